@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.20)
+project(makespan VERSION 0.1.0 LANGUAGES C)
+
+option(MAKESPAN_TESTS "Build the tests and benchmarks" OFF)
+option(MAKESPAN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MAKESPAN_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions guard the library's own invariants, and stay on in every build.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+                    -Wvla -Wundef -Wno-missing-field-initializers -Wno-format-nonliteral
+                    $<$<BOOL:${MAKESPAN_WERROR}>:-Werror>)
+if(MAKESPAN_SANITIZE)
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Parts.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(makespan STATIC)
+target_include_directories(makespan PUBLIC include PRIVATE src)
+
+foreach(part base graph verdict hardware schedule vliw compile sync profile triage cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
+    add_subdirectory(src/${part})
+  endif()
+endforeach()
+
+if(MAKESPAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,131 @@
+/* Small blocks are cut from chunks. Large ones stand alone, so that growing one wastes nothing. */
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Under AddressSanitizer every block stands alone, so that it sees an overrun. */
+#ifdef __SANITIZE_ADDRESS__
+enum { LARGE_BYTES = 0 };
+#else
+enum { LARGE_BYTES = 2048 };
+#endif
+enum { CHUNK_BYTES = 32768 };
+
+struct chunk {
+    alignas(max_align_t) struct chunk *previous;
+    struct chunk *next;
+};
+
+struct arena {
+    struct chunk ring;
+    char *free_space;
+    size_t free_bytes;
+};
+
+static void *or_abort(void *memory)
+{
+    if (!memory)
+        abort();
+    return memory;
+}
+
+static void *link_chunk(struct arena *arena, struct chunk *chunk)
+{
+    chunk->previous = &arena->ring;
+    chunk->next = arena->ring.next;
+    chunk->previous->next = chunk->next->previous = chunk;
+    return chunk + 1;
+}
+
+static void *new_chunk(struct arena *arena, size_t bytes)
+{
+    return link_chunk(arena, or_abort(calloc(1, sizeof(struct chunk) + bytes)));
+}
+
+struct arena *arena_create(void)
+{
+    struct arena *arena = or_abort(calloc(1, sizeof *arena));
+    arena->ring.previous = arena->ring.next = &arena->ring;
+    return arena;
+}
+
+void arena_destroy(struct arena *arena)
+{
+    if (!arena)
+        return;
+    for (struct chunk *chunk = arena->ring.next, *next; chunk != &arena->ring; chunk = next) {
+        next = chunk->next;
+        free(chunk);
+    }
+    free(arena);
+}
+
+void *arena_allocate(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+        abort();
+    if (bytes + 1 > LARGE_BYTES)
+        return new_chunk(arena, bytes);
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (bytes >= arena->free_bytes) {
+        arena->free_space = new_chunk(arena, CHUNK_BYTES);
+        arena->free_bytes = CHUNK_BYTES;
+    }
+    arena->free_space += bytes;
+    arena->free_bytes -= bytes;
+    return arena->free_space - bytes;
+}
+
+void *arena_grow(struct arena *arena, void *block, size_t old_size, size_t new_size)
+{
+    if (!block)
+        return arena_allocate(arena, 1, new_size);
+    if (old_size + 1 <= LARGE_BYTES)
+        return memcpy(arena_allocate(arena, 1, new_size), block, old_size);
+    struct chunk *chunk = (struct chunk *)block - 1;
+    chunk->previous->next = chunk->next;
+    chunk->next->previous = chunk->previous;
+    return link_chunk(arena, or_abort(realloc(chunk, sizeof *chunk + new_size)));
+}
+
+void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = arena_allocate(arena, count, size);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+char *arena_string(struct arena *arena, const char *text)
+{
+    return arena_substring(arena, text, strlen(text));
+}
+
+char *arena_substring(struct arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_allocate(arena, length + 1, 1);
+    return length ? memcpy(copy, text, length) : copy;
+}
+
+char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
+{
+    char *formatted;
+    int length = vasprintf(&formatted, format, arguments);
+    if (length < 0)
+        abort();
+    char *text = arena_substring(arena, formatted, (size_t)length);
+    free(formatted);
+    return text;
+}

@@ -1,0 +1,29 @@
+/* Progress and cancellation callbacks, any of which the caller may leave out. */
+#include "base/control.h"
+
+#include <stdio.h>
+#include <time.h>
+
+bool control_cancelled(const makespan_control *control)
+{
+    return control && control->cancelled && control->cancelled(control->user);
+}
+
+void control_progress(const makespan_control *control, const char *format, ...)
+{
+    if (!control || !control->progress)
+        return;
+    char line[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    control->progress(control->user, line);
+}
+
+double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,37 @@
+/* Reading whole files within a limit, and writing them so that a failure loses nothing. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+#define MEBIBYTE ((size_t)1 << 20)
+
+/* The file's bytes with a NUL after them, or NULL. `length` may be NULL. */
+char *file_read(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
+                makespan_error *error);
+
+/* The same for text: a byte order mark is dropped, UTF-16 with a mark becomes UTF-8, every line
+ * ends with '\n' alone, and a NUL is refused. */
+char *file_read_text(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
+                     makespan_error *error);
+
+/* Whether two paths name one existing regular file. */
+bool file_is_same(const char *left, const char *right);
+
+/* An output is written under a temporary name, and takes its own only when it is whole. A device
+ * or a pipe is written directly. */
+struct output {
+    FILE *stream;
+    char *path, *temporary_path;
+};
+
+bool output_open(struct output *output, const char *path, makespan_error *error);
+/* Each of these closes the output. */
+bool output_commit(struct output *output, makespan_error *error);
+void output_discard(struct output *output);
+
+bool file_write(const char *path, const char *bytes, size_t length, makespan_error *error);
+
+#endif

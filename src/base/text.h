@@ -1,0 +1,45 @@
+/* Building text, and making users' text safe to show. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A growing string. Start one as `struct text text = {arena};`. */
+struct text {
+    struct arena *arena;
+    char *bytes;
+    size_t length, capacity;
+};
+
+void text_add(struct text *text, const char *string);
+void text_add_bytes(struct text *text, const char *bytes, size_t length);
+PRINTF_LIKE(2) void text_format(struct text *text, const char *format, ...);
+NEVER_NULL const char *text_string(const struct text *text);
+
+bool text_equal(const char *left, const char *right);
+bool text_starts_with(const char *string, const char *prefix);
+bool text_ends_with(const char *string, const char *suffix);
+
+/* Lists of strings end with NULL. */
+const char *text_join(struct arena *arena, const char *const *strings, const char *separator);
+const char **text_split(struct arena *arena, const char *string, char separator);
+
+/* The choice that `wrong` is most likely a misspelling of, or NULL where none is near. */
+const char *text_nearest(const char *wrong, const char *const *choices);
+
+/* 1234567 as "1,234,567". */
+const char *text_count(struct arena *arena, int64_t count);
+
+/* A whole decimal number and nothing else; '_' may stand between digits. */
+bool text_to_integer(const char *string, int64_t *value);
+
+/* The bytes in the UTF-8 character that starts `string`, or 0 where it is not valid. */
+size_t text_character_length(const char *string);
+
+/* For a terminal: control characters and bytes that are not UTF-8 become \xNN. */
+const char *text_printable(struct arena *arena, const char *string);
+
+#endif

@@ -1,0 +1,66 @@
+/* A command is a table of options and one function. command_NAME.c defines `command_NAME`. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include "base/array.h"
+#include "base/error.h"
+
+/* A table of options ends with a NULL name. */
+struct option {
+    const char *name;  /* without its dashes */
+    const char *value; /* its name in the help, such as "FILE"; NULL for a flag */
+    const char *help;
+    char letter;         /* the short form, or 0 */
+    bool repeats;        /* may be given more than once */
+    bool value_optional; /* takes a value only as --name=VALUE */
+    bool is_input;       /* the value is a file that is read */
+    bool is_output;      /* the value is a file that is written, so it must not be an input */
+};
+
+struct given_option {
+    const struct option *option;
+    const char *value; /* "" where there is none */
+};
+
+/* One call of a command. */
+struct invocation {
+    const struct command *command;
+    struct arena *arena; /* lasts until the command returns */
+    ARRAY(struct given_option) options;
+    const char **operands; /* ends with NULL */
+    size_t operand_count;
+    const makespan_control *control; /* a progress line on a terminal; see catch_interrupts */
+};
+
+enum { MOST_OPTION_TABLES = 5 };
+
+struct command {
+    const char *name;
+    const char *summary;  /* one line */
+    const char *operands; /* as the usage line shows them */
+    size_t least_operands, most_operands;
+    bool runs_program; /* the first operand ends the options */
+    const struct option *options[MOST_OPTION_TABLES];
+    const char *examples; /* whole lines */
+    /* Returns the exit status. Where it sets `error`, that is printed and gives the status. */
+    makespan_status (*run)(struct invocation *call, makespan_error *error);
+};
+
+/* `arguments` follow the command's name, and end with NULL. */
+bool parse_arguments(struct invocation *call, char **arguments, makespan_error *error);
+
+bool option_given(const struct invocation *call, const char *name);
+/* NULL where it was not given. */
+const char *option_text(const struct invocation *call, const char *name);
+/* Every value of an option that repeats, then NULL. */
+const char **option_list(const struct invocation *call, const char *name);
+
+/* These leave `value` alone where the option was not given. `choices` ends with NULL. */
+bool option_integer(const struct invocation *call, const char *name, int64_t least, int64_t most,
+                    int64_t *value, makespan_error *error);
+bool option_number(const struct invocation *call, const char *name, double least, double most,
+                   double *value, makespan_error *error);
+bool option_choice(const struct invocation *call, const char *name, const char *const *choices,
+                   int *value, makespan_error *error);
+
+#endif

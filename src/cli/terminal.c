@@ -1,0 +1,104 @@
+/* Errors with a caret, the progress line, and Ctrl-C. */
+#include "cli/terminal.h"
+
+#include "base/text.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+static atomic_bool interrupted;
+static bool progress_shown;
+
+static bool is_capable_terminal(FILE *stream)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(terminal && text_equal(terminal, "dumb"));
+}
+
+bool wants_colour(FILE *stream)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return is_capable_terminal(stream) && !(refusal && *refusal);
+}
+
+static void show_progress(void *user, const char *line)
+{
+    (void)user;
+    if (!is_capable_terminal(stderr))
+        return;
+    struct arena *arena = arena_create();
+    fprintf(stderr, ERASE_LINE "%s", text_printable(arena, line));
+    arena_destroy(arena);
+    progress_shown = true;
+}
+
+static bool was_interrupted(void *user)
+{
+    (void)user;
+    return interrupted;
+}
+
+const makespan_control *terminal_control(void)
+{
+    static const makespan_control control = {show_progress, was_interrupted};
+    return &control;
+}
+
+static void note_interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+void catch_interrupts(void)
+{
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+}
+
+void clear_progress(void)
+{
+    if (progress_shown)
+        fputs(ERASE_LINE, stderr);
+    progress_shown = false;
+}
+
+static void print_excerpt(struct arena *arena, const makespan_error *error)
+{
+    char *line = arena_string(arena, error->excerpt);
+    for (char *tab = line; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    fprintf(stderr, "%5d | %s\n", error->line, text_printable(arena, line));
+    if (error->column < 1 || (size_t)error->column > strlen(line) + 1)
+        return;
+    line[error->column - 1] = '\0';
+    int characters = 0;
+    for (const char *at = text_printable(arena, line); *at; at += text_character_length(at))
+        characters++;
+    fprintf(stderr, "      | %*s^\n", characters, "");
+}
+
+void print_error(const makespan_error *error)
+{
+    struct arena *arena = arena_create();
+    bool colour = wants_colour(stderr);
+    clear_progress();
+    fprintf(stderr, "%s:", *error->file ? text_printable(arena, error->file) : "makespan");
+    if (error->line)
+        fprintf(stderr, "%d:", error->line);
+    if (error->line && error->column)
+        fprintf(stderr, "%d:", error->column);
+    fprintf(stderr, " %s%serror:%s %s\n", colour ? "\033[1;31m" : "",
+            error->status == MAKESPAN_INTERNAL ? "internal " : "", colour ? "\033[0m" : "",
+            text_printable(arena, error->message));
+    if (*error->excerpt)
+        print_excerpt(arena, error);
+    if (*error->hint)
+        fprintf(stderr, "  hint: %s\n", text_printable(arena, error->hint));
+    arena_destroy(arena);
+}

@@ -1,0 +1,21 @@
+/* What the command shows on standard error, and how it takes Ctrl-C. */
+#ifndef CLI_TERMINAL_H
+#define CLI_TERMINAL_H
+
+#include <makespan/base.h>
+
+#include <stdio.h>
+
+/* True on a terminal, unless NO_COLOR is set or the terminal is dumb. */
+bool wants_colour(FILE *stream);
+
+/* Shows progress on one line of a terminal, and is cancelled by Ctrl-C once that is caught. */
+const makespan_control *terminal_control(void);
+
+/* From now on the first Ctrl-C cancels the control, and only the second ends the process. */
+void catch_interrupts(void);
+
+void clear_progress(void);
+void print_error(const makespan_error *error);
+
+#endif

@@ -1,0 +1,34 @@
+"""Includes run one way, from the command down to the base."""
+
+import re
+
+from support import ROOT
+
+SHARED_LAYERS = {"base", "graph", "verdict", "hardware"}
+MAY_INCLUDE = {
+    "base": set(),
+    "graph": {"base"},
+    "verdict": {"base", "graph"},
+    "hardware": {"base", "graph"},
+    "schedule": SHARED_LAYERS,
+    "vliw": SHARED_LAYERS,
+    "compile": SHARED_LAYERS | {"vliw"},
+    "sync": SHARED_LAYERS,
+    "profile": SHARED_LAYERS,
+    "triage": SHARED_LAYERS,
+    "cli": {"base"},  # and the public headers
+}
+
+
+def test_includes_run_one_way():
+    sources = sorted((ROOT / "src").rglob("*.[ch]"))
+    assert sources
+    for source in sources:
+        part = source.relative_to(ROOT / "src").parts[0]
+        included = set(re.findall(r'^#include "([^/"]+)/', source.read_text(), re.MULTILINE))
+        assert included <= MAY_INCLUDE[part] | {part}, source
+
+
+def test_public_headers_stand_alone():
+    for header in (ROOT / "include/makespan").glob("*.h"):
+        assert '#include "' not in header.read_text(), header
