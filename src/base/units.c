@@ -1,0 +1,291 @@
+/* Reading and writing quantities: a number, then a prefix, then a unit. */
+#include "base/units.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_QUANTITY = 80, BITS_PER_BYTE = 8 };
+
+/* Anything from here up would be rounded to 1000. */
+#define NEXT_PREFIX 999.5
+#define LARGEST_QUANTITY 1e30
+
+struct unit {
+    const char *names; /* between spaces */
+    double scale;
+};
+
+static const char prefixes[] = "kMGTPE";
+
+static const struct unit time_units[] = {
+    {" ps ", 1e-12},
+    {" ns nsec ", 1e-9},
+    {" us \u00b5s \u03bcs usec ", 1e-6},
+    {" ms msec ", 1e-3},
+    {" s sec secs second seconds ", 1},
+    {" min mins minute minutes ", 60},
+    {" h hr hrs hour hours ", 3600},
+    {" d day days ", 86400},
+    {" week weeks ", 7 * 86400},
+    {" y yr year years ", 365.25 * 86400},
+};
+
+static const char *const expected[] = {
+    [UNITS_COUNT] = "a number, such as 8_192, 1e6 or 204M",
+    [UNITS_FRACTION] = "a share, such as 5% or 0.05",
+    [UNITS_BYTES] = "a size, such as 512 B, 839 MB or 80 GiB",
+    [UNITS_BANDWIDTH] = "a bandwidth, such as 3.35 TB/s or 400 Gbit/s",
+    [UNITS_FLOPS] = "a number of FLOPs, such as 10 MFLOP",
+    [UNITS_FLOP_RATE] = "a rate of FLOPs, such as 989 TFLOP/s",
+    [UNITS_SECONDS] = "a time, such as 80 ns, 1.5 ms or 2 min",
+    [UNITS_RATE] = "a rate, such as 20/s, 3/day or 3 GHz",
+};
+
+static bool is_among(const char *word, const char *names)
+{
+    char spaced[LONGEST_QUANTITY + 3];
+    snprintf(spaced, sizeof spaced, " %s ", word);
+    return strcasestr(names, spaced) != NULL;
+}
+
+/* A comma counts only between groups of three digits, so "1,5" is refused, not read as 15. */
+static bool is_digit_separator(const char *start, const char *at)
+{
+    if (at == start || !isdigit((unsigned char)at[-1]))
+        return false;
+    size_t digits = strspn(at + 1, "0123456789");
+    return *at == '_' ? digits > 0 : *at == ',' && digits == 3 && *start != '0';
+}
+
+/* Splits `text` into its number and the rest, from which spaces are dropped. */
+static bool split_quantity(const char *text, double *number, char *unit)
+{
+    char plain[LONGEST_QUANTITY + 1] = "", *end;
+    text += strspn(text, " \t+");
+    if (strlen(text) > LONGEST_QUANTITY || !(isdigit((unsigned char)*text) || *text == '.') ||
+        strpbrk(text, "xX"))
+        return false;
+    size_t length = 0;
+    for (const char *at = text; *at; at++)
+        if (!is_digit_separator(text, at))
+            plain[length++] = *at;
+    *number = strtod(plain, &end);
+    for (const char *at = end; *at; at++)
+        if (!isspace((unsigned char)*at))
+            *unit++ = *at;
+    *unit = '\0';
+    return end != plain;
+}
+
+/* Each of the scale functions gives 0 for a unit that it does not know. */
+static double time_scale(const char *unit)
+{
+    for (size_t i = 0; i < COUNT_OF(time_units); i++)
+        if (is_among(unit, time_units[i].names))
+            return time_units[i].scale;
+    return 0;
+}
+
+/* Steps over a prefix, if there is one. */
+static double take_prefix(const char **unit, bool always_binary)
+{
+    for (int i = 0; prefixes[i]; i++) {
+        if (tolower((unsigned char)**unit) != tolower((unsigned char)prefixes[i]))
+            continue;
+        bool binary = tolower((unsigned char)(*unit)[1]) == 'i';
+        *unit += 1 + binary;
+        return pow(binary || always_binary ? 1024 : 1000, i + 1);
+    }
+    return 1;
+}
+
+/* Cuts "/s", "/day" and the like off the end, and gives the rate that one of them is. */
+static double take_period(char *unit)
+{
+    char *slash = strchr(unit, '/');
+    if (!slash)
+        return 0;
+    *slash = '\0';
+    double seconds = time_scale(slash + 1);
+    return seconds > 0 ? 1 / seconds : 0;
+}
+
+static double count_scale(const char *unit)
+{
+    if (is_among(unit, " B bn billion "))
+        return 1e9;
+    if (is_among(unit, " million "))
+        return 1e6;
+    double scale = take_prefix(&unit, false);
+    return *unit ? 0 : scale;
+}
+
+static double bytes_scale(const char *unit)
+{
+    double scale = take_prefix(&unit, strlen(unit) == 1);
+    if (is_among(unit, " bit bits "))
+        return scale / BITS_PER_BYTE;
+    return !*unit || is_among(unit, " B byte bytes ") ? scale : 0;
+}
+
+/* Here the letter case matters: Gb/s is bits and GB/s bytes. "gb/s" could be either. */
+static double bandwidth_scale(char *unit)
+{
+    double per_second = take_period(unit);
+    if (per_second == 0 && text_ends_with(unit, "ps")) {
+        unit[strlen(unit) - 2] = '\0';
+        per_second = 1;
+    }
+    bool in_bits = text_ends_with(unit, "b");
+    if (!*unit || (strlen(unit) == 1 && !strchr("bB", *unit)) ||
+        (in_bits && strchr("mgtpe", *unit)))
+        return 0;
+    return per_second * bytes_scale(unit) / (in_bits ? BITS_PER_BYTE : 1);
+}
+
+static double flops_scale(const char *unit)
+{
+    double scale = take_prefix(&unit, false);
+    return !*unit || is_among(unit, " FLOP FLOPs OP OPs ") ? scale : 0;
+}
+
+static double flop_rate_scale(char *unit)
+{
+    double per_second = strchr(unit, '/') ? take_period(unit) : 1;
+    return per_second * flops_scale(unit);
+}
+
+static double rate_scale(char *unit)
+{
+    static const char things[] = " req requests queries samples images tokens rows nodes ";
+    double per_second = strchr(unit, '/') ? take_period(unit) : 1;
+    if (is_among(unit, things))
+        return per_second;
+    const char *rest = unit;
+    double scale = per_second * take_prefix(&rest, false);
+    return !*rest || is_among(rest, things) || is_among(rest, " Hz QPS RPS IOPS ") ? scale : 0;
+}
+
+static double unit_scale(char *unit, enum dimension dimension)
+{
+    if (!*unit)
+        return 1;
+    switch (dimension) {
+    case UNITS_COUNT:
+        return count_scale(unit);
+    case UNITS_FRACTION:
+        return text_equal(unit, "%") ? 0.01 : 0;
+    case UNITS_BYTES:
+        return bytes_scale(unit);
+    case UNITS_BANDWIDTH:
+        return bandwidth_scale(unit);
+    case UNITS_FLOPS:
+        return flops_scale(unit);
+    case UNITS_FLOP_RATE:
+        return flop_rate_scale(unit);
+    case UNITS_SECONDS:
+        return time_scale(unit);
+    case UNITS_RATE:
+        return rate_scale(unit);
+    }
+    return 0;
+}
+
+bool units_parse(const char *text, enum dimension dimension, const char *what, struct place place,
+                 double *value, makespan_error *error)
+{
+    char unit[LONGEST_QUANTITY + 1];
+    double number = 0;
+    double scale = split_quantity(text, &number, unit) ? unit_scale(unit, dimension) : 0;
+    if (scale == 0)
+        return fail_at(error, place, "%s must be %s, not '%.80s'", what, expected[dimension], text);
+    if (number * scale > LARGEST_QUANTITY)
+        return fail_at(error, place, "%s is too large: '%s'", what, text);
+    if (dimension == UNITS_FRACTION && number * scale > 1)
+        return fail_at(error, place, "%s must be a share from 0 to 1, or 0%% to 100%%, not '%s'",
+                       what, text);
+    *value = number * scale;
+    return true;
+}
+
+const char *units_format_number(struct arena *arena, double value)
+{
+    if (fabs(value) >= NEXT_PREFIX && fabs(value) < 1e15)
+        return text_count(arena, llround(value));
+    return arena_format(arena, "%.3g", value);
+}
+
+static const char *with_prefix(struct arena *arena, double value, const char *unit, bool binary)
+{
+    int step = -1;
+    for (; fabs(value) >= (binary ? 1024 : NEXT_PREFIX) && prefixes[step + 1]; step++)
+        value /= binary ? 1024 : 1000;
+    const char *number = units_format_number(arena, value);
+    if (step < 0)
+        return arena_format(arena, "%s %s", number, unit);
+    if (binary)
+        return arena_format(arena, "%s %ci%s", number, toupper(prefixes[step]), unit);
+    return arena_format(arena, "%s %c%s", number, prefixes[step], unit);
+}
+
+static const char *format_count(struct arena *arena, double value)
+{
+    static const char names[] = "MBT";
+    if (fabs(value) < 1e6 || fabs(value) >= 1e15)
+        return units_format_number(arena, value);
+    int step = 0;
+    for (value /= 1e6; fabs(value) >= NEXT_PREFIX && names[step + 1]; step++)
+        value /= 1000;
+    return arena_format(arena, "%s%c", units_format_number(arena, value), names[step]);
+}
+
+static const char *format_seconds(struct arena *arena, double seconds)
+{
+    static const struct {
+        const char *name;
+        double scale, below;
+    } steps[] = {{"ns", 1e-9, NEXT_PREFIX}, {"us", 1e-6, NEXT_PREFIX},
+                 {"ms", 1e-3, NEXT_PREFIX}, {"s", 1, 600},
+                 {"min", 60, 120},          {"h", 3600, 48}};
+    if (seconds == 0)
+        return "0 s";
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        if (fabs(seconds) / steps[i].scale < steps[i].below)
+            return arena_format(arena, "%.3g %s", seconds / steps[i].scale, steps[i].name);
+    return arena_format(arena, "%s days", units_format_number(arena, seconds / 86400));
+}
+
+const char *units_format(struct arena *arena, double value, enum dimension dimension)
+{
+    switch (dimension) {
+    case UNITS_COUNT:
+        return format_count(arena, value);
+    case UNITS_FRACTION:
+        return arena_format(arena, "%s%%", units_format_number(arena, 100 * value));
+    case UNITS_BYTES:
+        return with_prefix(arena, value, "B", false);
+    case UNITS_BANDWIDTH:
+        return with_prefix(arena, value, "B/s", false);
+    case UNITS_FLOPS:
+        return with_prefix(arena, value, "FLOP", false);
+    case UNITS_FLOP_RATE:
+        return with_prefix(arena, value, "FLOP/s", false);
+    case UNITS_SECONDS:
+        return format_seconds(arena, value);
+    case UNITS_RATE:
+        if (fabs(value) >= 1e9)
+            return arena_format(arena, "%sG/s", units_format_number(arena, value / 1e9));
+        return arena_format(arena, "%s/s", format_count(arena, value));
+    }
+    return "";
+}
+
+const char *units_format_binary(struct arena *arena, double bytes)
+{
+    return with_prefix(arena, bytes, "B", true);
+}

@@ -1,0 +1,36 @@
+/* Quantities as people type them ("10 MFLOP", "3.35 TB/s", "80GiB", "1e6", "8_192"), and back.
+ *
+ * A value is in its base unit: bytes, FLOPs, seconds. So is a number typed with no unit.
+ * k, M, G, T, P and E are powers of 1000, and Ki, Mi, ... of 1024. The one exception is a size
+ * with no B, such as "32K", which is binary, as in the rest of Unix.
+ */
+#ifndef BASE_UNITS_H
+#define BASE_UNITS_H
+
+#include "base/error.h"
+
+enum dimension {
+    UNITS_COUNT,     /* 8_192, 8,192, 1e6, 204M, 7B */
+    UNITS_FRACTION,  /* 0.05, 5% */
+    UNITS_BYTES,     /* 512 B, 80GiB, 32K */
+    UNITS_BANDWIDTH, /* 3.35 TB/s, 400 Gb/s, 400 Gbps */
+    UNITS_FLOPS,     /* 10 MFLOP, 10 MFLOPs */
+    UNITS_FLOP_RATE, /* 989 TFLOP/s, 989 TFLOPS */
+    UNITS_SECONDS,   /* 80 ns, 1.5ms, 2 min, 3 h, 1 day */
+    UNITS_RATE,      /* 20/s, 3/day, 5k QPS, 3 GHz */
+};
+
+/* Reads a finite quantity that is not negative. `what` names it in the error, as in "--seq". */
+bool units_parse(const char *text, enum dimension dimension, const char *what, struct place place,
+                 double *value, makespan_error *error);
+
+/* Three significant digits and a decimal prefix: "839 MB", "1.65%", "9.53 ms", "8.03B". */
+const char *units_format(struct arena *arena, double value, enum dimension dimension);
+
+/* The same for a capacity, with a binary prefix: "139 MiB". */
+const char *units_format_binary(struct arena *arena, double bytes);
+
+/* A bare number, to three significant digits or else whole: "0.167", "97.7", "8,192". */
+const char *units_format_number(struct arena *arena, double value);
+
+#endif
