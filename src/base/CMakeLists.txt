@@ -6,3 +6,6 @@ target_link_libraries(makespan PUBLIC Threads::Threads m)
 set_source_files_properties(
   version.c TARGET_DIRECTORY makespan
   PROPERTIES COMPILE_DEFINITIONS MAKESPAN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(
+  process.c TARGET_DIRECTORY makespan
+  PROPERTIES COMPILE_DEFINITIONS MAKESPAN_HELPER_FOLDER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/makespan")

@@ -1,0 +1,230 @@
+/* Child processes. Input goes through a file in memory, so feeding it can neither block nor raise
+ * SIGPIPE in the library's caller. */
+#include "base/process.h"
+
+#include "base/control.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STREAM_COUNT = 3, CAPTURED_COUNT = 2, LONGEST_WAIT_MILLISECONDS = 50, SIGNAL_STATUS = 128 };
+
+struct child {
+    const struct process_request *request;
+    pid_t id;
+    int its_ends[STREAM_COUNT];
+    struct pollfd our_ends[CAPTURED_COUNT];
+    struct text captured[CAPTURED_COUNT];
+    double started;
+};
+
+static void close_end(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static bool open_streams(struct child *child)
+{
+    int input = child->its_ends[STDIN_FILENO] = memfd_create("input", MFD_CLOEXEC);
+    for (size_t done = 0; input >= 0 && done < child->request->input_length;) {
+        ssize_t written = pwrite(input, child->request->input + done,
+                                 child->request->input_length - done, (off_t)done);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    for (int i = 0; i < CAPTURED_COUNT; i++) {
+        int ends[2];
+        if (input < 0 || pipe2(ends, O_CLOEXEC) != 0)
+            return false;
+        child->our_ends[i] = (struct pollfd){ends[0], POLLIN};
+        child->its_ends[STDOUT_FILENO + i] = ends[1];
+    }
+    return true;
+}
+
+static char **environment_with(struct arena *arena, const char *const *changes)
+{
+    ARRAY(char *) entries = {0};
+    for (const char *const *change = changes; change && *change; change++)
+        array_push(arena, &entries, (char *)*change);
+    size_t change_count = entries.count;
+    for (char **entry = environ; entry && *entry; entry++) {
+        bool changed = false;
+        for (size_t i = 0; i < change_count; i++)
+            changed |= strncmp(*entry, entries.items[i], strcspn(*entry, "=") + 1) == 0;
+        if (!changed)
+            array_push(arena, &entries, *entry);
+    }
+    array_push(arena, &entries, NULL);
+    return entries.items;
+}
+
+/* Returns 0 or an errno. */
+static int start(struct arena *arena, struct child *child)
+{
+    const struct process_request *request = child->request;
+    if (!request->shares_streams && !open_streams(child))
+        return errno;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < STREAM_COUNT && !request->shares_streams; i++)
+        posix_spawn_file_actions_adddup2(&actions, child->its_ends[i], i);
+    int cause = posix_spawnp(&child->id, request->arguments[0], &actions, NULL,
+                             (char *const *)request->arguments,
+                             environment_with(arena, request->environment));
+    posix_spawn_file_actions_destroy(&actions);
+    return cause;
+}
+
+/* Returns whether anything was ready. */
+static bool capture(struct child *child, int milliseconds)
+{
+    if (poll(child->our_ends, CAPTURED_COUNT, milliseconds) <= 0)
+        return false;
+    for (int i = 0; i < CAPTURED_COUNT; i++) {
+        if (!child->our_ends[i].revents)
+            continue;
+        char block[65536];
+        ssize_t got = read(child->our_ends[i].fd, block, sizeof block);
+        if (got > 0)
+            text_add_bytes(&child->captured[i], block, (size_t)got);
+        else if (got == 0 || errno != EINTR)
+            close_end(&child->our_ends[i].fd);
+    }
+    return true;
+}
+
+static bool within_limits(const struct child *child, makespan_error *error)
+{
+    const struct process_request *request = child->request;
+    const char *name = request->arguments[0];
+    size_t most =
+        request->most_output_bytes ? request->most_output_bytes : PROCESS_DEFAULT_OUTPUT_BYTES;
+    if (child->captured[0].length > most || child->captured[1].length > most)
+        return fail(error, "%s wrote more than the limit of %zu bytes", name, most);
+    if (request->most_seconds > 0 && clock_seconds() - child->started > request->most_seconds)
+        return fail_with(error, MAKESPAN_UNDECIDED, NOWHERE, "%s did not end within %g seconds",
+                         name, request->most_seconds);
+    return !control_cancelled(request->control) ||
+           fail_with(error, MAKESPAN_UNDECIDED, NOWHERE, "%s was interrupted", name);
+}
+
+/* Waits for the child, not for its pipes, which a grandchild may hold open. */
+static bool await(struct child *child, int *status, makespan_error *error)
+{
+    int milliseconds = 1;
+    pid_t ended;
+    while ((ended = waitpid(child->id, status, WNOHANG)) == 0) {
+        if (capture(child, milliseconds))
+            milliseconds = 1;
+        else if (milliseconds < LONGEST_WAIT_MILLISECONDS)
+            milliseconds++;
+        if (!within_limits(child, error)) {
+            kill(child->id, SIGKILL);
+            TEMP_FAILURE_RETRY(waitpid(child->id, status, 0));
+            return false;
+        }
+    }
+    if (ended < 0)
+        return fail_internal(error, "cannot wait for %s: %s", child->request->arguments[0],
+                             strerror(errno));
+    while (capture(child, 0))
+        if (!within_limits(child, error))
+            return false;
+    return true;
+}
+
+bool process_run(struct arena *arena, const struct process_request *request,
+                 struct process_result *result, makespan_error *error)
+{
+    struct child child = {request, .its_ends = {-1, -1, -1}, .our_ends = {{-1}, {-1}},
+                          .captured = {{arena}, {arena}}, .started = clock_seconds()};
+    int cause = start(arena, &child), status = 0;
+    for (int i = 0; i < STREAM_COUNT; i++)
+        close_end(&child.its_ends[i]);
+    bool ended = cause ? fail(error, "cannot run %s: %s", request->arguments[0], strerror(cause))
+                       : await(&child, &status, error);
+    for (int i = 0; i < CAPTURED_COUNT; i++)
+        close_end(&child.our_ends[i].fd);
+    *result = (struct process_result){
+        .status = WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status),
+        .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+        .output = text_string(&child.captured[0]),
+        .errors = text_string(&child.captured[1]),
+        .output_length = child.captured[0].length,
+        .errors_length = child.captured[1].length,
+    };
+    return ended;
+}
+
+static bool is_file_with(const char *path, int permission)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, permission) == 0;
+}
+
+static const char *find_in(struct arena *arena, const char *const *folders, const char *name,
+                           int permission)
+{
+    for (; *folders; folders++) {
+        const char *path = arena_format(arena, "%s/%s", **folders ? *folders : ".", name);
+        if (is_file_with(path, permission))
+            return path;
+    }
+    return NULL;
+}
+
+const char *process_find_program(struct arena *arena, const char *name)
+{
+    if (strchr(name, '/'))
+        return is_file_with(name, X_OK) ? name : NULL;
+    const char *folders = getenv("PATH");
+    return find_in(arena, text_split(arena, folders ? folders : "/bin:/usr/bin", ':'), name, X_OK);
+}
+
+static const char *const *helper_folders(struct arena *arena)
+{
+    const char **folders = arena_array(arena, const char *, 4), **next = folders;
+    const char *chosen = getenv("MAKESPAN_HELPERS");
+    if (chosen && *chosen) {
+        *next = chosen;
+        return folders;
+    }
+    char executable[PATH_MAX] = "";
+    char *slash = readlink("/proc/self/exe", executable, sizeof executable - 1) > 0
+                      ? strrchr(executable, '/')
+                      : NULL;
+    if (slash) {
+        *slash = '\0';
+        *next++ = arena_string(arena, executable);
+        *next++ = arena_format(arena, "%s/../libexec/makespan", executable);
+    }
+    *next = MAKESPAN_HELPER_FOLDER;
+    return folders;
+}
+
+const char *process_find_helper(struct arena *arena, const char *name, makespan_error *error)
+{
+    const char *const *folders = helper_folders(arena);
+    const char *path = find_in(arena, folders, name, R_OK);
+    if (!path) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "cannot find the helper %s in %s", name,
+                  text_join(arena, folders, " or "));
+        error_hint(error, "set MAKESPAN_HELPERS to the folder that holds it");
+    }
+    return path;
+}
