@@ -213,6 +213,21 @@ bool units_parse(const char *text, enum dimension dimension, const char *what, s
     return true;
 }
 
+bool units_read(const struct document *document, const struct node *node, enum dimension dimension,
+                double *value)
+{
+    if (!node || node->kind == NODE_NULL)
+        return true;
+    if (node->kind == NODE_LIST || node->kind == NODE_MAPPING)
+        return document_expected(document, node, expected[dimension]);
+    const char *what = node->key ? arena_format(document->arena, "'%s'", node->key) : "each item";
+    struct place place = {document->file, node->line, node->column};
+    if (units_parse(node->text, dimension, what, place, value, document->error))
+        return true;
+    error_excerpt(document->error, document->text);
+    return false;
+}
+
 const char *units_format_number(struct arena *arena, double value)
 {
     if (fabs(value) >= NEXT_PREFIX && fabs(value) < 1e15)

@@ -7,7 +7,7 @@
 #ifndef BASE_UNITS_H
 #define BASE_UNITS_H
 
-#include "base/error.h"
+#include "base/document.h"
 
 enum dimension {
     UNITS_COUNT,     /* 8_192, 8,192, 1e6, 204M, 7B */
@@ -23,6 +23,10 @@ enum dimension {
 /* Reads a finite quantity that is not negative. `what` names it in the error, as in "--seq". */
 bool units_parse(const char *text, enum dimension dimension, const char *what, struct place place,
                  double *value, makespan_error *error);
+
+/* The same from a document. Like its other getters, it leaves `value` alone for an absent node. */
+bool units_read(const struct document *document, const struct node *node, enum dimension dimension,
+                double *value);
 
 /* Three significant digits and a decimal prefix: "839 MB", "1.65%", "9.53 ms", "8.03B". */
 const char *units_format(struct arena *arena, double value, enum dimension dimension);

@@ -1,0 +1,21 @@
+name: a100-pcie-80
+description: NVIDIA A100 PCIe, 80 GB
+sources:
+  - https://github.com/stas00/ml-engineering/blob/744d01e/compute/accelerator/README.md
+  - https://github.com/stas00/ml-engineering/blob/744d01e/network/README.md
+  - https://jishuzhan.net/article/1872432607539499010
+compute:
+  fp64: 9.7 TFLOP/s
+  fp64_matrix: 19.5 TFLOP/s
+  fp32: 19.5 TFLOP/s
+  tf32: 156 TFLOP/s
+  bf16: 312 TFLOP/s
+  int8: 624 TFLOP/s
+  matrix_efficiency: 81%  # the best product measured: 252.9 TFLOP/s
+  attention_efficiency: 62%  # fitted to published runs on a100-sxm-80
+memory:
+  capacity: 80 GiB
+  bandwidth: 1935 GB/s
+node:
+  devices: 8
+  bandwidth: 31 GB/s  # PCIe

@@ -1,0 +1,18 @@
+name: h100-pcie
+description: NVIDIA H100 PCIe, 80 GB
+sources:
+  - https://github.com/stas00/ml-engineering/blob/744d01e/compute/accelerator/README.md
+  - https://github.com/stas00/ml-engineering/blob/744d01e/network/README.md
+compute:
+  fp32: 51 TFLOP/s
+  tf32: 378 TFLOP/s
+  bf16: 756 TFLOP/s
+  fp8: 1513 TFLOP/s
+  int8: 1513 TFLOP/s
+  attention_efficiency: 33%  # fitted to published runs on h100-sxm
+memory:
+  capacity: 80 GiB
+  bandwidth: 2000 GB/s
+node:
+  devices: 8
+  bandwidth: 63 GB/s  # PCIe

@@ -1,0 +1,24 @@
+name: h200-sxm
+description: NVIDIA H200 SXM, 141 GB
+sources:
+  - https://github.com/stas00/ml-engineering/blob/744d01e/compute/accelerator/README.md
+  - https://github.com/stas00/ml-engineering/blob/744d01e/network/README.md
+  - https://github.com/ai-dynamo/aiconfigurator/tree/095f58a/aic-core/src/aiconfigurator_core/systems
+compute:
+  fp64: 34 TFLOP/s  # not confirmed
+  fp64_matrix: 67 TFLOP/s  # not confirmed
+  fp32: 67 TFLOP/s
+  tf32: 494.5 TFLOP/s
+  bf16: 989 TFLOP/s
+  fp8: 1979 TFLOP/s
+  int8: 1979 TFLOP/s
+  matrix_efficiency: 80%  # the best product measured: 794.5 TFLOP/s
+  attention_efficiency: 33%  # fitted to published runs on h100-sxm
+memory:
+  capacity: 141 GiB
+  bandwidth: 4800 GB/s
+node:
+  devices: 8
+  bandwidth: 450 GB/s
+network:
+  bandwidth: 50 GB/s

@@ -1,0 +1,17 @@
+name: l40s
+description: NVIDIA L40S, 48 GB
+sources:
+  - https://github.com/stas00/ml-engineering/blob/744d01e/compute/accelerator/README.md
+  - https://github.com/stas00/ml-engineering/blob/744d01e/network/README.md
+compute:
+  fp32: 91.6 TFLOP/s
+  tf32: 183 TFLOP/s
+  bf16: 362 TFLOP/s
+  fp8: 733 TFLOP/s
+  int8: 733 TFLOP/s
+memory:
+  capacity: 48 GiB
+  bandwidth: 860 GB/s
+node:
+  devices: 8
+  bandwidth: 31 GB/s  # PCIe 4 x16; not confirmed

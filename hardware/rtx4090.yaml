@@ -1,0 +1,18 @@
+name: rtx4090
+description: NVIDIA GeForce RTX 4090, 24 GB
+sources:
+  - https://waredb.com/processor/nvidia-geforce-rtx-4090
+  - https://gigagpu.com/?p=34220
+compute:
+  fp64: 1.29 TFLOP/s
+  fp32: 82.6 TFLOP/s
+  tf32: 82.6 TFLOP/s
+  bf16: 165.2 TFLOP/s  # accumulating in FP32
+  fp8: 330.3 TFLOP/s  # accumulating in FP32
+  int8: 660.6 TFLOP/s
+memory:
+  capacity: 24 GiB
+  bandwidth: 1008 GB/s
+node:
+  devices: 8
+  bandwidth: 32 GB/s  # PCIe 4 x16; not confirmed

@@ -1,0 +1,119 @@
+/* Finding a hardware file by name or path, with the files that it builds on. */
+#include "base/embedded.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "hardware/read.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_BASES = 8 };
+
+extern const struct embedded_file hardware_files[];
+
+const char *hardware_this_computer_path(struct arena *arena)
+{
+    const char *settings = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+    if (settings && *settings == '/')
+        return arena_format(arena, "%s/makespan/" HARDWARE_THIS_COMPUTER ".yaml", settings);
+    if (home && *home)
+        return arena_format(arena, "%s/.config/makespan/" HARDWARE_THIS_COMPUTER ".yaml", home);
+    return NULL;
+}
+
+static const char *without_extension(struct arena *arena, const char *path)
+{
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    return arena_substring(arena, name, dot && dot != name ? (size_t)(dot - name) : strlen(name));
+}
+
+static bool refuse_name(struct arena *arena, const char *name, makespan_error *error)
+{
+    ARRAY(const char *) names = {0};
+    for (const struct embedded_file *file = hardware_files; file->name; file++)
+        array_push(arena, &names, without_extension(arena, file->name));
+    array_push(arena, &names, HARDWARE_THIS_COMPUTER);
+    array_push(arena, &names, NULL);
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "there is no hardware, and no file, named '%s'",
+              name);
+    error_hint(error, "built in are %s", text_join(arena, names.items, ", "));
+    return false;
+}
+
+/* A path is taken from the folder of `referrer`, where there is one. */
+static bool open_document(struct document *document, const char *name, const char *referrer)
+{
+    struct arena *arena = document->arena;
+    for (const struct embedded_file *file = hardware_files; file->name; file++)
+        if (strcasecmp(name, without_extension(arena, file->name)) == 0)
+            return document_parse(document, file->name, file->text);
+    if (text_equal(name, HARDWARE_THIS_COMPUTER)) {
+        const char *path = hardware_this_computer_path(arena);
+        if (path && access(path, F_OK) == 0)
+            return document_read(document, path, MEBIBYTE);
+        error_set(document->error, MAKESPAN_BAD_INPUT, NOWHERE,
+                  "this computer is not measured yet");
+        error_hint(document->error, "run `makespan calibrate`");
+        return false;
+    }
+    int folder = referrer && *name != '/' ? (int)(basename(referrer) - referrer) : 0;
+    const char *path = arena_format(arena, "%.*s%s", folder, referrer ? referrer : "", name);
+    if (!strchr(name, '/') && access(path, F_OK) != 0)
+        return refuse_name(arena, name, document->error);
+    return document_read(document, path, MEBIBYTE);
+}
+
+static bool load(makespan_hardware *hardware, const char *name, makespan_error *error)
+{
+    struct document chain[MOST_BASES + 1];
+    size_t first = COUNT_OF(chain);
+    for (const char *referrer = NULL; name; referrer = chain[first].file) {
+        if (first == 0)
+            return document_fail(&chain[0], node_get(chain[0].root, "base"),
+                                 "'base' leads in a circle, or through more than %d files",
+                                 MOST_BASES);
+        struct document *document = &chain[--first];
+        *document = (struct document){hardware->arena, error};
+        if (!open_document(document, name, referrer))
+            return false;
+        name = NULL;
+        if (!document_text(document, node_get(document->root, "base"), &name))
+            return false;
+    }
+    return hardware_read(hardware, chain + first, COUNT_OF(chain) - first);
+}
+
+makespan_hardware *makespan_hardware_load(const char *name_or_path, makespan_error *error)
+{
+    struct arena *arena = arena_create();
+    makespan_hardware *hardware = arena_new(arena, makespan_hardware);
+    *hardware = (makespan_hardware){arena, without_extension(arena, name_or_path), ""};
+    if (load(hardware, name_or_path, error))
+        return hardware;
+    arena_destroy(arena);
+    return NULL;
+}
+
+makespan_hardware *hardware_load_cpu(const char *name_or_path, makespan_error *error)
+{
+    makespan_hardware *hardware =
+        makespan_hardware_load(name_or_path ? name_or_path : HARDWARE_GENERIC_CPU, error);
+    if (!hardware || hardware_is_cpu(hardware))
+        return hardware;
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' is not a processor: it has no 'caches'",
+              hardware->name);
+    error_hint(error, "use " HARDWARE_GENERIC_CPU ", or the file that `makespan calibrate` writes");
+    makespan_hardware_free(hardware);
+    return NULL;
+}
+
+void makespan_hardware_free(makespan_hardware *hardware)
+{
+    if (hardware)
+        arena_destroy(hardware->arena);
+}
+
+const char *makespan_hardware_name(const makespan_hardware *hardware)
+{
+    return hardware->name;
+}
