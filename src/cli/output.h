@@ -1,0 +1,34 @@
+/* The options that commands share, and the last step of each: showing its verdict.
+ *
+ *     .options = {own_options, effort_options, output_options}
+ *     ...
+ *     return emit_verdict(call, makespan_schedule(..., error), error);
+ */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "cli/command.h"
+
+#include <makespan/effort.h>
+#include <makespan/verdict.h>
+
+/* --json[=FILE], --html FILE, --trace FILE and --verbose. */
+extern const struct option output_options[];
+
+/* --seed N, --time SECONDS and --threads N. */
+extern const struct option effort_options[];
+
+/* Fills in what was given, and from then on lets Ctrl-C end the search but not the process. */
+bool read_effort(const struct invocation *call, makespan_effort *effort, makespan_error *error);
+
+/* Prints the verdict, writes the files that were asked for, frees it, and returns the exit status.
+ * NULL stands for an analysis that failed and has set `error`. */
+makespan_status emit_verdict(const struct invocation *call, makespan_verdict *verdict,
+                             makespan_error *error);
+
+/* The same where standard output belongs to a program that was run, so the text goes to `stream`.
+ * A bare --json still prints to standard output. */
+makespan_status emit_verdict_on(FILE *stream, const struct invocation *call,
+                                makespan_verdict *verdict, makespan_error *error);
+
+#endif
