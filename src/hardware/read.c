@@ -16,7 +16,7 @@ enum { MOST_WAYS = 1024, LONGEST_LINE = 4096 };
 struct field {
     const char *section, *key;
     enum dimension dimension;
-    size_t offset;
+    unsigned offset;
     const char *accelerator_default, *cpu_default; /* NULL leaves it zero */
     int64_t most;                                  /* where this is set, the member is an integer */
     bool may_be_zero;
