@@ -171,6 +171,16 @@ bool process_run(struct arena *arena, const struct process_request *request,
     return ended;
 }
 
+bool process_start(struct arena *arena, const char *const *arguments,
+                   const char *const *environment, pid_t *id, makespan_error *error)
+{
+    struct process_request request = {arguments, environment, .shares_streams = true};
+    struct child child = {&request};
+    int cause = start(arena, &child);
+    *id = child.id;
+    return !cause || fail(error, "cannot run %s: %s", arguments[0], strerror(cause));
+}
+
 static bool is_file_with(const char *path, int permission)
 {
     struct stat status;

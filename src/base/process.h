@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <sys/types.h>
+
 enum { PROCESS_DEFAULT_OUTPUT_BYTES = 64 << 20 };
 
 /* Only `arguments` must be set. */
@@ -29,6 +31,10 @@ struct process_result {
  * cancelled, it is killed and the call fails: as MAKESPAN_UNDECIDED, unless it wrote too much. */
 bool process_run(struct arena *arena, const struct process_request *request,
                  struct process_result *result, makespan_error *error);
+
+/* Starts a child that shares our streams, and leaves it to the caller to waitpid or kill. */
+bool process_start(struct arena *arena, const char *const *arguments,
+                   const char *const *environment, pid_t *id, makespan_error *error);
 
 /* The path of an executable on PATH, or NULL. A name with a slash is only checked. */
 const char *process_find_program(struct arena *arena, const char *name);

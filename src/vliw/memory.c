@@ -1,0 +1,140 @@
+/* Memory images: read, made and written. */
+#include "base/document.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <makespan/vliw.h>
+#include <stdlib.h>
+
+#define MOST_MEMORY_BYTES (256 * MEBIBYTE)
+
+enum { WORDS_PER_LINE = 8, CHALLENGE_VALUE_BITS = 30, TALLEST_TREE = 30 };
+
+enum header_word {
+    HEADER_ROUNDS,
+    HEADER_NODES,
+    HEADER_WALKERS,
+    HEADER_HEIGHT,
+    HEADER_TREE_ADDRESS,
+    HEADER_INDEX_ADDRESS,
+    HEADER_VALUE_ADDRESS,
+    HEADER_WORDS
+};
+
+static bool allocate(makespan_memory *memory, uint64_t count, struct place place,
+                     makespan_error *error)
+{
+    *memory = (makespan_memory){0};
+    if (count > MAKESPAN_MOST_MEMORY_WORDS)
+        return fail_at(error, place, "a memory of %" PRIu64 " words is beyond the limit of %d",
+                       count, MAKESPAN_MOST_MEMORY_WORDS);
+    *memory = (makespan_memory){calloc(count + 1, sizeof *memory->words), count};
+    if (!memory->words)
+        abort();
+    return true;
+}
+
+void makespan_memory_free(makespan_memory *memory)
+{
+    if (memory) {
+        free(memory->words);
+        *memory = (makespan_memory){0};
+    }
+}
+
+struct reader {
+    struct document document;
+    uint32_t *next_word;
+};
+
+static bool read_word(void *user, const struct node *node)
+{
+    struct reader *reader = user;
+    int64_t word = 0;
+    if (node->kind != NODE_NUMBER)
+        return document_expected(&reader->document, node, "a word of 32 bits");
+    if (!document_integer(&reader->document, node, INT32_MIN, UINT32_MAX, &word))
+        return false;
+    *reader->next_word++ = (uint32_t)word;
+    return true;
+}
+
+static bool read_memory(struct reader *reader, makespan_memory *memory, const char *path)
+{
+    struct document *document = &reader->document;
+    if (!document_read(document, path, MOST_MEMORY_BYTES))
+        return false;
+    if (document->root->kind != NODE_LIST)
+        return document_expected(document, document->root, "a list of words");
+    if (!allocate(memory, document->root->count, (struct place){path}, document->error))
+        return false;
+    reader->next_word = memory->words;
+    return document_visit(document, document->root, read_word, reader);
+}
+
+bool makespan_memory_load(makespan_memory *memory, const char *path, makespan_error *error)
+{
+    struct reader reader = {{arena_create(), error, SYNTAX_JSON, .deferred_key = ""}};
+    *memory = (makespan_memory){0};
+    bool valid = read_memory(&reader, memory, path);
+    arena_destroy(reader.document.arena);
+    if (!valid)
+        makespan_memory_free(memory);
+    return valid;
+}
+
+static void fill(uint32_t *words, size_t count, int bits, struct random *random)
+{
+    for (size_t i = 0; i < count; i++)
+        words[i] = (uint32_t)(random_next(random) >> (64 - bits));
+}
+
+bool makespan_memory_random(makespan_memory *memory, size_t count, uint64_t seed,
+                            makespan_error *error)
+{
+    if (!allocate(memory, count, NOWHERE, error))
+        return false;
+    fill(memory->words, count, 32, &(struct random){seed});
+    return true;
+}
+
+bool makespan_memory_tree_walk(makespan_memory *memory, makespan_tree_walk shape, uint64_t seed,
+                               makespan_error *error)
+{
+    *memory = (makespan_memory){0};
+    if (shape.height > TALLEST_TREE)
+        return fail(error, "a tree of height %u does not fit in memory", shape.height);
+    uint32_t nodes = (2U << shape.height) - 1;
+    if (!allocate(memory, HEADER_WORDS + nodes + 2 * (uint64_t)shape.walkers, NOWHERE, error))
+        return false;
+    uint32_t *words = memory->words;
+    words[HEADER_ROUNDS] = shape.rounds;
+    words[HEADER_NODES] = nodes;
+    words[HEADER_WALKERS] = shape.walkers;
+    words[HEADER_HEIGHT] = shape.height;
+    words[HEADER_TREE_ADDRESS] = HEADER_WORDS;
+    words[HEADER_INDEX_ADDRESS] = HEADER_WORDS + nodes;
+    words[HEADER_VALUE_ADDRESS] = HEADER_WORDS + nodes + shape.walkers;
+    struct random random = {seed};
+    fill(words + words[HEADER_TREE_ADDRESS], nodes, CHALLENGE_VALUE_BITS, &random);
+    fill(words + words[HEADER_VALUE_ADDRESS], shape.walkers, CHALLENGE_VALUE_BITS, &random);
+    return true;
+}
+
+bool makespan_memory_save(const makespan_memory *memory, const char *path, makespan_error *error)
+{
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    fputc('[', output.stream);
+    for (size_t i = 0; i < memory->count; i++)
+        fprintf(output.stream, "%s%" PRIu32,
+                i == 0               ? ""
+                : i % WORDS_PER_LINE ? ", "
+                                     : ",\n ",
+                memory->words[i]);
+    fputs("]\n", output.stream);
+    return output_commit(&output, error);
+}

@@ -1,0 +1,166 @@
+/* Programs from JSON: see docs/formats/program.md.
+ *
+ * What has no meaning is refused here. An address out of range or one slot too many is a fault
+ * only if it is executed, as on the challenge's machine.
+ */
+#include "base/document.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "vliw/program.h"
+
+#include <string.h>
+
+#define MOST_PROGRAM_BYTES (256 * MEBIBYTE)
+
+struct reader {
+    struct document document;
+    struct vliw_program *program;
+};
+
+/* An engine that has both forms of "+" takes it as the scalar one, which comes first. */
+static enum vliw_opcode opcode_on(const struct vliw_engine *engine, const char *word)
+{
+    for (enum vliw_opcode opcode = 0; opcode < VLIW_OPCODE_COUNT; opcode++) {
+        const struct vliw_operation *operation = &vliw_operations[opcode];
+        if (engine->latency[opcode] &&
+            (text_equal(word, operation->spelling) || text_equal(word, operation->name)))
+            return opcode;
+    }
+    return VLIW_OPCODE_COUNT;
+}
+
+static bool refuse_operation(const struct reader *reader, const struct vliw_engine *engine,
+                             const struct node *word)
+{
+    const struct document *document = &reader->document;
+    const struct vliw_machine *machine = &reader->program->machine;
+    document_error(document, word, "the %s engine has no operation '%s'", engine->name, word->text);
+    for (int other = 0; other < machine->engine_count; other++) {
+        if (opcode_on(&machine->engines[other], word->text) < VLIW_OPCODE_COUNT) {
+            error_hint(document->error, "the %s engine has it", machine->engines[other].name);
+            return false;
+        }
+    }
+    const char *spellings[VLIW_OPCODE_COUNT + 1] = {0}, **next = spellings;
+    for (int opcode = 0; opcode < VLIW_OPCODE_COUNT; opcode++)
+        if (engine->latency[opcode])
+            *next++ = vliw_operations[opcode].spelling;
+    error_suggest(document->error, word->text, spellings);
+    return false;
+}
+
+/* Python's integers have no limit. A constant is taken modulo 2^32; any other operand that is too
+ * large for 32 bits is as far out of range as the largest that fits. */
+static bool read_operand(const struct document *document, const struct node *node,
+                         enum vliw_operand kind, int32_t *operand)
+{
+    if (node->kind != NODE_NUMBER)
+        return document_expected(document, node, "a whole number");
+    bool negative = *node->text == '-';
+    uint32_t wrapped = 0;
+    int64_t clamped = 0;
+    for (const char *digit = node->text + negative; *digit; digit++) {
+        if (*digit < '0' || *digit > '9')
+            return document_expected(document, node, "a whole number");
+        wrapped = wrapped * 10 + (uint32_t)(*digit - '0');
+        clamped = clamped * 10 + (*digit - '0');
+        clamped = clamped > INT32_MAX ? INT32_MAX : clamped;
+    }
+    uint32_t magnitude = kind == VLIW_CONSTANT ? wrapped : (uint32_t)clamped;
+    *operand = (int32_t)(negative ? -magnitude : magnitude);
+    return true;
+}
+
+static bool read_slot(struct reader *reader, int engine_index, const struct node *node)
+{
+    const struct document *document = &reader->document;
+    const struct vliw_engine *engine = &reader->program->machine.engines[engine_index];
+    if (node->kind != NODE_LIST || node->count == 0 || node->items->kind != NODE_TEXT)
+        return document_fail(document, node,
+                             "a slot must be a list of an operation and its operands, "
+                             "such as [\"+\", 2, 0, 1]");
+    struct vliw_slot slot = {opcode_on(engine, node->items->text), (uint8_t)engine_index};
+    if (slot.opcode == VLIW_OPCODE_COUNT)
+        return refuse_operation(reader, engine, node->items);
+    const struct vliw_operation *operation = &vliw_operations[slot.opcode];
+    if ((int)node->count - 1 != operation->operand_count)
+        return document_fail(document, node, "'%s' takes %d operand%s, but has %u",
+                             node->items->text, operation->operand_count,
+                             operation->operand_count == 1 ? "" : "s", node->count - 1);
+    for (int i = 0; i < operation->operand_count; i++)
+        if (!read_operand(document, &node->items[i + 1], operation->operands[i], &slot.operands[i]))
+            return false;
+    vliw_add_slot(reader->program, slot);
+    return true;
+}
+
+static bool read_engine(struct reader *reader, const struct node *slots)
+{
+    const struct document *document = &reader->document;
+    const struct vliw_machine *machine = &reader->program->machine;
+    size_t bundle = reader->program->bundles.count - 1;
+    int engine = vliw_engine_named(machine, slots->key);
+    if (engine < 0) {
+        document_error(document, slots, "bundle %zu: the machine %s has no engine '%s'", bundle,
+                       machine->name, slots->key);
+        error_suggest(document->error, slots->key, vliw_engine_names(document->arena, machine));
+        return false;
+    }
+    if (slots->kind != NODE_LIST)
+        return document_expected(document, slots, "a list of slots");
+    node_each(slot, slots) {
+        if (!read_slot(reader, engine, slot)) {
+            char *message = document->error->message;
+            snprintf(message, sizeof document->error->message, "bundle %zu, %s slot %td: %s",
+                     bundle, slots->key, slot - slots->items,
+                     arena_string(document->arena, message));
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_bundle(void *user, const struct node *node)
+{
+    struct reader *reader = user;
+    if (node->kind != NODE_MAPPING)
+        return document_expected(&reader->document, node,
+                                 "a bundle, such as {\"alu\": [[\"+\", 2, 0, 1]]}");
+    vliw_add_bundle(reader->program);
+    struct vliw_bundle *bundle = &array_last(&reader->program->bundles);
+    bundle->line = node->line;
+    bundle->column = node->column;
+    bundle->is_free = true;
+    node_each(slots, node) {
+        if (text_equal(slots->key, "debug"))
+            continue;
+        bundle->is_free = false;
+        if (!read_engine(reader, slots))
+            return false;
+    }
+    return true;
+}
+
+static bool read_program(struct reader *reader, const char *path)
+{
+    struct document *document = &reader->document;
+    if (!document_read(document, path, MOST_PROGRAM_BYTES))
+        return false;
+    if (document->root->kind != NODE_LIST)
+        return document_expected(document, document->root, "a list of bundles");
+    reader->program->file = arena_string(reader->program->arena, path);
+    return document_visit(document, document->root, read_bundle, reader);
+}
+
+makespan_program *makespan_program_load(const char *path, const makespan_machine *machine,
+                                        makespan_error *error)
+{
+    struct reader reader = {{arena_create(), error, SYNTAX_JSON, .deferred_key = ""},
+                            vliw_program_create(&machine->machine)};
+    bool valid = read_program(&reader, path);
+    arena_destroy(reader.document.arena);
+    if (valid)
+        return vliw_program_handle(reader.program);
+    vliw_program_destroy(reader.program);
+    return NULL;
+}
