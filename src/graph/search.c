@@ -1,0 +1,153 @@
+/* Runs the streams of a search in rounds. */
+#include "graph/search.h"
+
+#include "base/control.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+#include <assert.h>
+#include <stdatomic.h>
+
+#define SECONDS_BETWEEN_PROGRESS 0.1
+
+struct stream {
+    struct random random;
+    int64_t cost, proven, work, steps;
+    bool exhausted;
+};
+
+struct driver {
+    const struct search_plan *plan;
+    struct stream *streams;
+    int64_t lower_bound;
+    double began, last_progress;
+    /* The first stream that has met the bound. Later ones cannot win, so they may stop at once;
+     * earlier ones must end their round, or the winner would depend on the threads. */
+    atomic_size_t winner;
+};
+
+static bool out_of_time(const struct driver *driver)
+{
+    double seconds = driver->plan->effort.seconds;
+    return seconds > 0 && clock_seconds() - driver->began >= seconds;
+}
+
+static bool may_step(const struct driver *driver, size_t index, const struct stream *stream)
+{
+    if (index == 0 && stream->steps == 0)
+        return true;
+    return !stream->exhausted && index < driver->winner && !out_of_time(driver) &&
+           !control_cancelled(driver->plan->control);
+}
+
+static void claim_victory(struct driver *driver, size_t index)
+{
+    size_t winner = driver->winner;
+    while (index < winner && !atomic_compare_exchange_weak(&driver->winner, &winner, index))
+        continue;
+}
+
+static void run_stream_for_round(void *user, size_t index)
+{
+    struct driver *driver = user;
+    const struct search_plan *plan = driver->plan;
+    struct stream stream = driver->streams[index]; /* a copy, as neighbours share a cache line */
+    int64_t round_end = stream.work + (plan->round_work > 0 ? plan->round_work : 1);
+    while (stream.work < round_end && may_step(driver, index, &stream)) {
+        struct search_step step = plan->step(plan->user, index, &stream.random);
+        stream.steps++;
+        stream.work += step.work > 0 ? step.work : 1;
+        stream.exhausted = step.exhausted;
+        stream.cost = step.cost < stream.cost ? step.cost : stream.cost;
+        stream.proven = step.proven > stream.proven ? step.proven : stream.proven;
+        if (stream.cost <= driver->lower_bound || (stream.proven && stream.cost <= stream.proven))
+            claim_victory(driver, index);
+    }
+    driver->streams[index] = stream;
+}
+
+/* Streams after the winner stopped wherever they were, so they are left out. */
+static struct search_result sum_up(const struct driver *driver, bool *all_exhausted)
+{
+    struct search_result result = {.cost = SEARCH_REJECTED, .lower_bound = driver->lower_bound};
+    *all_exhausted = true;
+    for (size_t i = 0; i < driver->plan->stream_count && i <= driver->winner; i++) {
+        const struct stream *stream = &driver->streams[i];
+        if (stream->cost < result.cost) {
+            result.cost = stream->cost;
+            result.stream = i;
+        }
+        if (stream->proven && stream->proven > result.lower_bound)
+            result.lower_bound = stream->proven;
+        result.work += stream->work;
+        result.steps += stream->steps;
+        *all_exhausted &= stream->exhausted;
+    }
+    return result;
+}
+
+static bool has_ended(const struct driver *driver, struct search_result *result)
+{
+    const struct search_plan *plan = driver->plan;
+    bool all_exhausted;
+    *result = sum_up(driver, &all_exhausted);
+    if (result->cost <= result->lower_bound)
+        result->end = SEARCH_MET_BOUND;
+    else if (all_exhausted)
+        result->end = SEARCH_EXHAUSTED;
+    else if (control_cancelled(plan->control))
+        result->end = SEARCH_CANCELLED;
+    else if (plan->effort.seconds > 0 ? out_of_time(driver) : result->work >= plan->work_budget)
+        result->end = SEARCH_OUT_OF_BUDGET;
+    else
+        return false;
+    return true;
+}
+
+static void show_progress(struct driver *driver, const struct search_result *result)
+{
+    const struct search_plan *plan = driver->plan;
+    double now = clock_seconds();
+    if (now - driver->last_progress < SECONDS_BETWEEN_PROGRESS)
+        return;
+    driver->last_progress = now;
+    struct arena *arena = arena_create();
+    struct text line = {arena};
+    if (result->cost == SEARCH_REJECTED)
+        text_add(&line, "nothing found yet");
+    else
+        text_format(&line, "best %s%s%s, bound %s", text_count(arena, result->cost),
+                    plan->unit ? " " : "", plan->unit ? plan->unit : "",
+                    text_count(arena, result->lower_bound));
+    if (plan->effort.seconds > 0)
+        text_format(&line, "; %.1f of %g s", now - driver->began, plan->effort.seconds);
+    else
+        text_format(&line, "; %.0f%%", 100 * (double)result->work / (double)plan->work_budget);
+    control_progress(plan->control, "searching: %s", text_string(&line));
+    arena_destroy(arena);
+}
+
+struct search_result search_run(const struct search_plan *plan)
+{
+    assert(plan->stream_count > 0);
+    struct arena *arena = arena_create();
+    double now = clock_seconds();
+    struct driver driver = {
+        plan,    arena_array(arena, struct stream, plan->stream_count), plan->lower_bound, now, now,
+        SIZE_MAX};
+    for (size_t i = 0; i < plan->stream_count; i++)
+        driver.streams[i] =
+            (struct stream){{hash_combine(hash_mix(plan->effort.seed), i)}, SEARCH_REJECTED};
+    struct search_result result;
+    for (;;) {
+        parallel_run(plan->stream_count, plan->effort.threads, run_stream_for_round, &driver);
+        if (has_ended(&driver, &result))
+            break;
+        driver.lower_bound = result.lower_bound;
+        show_progress(&driver, &result);
+        if (plan->between_rounds)
+            plan->between_rounds(plan->user, result.stream);
+    }
+    arena_destroy(arena);
+    return result;
+}
