@@ -30,6 +30,7 @@ MAKESPAN_API bool makespan_program_save_python(const makespan_program *program, 
 MAKESPAN_API void makespan_program_free(makespan_program *program);
 
 #define MAKESPAN_MOST_MEMORY_WORDS (1 << 24)
+#define MAKESPAN_MOST_CYCLES INT64_C(4000000000) /* the highest cycle limit */
 
 /* The words of an image that a call here made belong to malloc. Zeroed, it is empty. */
 typedef struct makespan_memory {
@@ -41,6 +42,8 @@ typedef struct makespan_memory {
 typedef struct makespan_tree_walk {
     uint32_t height, walkers, rounds;
 } makespan_tree_walk;
+
+static const makespan_tree_walk MAKESPAN_SCORED_TREE_WALK = {10, 256, 16};
 
 /* Reads a JSON list of words. */
 MAKESPAN_API bool makespan_memory_load(makespan_memory *memory, const char *path,

@@ -3,9 +3,6 @@
 
 #include <makespan/vliw.h>
 
-/* The challenge's scored problem. */
-enum { DEFAULT_HEIGHT = 10, DEFAULT_WALKERS = 256, DEFAULT_ROUNDS = 16 };
-
 static const struct option options[] = {
     {"output", "FILE", "write the image there, not to standard output", 'o', .is_output = true},
     {"height", "N", "of the challenge's tree (default 10)"},
@@ -19,7 +16,8 @@ static const struct option options[] = {
 static bool make_tree_walk(const struct invocation *call, uint64_t seed, makespan_memory *memory,
                            makespan_error *error)
 {
-    int64_t height = DEFAULT_HEIGHT, walkers = DEFAULT_WALKERS, rounds = DEFAULT_ROUNDS;
+    makespan_tree_walk scored = MAKESPAN_SCORED_TREE_WALK;
+    int64_t height = scored.height, walkers = scored.walkers, rounds = scored.rounds;
     return option_integer(call, "height", 0, UINT32_MAX, &height, error) &&
            option_integer(call, "walkers", 1, UINT32_MAX, &walkers, error) &&
            option_integer(call, "rounds", 0, UINT32_MAX, &rounds, error) &&

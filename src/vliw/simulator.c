@@ -1,152 +1,33 @@
-/* The simulator. A slot reads at once, and queues each word that it writes for the cycle in which
- * it lands; so every slot of a bundle sees old values, whatever the latencies.
+/* The simulator's loop. A slot reads at once, and queues each word that it writes for the cycle in
+ * which it lands; so every slot of a bundle sees old values, whatever the latencies.
  *
- * Scratch and memory are one array of cells. Each access checks its range inline, and all that is
- * rare (faults, warnings, negative addresses) is in cold functions.
+ * The whole loop is inlined into one function. Each access checks its range there, and all that is
+ * rare is in simulator_faults.c.
  */
-#include "vliw/simulator.h"
+#include "vliw/simulator_state.h"
 
-#include "base/text.h"
-
+#include <assert.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
-#define COLD __attribute__((cold, noinline))
 #define INLINE inline __attribute__((always_inline))
 
-struct write {
-    uint32_t cell, value, slot;
-};
-
-struct landing {
-    ARRAY(struct write) writes;
-};
-
-struct vliw_simulator {
-    struct arena *arena;
-    const struct vliw_program *program;
-    struct landing *landings; /* a ring, by cycle */
-    size_t ring_mask;
-    ARRAY(uint32_t) cells;      /* scratch, then memory */
-    ARRAY(uint32_t) written_in; /* for each cell, 1 + the cycle of its last write, modulo 2^32 */
-    uint8_t *warned;            /* for each slot, a bit for each kind of warning */
-    struct vliw_warning warnings[VLIW_MOST_WARNINGS];
-
-    /* The present run. */
-    struct vliw_run *run;
-    makespan_error *error;
-    int64_t next_bundle, last_landing;
-    uint32_t slot, address; /* being executed, and its last memory address */
-    bool faulted, halted;
-};
+enum { SURPLUS_SLOT = UINT16_MAX }; /* one more than its engine has */
 
 /* What the slot being executed needs at hand. A local, so that it can stay in registers. */
 struct step {
     struct vliw_simulator *simulator;
-    const uint32_t *cells;
+    uint32_t *cells;
     uint32_t scratch_words, slot;
     int lanes;
     struct write *next_write;
 };
 
-static struct place place_of(const struct vliw_program *program, uint32_t bundle)
-{
-    const struct vliw_bundle *found = &program->bundles.items[bundle];
-    return (struct place){program->file, found->line, found->column};
-}
-
-/* "bundle 3, alu slot 0 (+ 4 0 8)" */
-static const char *describe(struct arena *arena, const struct vliw_program *program, uint32_t index)
-{
-    const struct vliw_slot *slot = &program->slots.items[index];
-    return arena_format(arena, "bundle %u, %s slot %u (%s)", vliw_bundle_of(program, index),
-                        program->machine.engines[slot->engine].name, slot->position,
-                        vliw_slot_text(arena, &program->machine, slot));
-}
-
-COLD PRINTF_LIKE(2) static void fault(struct vliw_simulator *simulator, const char *format, ...)
-{
-    if (simulator->faulted)
-        return;
-    const struct vliw_program *program = simulator->program;
-    struct arena *arena = arena_create();
-    va_list arguments;
-    va_start(arguments, format);
-    error_set(simulator->error, MAKESPAN_FAULT,
-              place_of(program, vliw_bundle_of(program, simulator->slot)), "%s: %s",
-              describe(arena, program, simulator->slot), arena_vformat(arena, format, arguments));
-    va_end(arguments);
-    arena_destroy(arena);
-    simulator->faulted = true;
-}
-
-/* Counts a warning once for each slot. Returns whether it is to be worded and kept. */
-static bool is_new_warning(struct vliw_simulator *simulator, enum vliw_warning_kind kind,
-                           uint32_t slot)
-{
-    if (simulator->warned[slot] >> kind & 1)
-        return false;
-    simulator->warned[slot] |= 1U << kind;
-    return simulator->run->warning_count++ < VLIW_MOST_WARNINGS;
-}
-
-PRINTF_LIKE(4)
-static void word_warning(struct vliw_simulator *simulator, enum vliw_warning_kind kind,
-                         uint32_t slot, const char *format, ...)
-{
-    const struct vliw_program *program = simulator->program;
-    struct vliw_warning *warning = &simulator->warnings[simulator->run->warning_count - 1];
-    *warning = (struct vliw_warning){kind, place_of(program, vliw_bundle_of(program, slot))};
-    struct arena *arena = arena_create();
-    va_list arguments;
-    va_start(arguments, format);
-    snprintf(warning->message, sizeof warning->message, "%s: %s", describe(arena, program, slot),
-             arena_vformat(arena, format, arguments));
-    va_end(arguments);
-    arena_destroy(arena);
-}
-
-COLD static void warn_of_double_write(struct vliw_simulator *simulator,
-                                      const struct landing *landing, const struct write *later)
-{
-    const struct write *earlier = later;
-    /* None is found where the stamp is from 2^32 cycles ago. */
-    while (earlier > landing->writes.items && (earlier == later || earlier->cell != later->cell))
-        earlier--;
-    if (earlier == later || earlier->cell != later->cell ||
-        !is_new_warning(simulator, VLIW_DOUBLE_WRITE, later->slot))
-        return;
-    uint32_t scratch_words = (uint32_t)simulator->program->machine.scratch_words;
-    bool in_memory = later->cell >= scratch_words;
-    struct arena *arena = arena_create();
-    word_warning(simulator, VLIW_DOUBLE_WRITE, later->slot,
-                 "two writes to %s word %u land in one cycle; this one wins over %s",
-                 in_memory ? "memory" : "scratch", later->cell - (in_memory ? scratch_words : 0),
-                 describe(arena, simulator->program, earlier->slot));
-    arena_destroy(arena);
-}
-
-/* After a fault it gives cell 0, so that the slot can finish harmlessly. */
-COLD static uint32_t stray_scratch_cell(struct vliw_simulator *simulator, int64_t address)
-{
-    int words = simulator->program->machine.scratch_words;
-    if (address >= words || address < -words) {
-        fault(simulator, "scratch address %" PRId64 " is outside the %d words of scratch", address,
-              words);
-        return 0;
-    }
-    if (is_new_warning(simulator, VLIW_NEGATIVE_ADDRESS, simulator->slot))
-        word_warning(simulator, VLIW_NEGATIVE_ADDRESS, simulator->slot,
-                     "scratch address %" PRId64 " counts from the end, so it is word %" PRId64,
-                     address, address + words);
-    return (uint32_t)(address + words);
-}
-
 static INLINE uint32_t scratch_cell(const struct step *step, int64_t address)
 {
-    return (uint64_t)address < step->scratch_words ? (uint32_t)address
-                                                   : stray_scratch_cell(step->simulator, address);
+    return (uint64_t)address < step->scratch_words
+               ? (uint32_t)address
+               : vliw_stray_cell(step->simulator, step->slot, address);
 }
 
 static INLINE uint32_t get(const struct step *step, int64_t address)
@@ -173,8 +54,9 @@ static INLINE bool find_memory(const struct step *step, int64_t holder, int coun
     *cell = step->scratch_words + (uint32_t)address;
     if (address + (uint64_t)count <= words)
         return true;
-    fault(simulator, "memory address %" PRIu64 " is outside the %zu words of memory",
-          address > words ? address : words, words);
+    vliw_fault(simulator, step->slot,
+               "memory address %" PRIu64 " is outside the %zu words of memory",
+               address > words ? address : words, words);
     return false;
 }
 
@@ -201,8 +83,8 @@ static INLINE void arithmetic(struct step *step, enum vliw_opcode scalar, const 
     for (int lane = 0; lane < count; lane++) {
         uint32_t first = get(step, left + lane), second = get(step, right + lane);
         if (vliw_divides(scalar) && second == 0)
-            fault(step->simulator, count > 1 ? "division by zero in lane %d" : "division by zero",
-                  lane);
+            vliw_fault(step->simulator, step->slot,
+                       count > 1 ? "division by zero in lane %d" : "division by zero", lane);
         else
             put(step, destination + lane, vliw_evaluate(scalar, first, second));
     }
@@ -231,29 +113,24 @@ static INLINE void broadcast(struct step *step, int64_t destination, uint32_t va
         put(step, destination + lane, value);
 }
 
-static void jump(struct vliw_simulator *simulator, int64_t target)
+static INLINE void jump(const struct step *step, int64_t target)
 {
-    int64_t count = (int64_t)simulator->program->bundles.count;
-    if (target < -count)
-        fault(simulator, "it jumps to bundle %" PRId64 ", before the start of the program", target);
-    else if (target < 0 && is_new_warning(simulator, VLIW_NEGATIVE_JUMP, simulator->slot))
-        word_warning(simulator, VLIW_NEGATIVE_JUMP, simulator->slot,
-                     "the target %" PRId64 " counts from the end, so it is bundle %" PRId64, target,
-                     target + count);
-    simulator->next_bundle = target;
+    if (target < 0)
+        vliw_check_negative_jump(step->simulator, step->slot, target);
+    step->simulator->next_bundle = target;
 }
 
 static INLINE void control(struct step *step, const struct vliw_slot *slot, int64_t following)
 {
     const int32_t *operands = slot->operands;
     if (slot->opcode == VLIW_JUMP)
-        jump(step->simulator, operands[0]);
+        jump(step, operands[0]);
     else if (slot->opcode == VLIW_JUMP_IF && get(step, operands[0]))
-        jump(step->simulator, operands[1]);
+        jump(step, operands[1]);
     else if (slot->opcode == VLIW_JUMP_IF_BY && get(step, operands[0]))
-        jump(step->simulator, following + operands[1]);
+        jump(step, following + operands[1]);
     else if (slot->opcode == VLIW_JUMP_INDIRECT)
-        jump(step->simulator, get(step, operands[0]));
+        jump(step, get(step, operands[0]));
     else if (slot->opcode == VLIW_HALT)
         step->simulator->halted = true;
     else if (slot->opcode == VLIW_TRACE_WRITE)
@@ -327,36 +204,42 @@ static INLINE void execute(struct step *step, const struct vliw_slot *slot, int6
     }
 }
 
-static INLINE void issue(struct vliw_simulator *simulator, struct step *step, int64_t following)
+/* Moves a slow slot's writes to the cycle in which they land. */
+static void postpone(struct vliw_simulator *simulator, uint32_t slot, const struct write *write,
+                     const struct write *end)
 {
-    const struct vliw_slot *slot = &simulator->program->slots.items[step->slot];
-    const struct vliw_engine *engine = &simulator->program->machine.engines[slot->engine];
-    simulator->slot = step->slot;
-    if (slot->position >= (uint32_t)engine->slots)
-        fault(simulator, "the %s engine has only %d slot%s", engine->name, engine->slots,
-              engine->slots == 1 ? "" : "s");
-    int64_t cycle = simulator->run->cycles + engine->latency[slot->opcode] - 1;
+    if (simulator->delays[slot] == SURPLUS_SLOT) {
+        vliw_fault_surplus_slot(simulator, slot);
+        return;
+    }
+    int64_t cycle = simulator->run->cycles + simulator->delays[slot];
     simulator->last_landing = cycle > simulator->last_landing ? cycle : simulator->last_landing;
     struct landing *landing = &simulator->landings[(size_t)cycle & simulator->ring_mask];
-    array_reserve(simulator->arena, &landing->writes, landing->writes.count + VLIW_MOST_LANES);
-    step->next_write = landing->writes.items + landing->writes.count;
-    execute(step, slot, following);
-    landing->writes.count = (size_t)(step->next_write - landing->writes.items);
+    for (; write < end; write++)
+        array_push(simulator->arena, &landing->writes, *write);
 }
 
-static INLINE void end_cycle(struct vliw_simulator *simulator)
+static INLINE void land(struct vliw_simulator *simulator, const struct write *write,
+                        const struct write *end)
 {
-    int64_t cycle = simulator->run->cycles++;
-    struct landing *landing = &simulator->landings[(size_t)cycle & simulator->ring_mask];
-    uint32_t *cells = simulator->cells.items, *written_in = simulator->written_in.items;
-    uint32_t stamp = (uint32_t)cycle + 1;
-    for (size_t i = 0, count = landing->writes.count; i < count; i++) {
-        struct write write = landing->writes.items[i];
-        if (written_in[write.cell] == stamp)
-            warn_of_double_write(simulator, landing, &landing->writes.items[i]);
-        written_in[write.cell] = stamp;
-        cells[write.cell] = write.value;
+    uint32_t *cells = simulator->cells.items, seen_from = (uint32_t)simulator->run->cycles + 1;
+    struct last_write *last_writes = simulator->last_writes.items;
+    for (; write < end; write++) {
+        uint32_t cell = write->cell;
+        if (last_writes[cell].seen_from == seen_from)
+            vliw_warn_of_double_write(simulator, write);
+        last_writes[cell].seen_from = seen_from;
+        last_writes[cell].slot = write->slot;
+        cells[cell] = write->value;
     }
+}
+
+static void land_postponed(struct vliw_simulator *simulator)
+{
+    size_t index = (size_t)simulator->run->cycles & simulator->ring_mask;
+    struct landing *landing = &simulator->landings[index];
+    if (landing->writes.count > 0)
+        land(simulator, landing->writes.items, landing->writes.items + landing->writes.count);
     landing->writes.count = 0;
 }
 
@@ -367,67 +250,65 @@ static bool begin_tracing(struct vliw_simulator *simulator, size_t index)
     size_t slot_count = simulator->program->bundles.items[index].slot_count;
     trace->bundle_visits[index]++;
     trace->is_cut = trace->is_cut || trace->events.count + slot_count > trace->most_events ||
-                    simulator->run->cycles >= INT32_MAX - VLIW_MOST_LATENCY;
+                    simulator->run->cycles >= (int64_t)trace->most_events;
     if (!trace->is_cut)
         trace->cycles = simulator->run->cycles + 1;
     return !trace->is_cut;
 }
 
-static void trace_slot(const struct vliw_simulator *simulator)
+static void trace_slot(const struct vliw_simulator *simulator, uint32_t slot)
 {
     struct vliw_trace *trace = simulator->run->trace;
     array_push(trace->arena, &trace->events,
-               (struct vliw_event){simulator->slot, simulator->run->cycles, simulator->address});
+               (struct vliw_event){slot, simulator->run->cycles, simulator->address});
 }
 
-static void run_bundle(struct vliw_simulator *simulator, size_t index)
+static INLINE void run_bundle(struct step *step, const struct vliw_bundle *bundle, bool traced)
 {
-    const struct vliw_program *program = simulator->program;
-    const struct vliw_bundle *bundle = &program->bundles.items[index];
-    struct step step = {simulator, simulator->cells.items, (uint32_t)program->machine.scratch_words,
-                        bundle->first_slot, program->machine.lanes};
+    struct vliw_simulator *simulator = step->simulator;
+    const struct vliw_slot *slots = simulator->program->slots.items;
     int64_t following = simulator->next_bundle;
-    bool traced = simulator->run->trace && begin_tracing(simulator, index);
-    for (uint32_t end = step.slot + bundle->slot_count; step.slot < end; step.slot++) {
-        issue(simulator, &step, following);
+    uint32_t end = bundle->first_slot + bundle->slot_count;
+    step->next_write = simulator->issued;
+    for (step->slot = bundle->first_slot; step->slot < end; step->slot++) {
+        struct write *first_write = step->next_write;
+        execute(step, &slots[step->slot], following);
+        if (simulator->delays[step->slot] != 0) {
+            postpone(simulator, step->slot, first_write, step->next_write);
+            step->next_write = first_write;
+        }
         if (simulator->faulted)
             return;
         if (traced)
-            trace_slot(simulator);
+            trace_slot(simulator, step->slot);
     }
-    end_cycle(simulator);
+    if (simulator->run->cycles <= simulator->last_landing)
+        land_postponed(simulator);
+    land(simulator, simulator->issued, step->next_write);
+    simulator->run->cycles++;
 }
 
-static bool stop_at_limit(const struct vliw_simulator *simulator, uint32_t bundle)
+static void run_to_end(struct vliw_simulator *simulator)
 {
-    struct arena *arena = arena_create();
-    error_set(simulator->error, MAKESPAN_UNDECIDED, place_of(simulator->program, bundle),
-              "bundle %u: still running at the limit of %s cycles", bundle,
-              text_count(arena, simulator->run->cycles));
-    error_hint(simulator->error, "if the loop is not endless, raise --max-cycles");
-    arena_destroy(arena);
-    return false;
-}
-
-static bool run_to_end(struct vliw_simulator *simulator)
-{
+    const struct vliw_program *program = simulator->program;
     struct vliw_run *run = simulator->run;
-    int64_t count = (int64_t)simulator->program->bundles.count;
+    struct step step = {simulator, simulator->cells.items, (uint32_t)program->machine.scratch_words,
+                        .lanes = program->machine.lanes};
+    int64_t count = (int64_t)program->bundles.count;
     int64_t limit = run->cycle_limit ? run->cycle_limit : VLIW_DEFAULT_CYCLE_LIMIT;
-    while (simulator->next_bundle < count && !simulator->halted) {
+    while (simulator->next_bundle < count && !simulator->faulted && !simulator->halted) {
         int64_t index = simulator->next_bundle++;
         index += index < 0 ? count : 0;
-        if (simulator->program->bundles.items[index].is_free)
+        const struct vliw_bundle *bundle = &program->bundles.items[index];
+        if (bundle->is_free)
             continue;
-        if (run->cycles >= limit)
-            return stop_at_limit(simulator, (uint32_t)index);
-        run_bundle(simulator, (size_t)index);
-        if (simulator->faulted)
-            return false;
+        if (run->cycles < limit)
+            run_bundle(&step, bundle, run->trace && begin_tracing(simulator, (size_t)index));
+        else
+            vliw_stop_at_limit(simulator, (uint32_t)index, limit);
     }
-    while (run->cycles <= simulator->last_landing)
-        end_cycle(simulator);
-    return true;
+    for (; !simulator->faulted && run->cycles <= simulator->last_landing; run->cycles++)
+        land_postponed(simulator);
 }
 
 static void reset(struct vliw_simulator *simulator, struct vliw_run *run, makespan_error *error)
@@ -435,9 +316,9 @@ static void reset(struct vliw_simulator *simulator, struct vliw_run *run, makesp
     const struct vliw_program *program = simulator->program;
     size_t cell_count = (size_t)program->machine.scratch_words + run->memory_words;
     array_reserve(simulator->arena, &simulator->cells, cell_count);
-    array_reserve(simulator->arena, &simulator->written_in, cell_count);
+    array_reserve(simulator->arena, &simulator->last_writes, cell_count);
     memset(simulator->cells.items, 0, (size_t)program->machine.scratch_words * sizeof(uint32_t));
-    memset(simulator->written_in.items, 0, cell_count * sizeof(uint32_t));
+    memset(simulator->last_writes.items, 0, cell_count * sizeof(struct last_write));
     memset(simulator->warned, 0, program->slots.count);
     for (size_t i = 0; i <= simulator->ring_mask; i++)
         simulator->landings[i].writes.count = 0;
@@ -457,29 +338,48 @@ static void reset(struct vliw_simulator *simulator, struct vliw_run *run, makesp
 
 bool vliw_simulate(struct vliw_simulator *simulator, struct vliw_run *run, makespan_error *error)
 {
+    assert(run->cycle_limit <= MAKESPAN_MOST_CYCLES);
     reset(simulator, run, error);
     uint32_t *memory = simulator->cells.items + simulator->program->machine.scratch_words;
     size_t bytes = run->memory_words * sizeof *memory;
     if (bytes)
         memcpy(memory, run->memory, bytes);
-    bool ended = run_to_end(simulator);
+    run_to_end(simulator);
     if (bytes)
         memcpy(run->memory, memory, bytes);
-    return ended;
+    return !simulator->faulted;
+}
+
+static uint16_t *find_delays(struct arena *arena, const struct vliw_program *program)
+{
+    uint16_t *delays = arena_array(arena, uint16_t, program->slots.count);
+    for (size_t i = 0; i < program->slots.count; i++) {
+        const struct vliw_slot *slot = &program->slots.items[i];
+        bool fits = slot->position < (uint32_t)program->machine.engines[slot->engine].slots;
+        delays[i] = fits ? vliw_slot_latency(&program->machine, slot) - 1 : SURPLUS_SLOT;
+    }
+    return delays;
 }
 
 struct vliw_simulator *vliw_simulator_create(const struct vliw_program *program)
 {
+    const struct vliw_machine *machine = &program->machine;
+    size_t ring_size = 1, most_slots = 1; /* a surplus slot is executed before it is noticed */
+    while (ring_size < (size_t)vliw_longest_latency(machine))
+        ring_size *= 2;
+    for (int engine = 0; engine < machine->engine_count; engine++)
+        most_slots += (size_t)machine->engines[engine].slots;
     struct arena *arena = arena_create();
     struct vliw_simulator *simulator = arena_new(arena, struct vliw_simulator);
-    size_t ring_size = 1;
-    while (ring_size < (size_t)vliw_longest_latency(&program->machine))
-        ring_size *= 2;
-    simulator->arena = arena;
-    simulator->program = program;
-    simulator->landings = arena_array(arena, struct landing, ring_size);
-    simulator->ring_mask = ring_size - 1;
-    simulator->warned = arena_array(arena, uint8_t, program->slots.count);
+    *simulator = (struct vliw_simulator){
+        .arena = arena,
+        .program = program,
+        .delays = find_delays(arena, program),
+        .issued = arena_array(arena, struct write, most_slots * (size_t)machine->lanes),
+        .landings = arena_array(arena, struct landing, ring_size),
+        .ring_mask = ring_size - 1,
+        .warned = arena_array(arena, uint8_t, program->slots.count),
+    };
     return simulator;
 }
 

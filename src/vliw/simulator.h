@@ -38,7 +38,7 @@ struct vliw_event {
 /* What a run did. Set the first two members. */
 struct vliw_trace {
     struct arena *arena;
-    size_t most_events;
+    size_t most_events;              /* and most cycles, since idle ones have no events */
     ARRAY(struct vliw_event) events; /* of the first `cycles` cycles */
     int64_t cycles;
     bool is_cut;            /* more was executed than `events` holds */

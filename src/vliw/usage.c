@@ -54,6 +54,11 @@ int vliw_busiest_engine(const struct vliw_machine *machine, const struct vliw_us
     return busiest_among(machine, usage, ~0U);
 }
 
+const char *vliw_cycles_text(struct arena *arena, int64_t cycles)
+{
+    return arena_format(arena, "%s cycle%s", text_count(arena, cycles), cycles == 1 ? "" : "s");
+}
+
 static void report_machine(makespan_verdict *verdict, const struct vliw_machine *machine)
 {
     struct value *description = verdict_set_object(verdict, "machine");

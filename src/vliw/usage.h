@@ -25,6 +25,9 @@ int vliw_busiest_engine(const struct vliw_machine *machine, const struct vliw_us
 void vliw_report_usage(makespan_verdict *verdict, const struct vliw_machine *machine,
                        const struct vliw_usage *usage, int limiting_engine);
 
+/* "1 cycle", "1,234 cycles". */
+const char *vliw_cycles_text(struct arena *arena, int64_t cycles);
+
 /* Zeroed, this draws a program that runs straight through, so that event i is slot i. */
 struct vliw_drawing {
     const struct vliw_event *events; /* in order of cycle */

@@ -1,0 +1,29 @@
+/* Running a VLIW program, with a verdict on where its cycles go. See docs/run.md. */
+#ifndef MAKESPAN_RUN_H
+#define MAKESPAN_RUN_H
+
+#include <makespan/verdict.h>
+#include <makespan/vliw.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct makespan_run_options {
+    int64_t cycle_limit;       /* 0 for 10,000,000 */
+    const char *memory_source; /* where the image came from, for the report; may be NULL */
+    bool memory_is_assumed;    /* the user chose none, so the verdict names the source */
+} makespan_run_options;
+
+/* Leaves `memory` as the program left it. `options` may be NULL. A fault, or the cycle limit, is a
+ * finding in the verdict, whose key "finished" is then false. */
+MAKESPAN_API makespan_verdict *makespan_run(const makespan_program *program,
+                                            makespan_memory *memory,
+                                            const makespan_run_options *options,
+                                            makespan_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

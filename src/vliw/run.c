@@ -1,0 +1,122 @@
+/* makespan_run: simulate, then say how it ended and why it took so long. */
+#include "vliw/analysis.h"
+#include "vliw/usage.h"
+
+#include <inttypes.h>
+#include <makespan/run.h>
+
+enum { MOST_TRACED_EVENTS = 1000000 };
+
+static void report_warnings(makespan_verdict *verdict, const struct vliw_run *run)
+{
+    static const char *const kinds[VLIW_WARNING_KINDS] = {
+        [VLIW_DOUBLE_WRITE] = "double-write",
+        [VLIW_NEGATIVE_ADDRESS] = "negative-address",
+        [VLIW_NEGATIVE_JUMP] = "negative-jump",
+    };
+    for (size_t i = 0; i < run->warning_count && i < VLIW_MOST_WARNINGS; i++) {
+        const struct vliw_warning *warning = &run->warnings[i];
+        verdict_finding(verdict, SEVERITY_WARNING, kinds[warning->kind], warning->place, NULL, "%s",
+                        warning->message);
+    }
+    if (run->warning_count > VLIW_MOST_WARNINGS)
+        verdict_finding(verdict, SEVERITY_WARNING, "more-warnings", NOWHERE, NULL,
+                        "the first %d of %zu warnings are shown", VLIW_MOST_WARNINGS,
+                        run->warning_count);
+    verdict_set_integer(verdict, "warnings", (int64_t)run->warning_count);
+}
+
+/* Returns the headline's sentence. */
+static const char *report_stop(makespan_verdict *verdict, const struct vliw_run *run,
+                               const makespan_error *stop)
+{
+    struct arena *arena = verdict_arena(verdict);
+    bool is_fault = stop->status == MAKESPAN_FAULT;
+    const char *kind = is_fault ? "fault" : "cycle-limit";
+    struct value *finding =
+        verdict_finding(verdict, SEVERITY_ERROR, kind,
+                        (struct place){*stop->file ? stop->file : NULL, stop->line, stop->column},
+                        NULL, "%s", stop->message);
+    if (*stop->hint)
+        verdict_finding_note(finding, NOWHERE, NULL, "%s", stop->hint);
+    verdict_set_status(verdict, stop->status);
+    verdict_limited_by(verdict, kind);
+    return arena_format(arena, is_fault ? "The program faults after %s." : "No end after %s.",
+                        vliw_cycles_text(arena, run->cycles));
+}
+
+static const char *against_bound(struct arena *arena, int64_t cycles, int64_t bound)
+{
+    const char *taken = vliw_cycles_text(arena, cycles);
+    if (cycles == bound)
+        return arena_format(arena, "%s, which is the bound for these operations.", taken);
+    if (bound == 0)
+        return arena_format(arena, "%s, with no operation in them.", taken);
+    double ratio = (double)cycles / (double)bound;
+    const char *distance = ratio < 2 ? arena_format(arena, "%.1f%% above", 100 * (ratio - 1))
+                                     : arena_format(arena, "%.1f times", ratio);
+    return arena_format(arena, "%s, %s the bound of %s for these operations.", taken, distance,
+                        text_count(arena, bound));
+}
+
+static makespan_verdict *begin_verdict(const struct vliw_program *program,
+                                       const struct vliw_run *run,
+                                       const makespan_run_options *options, bool finished)
+{
+    makespan_verdict *verdict = verdict_create("run", program->file);
+    verdict_option(verdict, "machine", "%s", program->machine.name);
+    verdict_option(verdict, "max-cycles", "%" PRId64, run->cycle_limit);
+    if (options->memory_source)
+        verdict_option(verdict, "memory", "%s", options->memory_source);
+    if (options->memory_source && options->memory_is_assumed)
+        verdict_assume(verdict, "memory is %s (%s words); --memory gives another",
+                       options->memory_source,
+                       text_count(verdict_arena(verdict), (int64_t)run->memory_words));
+    verdict_figure(verdict, (struct figure){"cycles", finished ? "time" : "stopped after",
+                                            run->cycles, "cycles", FIGURE_RESULT});
+    verdict_set_boolean(verdict, "finished", finished);
+    verdict_set_integer(verdict, "bundles", (int64_t)program->bundles.count);
+    verdict_set_integer(verdict, "memory_words", (int64_t)run->memory_words);
+    return verdict;
+}
+
+static makespan_verdict *run_and_report(const struct vliw_program *program, struct vliw_run *run,
+                                        const makespan_run_options *options)
+{
+    struct vliw_simulator *simulator = vliw_simulator_create(program);
+    makespan_error stop = {0};
+    bool finished = vliw_simulate(simulator, run, &stop);
+    makespan_verdict *verdict = begin_verdict(program, run, options, finished);
+    const char *outcome;
+    if (finished) {
+        int64_t bound = vliw_explain_run(verdict, program, run);
+        outcome = against_bound(verdict_arena(verdict), run->cycles, bound);
+    } else {
+        vliw_explain_unfinished_run(verdict, program, run);
+        outcome = report_stop(verdict, run, &stop);
+    }
+    verdict_headline(verdict, "%s", outcome);
+    report_warnings(verdict, run);
+    vliw_simulator_destroy(simulator);
+    return verdict;
+}
+
+makespan_verdict *makespan_run(const makespan_program *program, makespan_memory *memory,
+                               const makespan_run_options *options, makespan_error *error)
+{
+    options = options ? options : &(const makespan_run_options){0};
+    if (memory->count > MAKESPAN_MOST_MEMORY_WORDS || options->cycle_limit < 0 ||
+        options->cycle_limit > MAKESPAN_MOST_CYCLES) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE,
+                  "a run takes up to %d words of memory, and a limit from 0 to %" PRId64 " cycles",
+                  MAKESPAN_MOST_MEMORY_WORDS, MAKESPAN_MOST_CYCLES);
+        return NULL;
+    }
+    struct vliw_trace trace = {arena_create(), MOST_TRACED_EVENTS};
+    struct vliw_run run = {memory->words, memory->count,
+                           options->cycle_limit ? options->cycle_limit : VLIW_DEFAULT_CYCLE_LIMIT,
+                           &trace};
+    makespan_verdict *verdict = run_and_report(&program->program, &run, options);
+    arena_destroy(trace.arena);
+    return verdict;
+}
