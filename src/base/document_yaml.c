@@ -8,7 +8,8 @@
 #include <string.h>
 #include <yaml.h>
 
-#define MERGE_KEY "<<"
+/* A merge is known by this address, since a quoted "<<" is an ordinary key. */
+static const char merge_key[] = "<<";
 
 struct anchor {
     struct node node;
@@ -126,12 +127,12 @@ static bool merge_from(struct parser *parser, struct map *present, const struct 
 /* Replaces a `<<` member with those members of its mappings that are not there already. */
 static bool apply_merge(struct parser *parser, struct node *mapping)
 {
-    const struct node *merge = node_get(mapping, MERGE_KEY);
-    if (!merge)
+    const struct node *merge = node_get(mapping, merge_key);
+    if (!merge || merge->key != merge_key)
         return true;
     size_t first = parser->builder.stack.count;
     struct map present = {parser->builder.scratch};
-    map_put_name(&present, MERGE_KEY, 0);
+    map_put_name(&present, merge_key, 0);
     bool valid = merge_from(parser, &present, mapping);
     if (merge->kind == NODE_LIST) {
         node_each(source, merge)
@@ -151,7 +152,9 @@ static bool read_key(struct parser *parser, struct node *member, int depth)
         return false;
     if (key.kind == NODE_LIST || key.kind == NODE_MAPPING)
         return document_expected(parser->builder.document, &key, "a plain key");
-    member->key = key.text;
+    bool is_plain = parser->event.type == YAML_SCALAR_EVENT &&
+                    parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    member->key = is_plain && text_equal(key.text, merge_key) ? merge_key : key.text;
     return advance(parser);
 }
 

@@ -18,7 +18,7 @@ struct analysis {
     const struct vliw_program *program;
     const struct vliw_trace *trace;
     struct vliw_usage usage;
-    struct vliw_dataflow dataflow;
+    const struct vliw_dataflow *dataflow; /* NULL for a run that did not finish */
     int64_t traced_cycles, rescheduled_cycles;
 };
 
@@ -30,7 +30,7 @@ static int64_t larger(int64_t left, int64_t right)
 static int64_t engine_bound(const struct analysis *analysis, int engine)
 {
     const struct vliw_machine *machine = &analysis->program->machine;
-    const struct vliw_dataflow *dataflow = &analysis->dataflow;
+    const struct vliw_dataflow *dataflow = analysis->dataflow;
     uint32_t *need = arena_array(analysis->arena, uint32_t, dataflow->graph->task_count);
     for (uint32_t event = 0; event < dataflow->event_count; event++)
         need[event] = dataflow->engine[event] == engine;
@@ -41,7 +41,7 @@ static int64_t engine_bound(const struct analysis *analysis, int engine)
 
 static int64_t report_bound(const struct analysis *analysis)
 {
-    int64_t chain = analysis->dataflow.graph->length, bound = chain;
+    int64_t chain = analysis->dataflow->graph->length, bound = chain;
     for (int engine = 0; engine < analysis->program->machine.engine_count; engine++)
         bound = larger(bound, engine_bound(analysis, engine));
     verdict_figure(analysis->verdict,
@@ -59,7 +59,7 @@ static void report_limit(const struct analysis *analysis)
     double saved = (double)(analysis->traced_cycles - analysis->rescheduled_cycles);
     bool loose = saved >= LOOSE_SCHEDULE_SAVING * (double)analysis->traced_cycles;
     /* As shares, since the chain may be of fewer cycles than the load. */
-    bool chained = (double)analysis->dataflow.graph->length * (double)analysis->usage.cycles >
+    bool chained = (double)analysis->dataflow->graph->length * (double)analysis->usage.cycles >
                    (double)vliw_engine_cycles(machine, &analysis->usage, engine) *
                        (double)analysis->traced_cycles;
     vliw_report_usage(analysis->verdict, machine, &analysis->usage, loose || chained ? -1 : engine);
@@ -77,14 +77,14 @@ static void report_scratch(const struct analysis *analysis)
 {
     int64_t peak = 0;
     for (int64_t cycle = 0; cycle < analysis->trace->cycles; cycle++)
-        peak = larger(peak, analysis->dataflow.live_words[cycle]);
+        peak = larger(peak, analysis->dataflow->live_words[cycle]);
     struct arena *arena = analysis->arena;
     verdict_figure(analysis->verdict,
                    (struct figure){"peak_scratch", "peak scratch", peak, "words"});
     verdict_note(analysis->verdict, "scratch peaks at %s of %s words; the longest chain is %s",
                  text_count(arena, peak),
                  text_count(arena, analysis->program->machine.scratch_words),
-                 vliw_cycles_text(arena, analysis->dataflow.graph->length));
+                 vliw_cycles_text(arena, analysis->dataflow->graph->length));
 }
 
 static int by_cycles_after(const void *left, const void *right)
@@ -110,7 +110,7 @@ static void report_what_if(const struct analysis *analysis)
             continue;
         struct vliw_machine wider = *machine;
         wider.engines[engine].slots++;
-        int64_t after = vliw_reschedule(&analysis->dataflow, &wider);
+        int64_t after = vliw_reschedule(analysis->dataflow, &wider);
         const char *change =
             arena_format(analysis->arena, "one more %s slot", machine->engines[engine].name);
         rows[count++] =
@@ -133,13 +133,13 @@ static const bool *report_chain(const struct analysis *analysis)
         {"bundle", "bundle", "#"}, {"engine", "engine"},
         {"slot", "slot"},          {NULL}};
     const struct vliw_program *program = analysis->program;
-    const struct graph *graph = analysis->dataflow.graph;
+    const struct graph *graph = analysis->dataflow->graph;
     struct graph_path path = graph_critical_path(analysis->arena, graph);
     const char *title =
         path.count > MOST_LISTED_LINKS ? "The start of the longest chain" : "The longest chain";
     struct verdict_table *table = verdict_table(analysis->verdict, "chain", title, DETAIL, columns);
     bool *critical = arena_array(analysis->arena, bool, graph->task_count);
-    for (size_t i = 0; i < path.count && path.tasks[i] < analysis->dataflow.event_count; i++) {
+    for (size_t i = 0; i < path.count && path.tasks[i] < analysis->dataflow->event_count; i++) {
         critical[path.tasks[i]] = true;
         if (i >= MOST_LISTED_LINKS)
             continue;
@@ -211,12 +211,12 @@ static void draw(const struct analysis *analysis, const bool *critical)
     static const struct vliw_event none[1];
     struct vliw_drawing drawing = {count ? trace->events.items : none, count, NULL, critical};
     struct timeline *timeline = vliw_draw_timeline(analysis->verdict, analysis->program, drawing);
-    if (!analysis->dataflow.live_words)
+    if (!analysis->dataflow)
         return;
     uint32_t counter = timeline_counter(timeline, "live scratch", "words",
                                         analysis->program->machine.scratch_words);
     for (int64_t cycle = 0; cycle <= cycles; cycle++)
-        timeline_sample(timeline, counter, (double)cycle, analysis->dataflow.live_words[cycle]);
+        timeline_sample(timeline, counter, (double)cycle, analysis->dataflow->live_words[cycle]);
 }
 
 static struct analysis begin(makespan_verdict *verdict, const struct vliw_program *program,
@@ -235,8 +235,10 @@ int64_t vliw_explain_run(makespan_verdict *verdict, const struct vliw_program *p
                          const struct vliw_run *run)
 {
     struct analysis analysis = begin(verdict, program, run);
-    analysis.dataflow = vliw_find_dataflow(analysis.arena, program, run->trace, run->memory_words);
-    analysis.rescheduled_cycles = vliw_reschedule(&analysis.dataflow, &program->machine);
+    struct vliw_dataflow dataflow =
+        vliw_find_dataflow(analysis.arena, program, run->trace, run->memory_words);
+    analysis.dataflow = &dataflow;
+    analysis.rescheduled_cycles = vliw_reschedule(&dataflow, &program->machine);
     if (run->trace->is_cut)
         verdict_assume(verdict, "the chain, scratch and what-if are for the first %s only",
                        vliw_cycles_text(analysis.arena, run->trace->cycles));

@@ -61,6 +61,7 @@ TEST(aliases_and_merges_are_followed)
 {
     struct document document = parsed("a", "- &base {x: 1, y: 2}\n- {y: 3, <<: *base}\n- *base\n");
     assert_string_equal(shown(document.root), "( ( x=1 y=2 ) ( y=3 x=1 ) ( x=1 y=2 ) ) ");
+    assert_string_equal(shown(parsed("a", "'<<': 1").root), "( <<=1 ) ");
 }
 
 TEST(bad_syntax_is_refused_at_its_line)
