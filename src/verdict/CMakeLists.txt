@@ -1,3 +1,4 @@
-makespan_add_sources()
+makespan_add_sources(compare)
 # The scripts run in this order.
-makespan_embed(verdict_page_files page/page.html page/page.js)
+makespan_embed(verdict_page_files page/page.html page/page.css page/elements.js page/quantity.js
+               page/tables.js page/plots.js page/rows.js page/timeline.js page/page.js)

@@ -44,6 +44,16 @@ static const char *plain(struct arena *arena, double number)
     return arena_format(arena, "%.3g", number == 0 ? 0 : number);
 }
 
+/* A number that has only a few decimals was most likely typed, and keeps them all. */
+static const char *unscaled(struct arena *arena, double number)
+{
+    double size = fabs(number), whole = floor(size);
+    if (size < 1 || size > 1e12 || size == whole || round(size * 1000) / 1000 != size)
+        return plain(arena, number);
+    return arena_format(arena, "%s%s%s", number < 0 ? "-" : "", text_count(arena, (int64_t)whole),
+                        arena_format(arena, "%g", round((size - whole) * 1000) / 1000) + 1);
+}
+
 static const char *scaled(struct arena *arena, double number, const struct scale *scale)
 {
     if (number == 0)
@@ -69,7 +79,7 @@ const char *verdict_quantity(struct arena *arena, double number, const char *uni
     if (!isfinite(number))
         return "-";
     if (!unit || !*unit)
-        return plain(arena, number);
+        return unscaled(arena, number);
     if (text_equal(unit, "%"))
         return percentage(arena, number);
     if (text_equal(unit, "#"))
@@ -78,5 +88,5 @@ const char *verdict_quantity(struct arena *arena, double number, const char *uni
         return arena_format(arena, fabs(number) < 10 ? "%.2fx" : "%.1fx", number);
     const struct scale *scale = find_scale(unit);
     return scale ? scaled(arena, number, scale)
-                 : arena_format(arena, "%s %s", plain(arena, number), unit);
+                 : arena_format(arena, "%s %s", unscaled(arena, number), unit);
 }

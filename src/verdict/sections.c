@@ -80,6 +80,14 @@ void verdict_cell_number(struct verdict_table *table, double number)
     value_add_number(table->row, key, number);
 }
 
+void verdict_cell_quantity(struct verdict_table *table, double number, const char *unit)
+{
+    const char *key = next_cell(table);
+    value_add_number(table->row, key, number);
+    if (unit && *unit)
+        value_add_text(verdict_object_in(table->row, "units"), key, unit);
+}
+
 void verdict_cell_text(struct verdict_table *table, const char *format, ...)
 {
     const char *key = next_cell(table);

@@ -208,6 +208,9 @@ static const char *cell_text(const struct screen *screen, const struct value *ro
     double number = value_number(row, key);
     if (isnan(number))
         return value_text(row, key);
+    const char *own_unit = value_text(value_get(row, "units"), key);
+    if (*own_unit)
+        return verdict_quantity(screen->arena, number, own_unit);
     return verdict_quantity(screen->arena, number, verdict_unit_is_word(unit) ? NULL : unit);
 }
 

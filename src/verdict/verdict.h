@@ -132,6 +132,8 @@ NEVER_NULL struct verdict_table *verdict_table(makespan_verdict *verdict, const 
                                                const struct column *columns);
 /* Cells fill a row from the left, then start the next. NaN leaves a cell empty. */
 void verdict_cell_number(struct verdict_table *table, double number);
+/* A number with a unit of its own, for a column that mixes units. */
+void verdict_cell_quantity(struct verdict_table *table, double number, const char *unit);
 PRINTF_LIKE(2) void verdict_cell_text(struct verdict_table *table, const char *format, ...);
 
 /* Lines under a title, such as a proof or worked arithmetic. Their spaces are kept. */

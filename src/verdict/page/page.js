@@ -1,3 +1,135 @@
-// Draws the report.
+// Draws the report: the verdict first, then the timeline and the sections.
+/* global element, card, list, printable, quantity, drawTable, drawSource, drawPlot, drawTimeline */
+
+const MOST_FINDINGS = 200;
+
+function drawFigure(figure) {
+  const named = ["bound", "prediction"].includes(figure.role) && !figure.label.includes(figure.role);
+  return element(
+    "div",
+    "figure",
+    element("div", "faint", figure.label, named && element("span", "tag", figure.role)),
+    element("div", "value", quantity(figure.value, figure.unit)),
+    element("div", "faint about", figure.about),
+  );
+}
+
+function drawHeader(report) {
+  const origin = element("p", "faint", element("code", {}, `makespan ${report.command}`), " ", report.subject);
+  if (report.status !== "ok") {
+    origin.append(element("span", "tag error", report.status));
+  }
+  const figures = element("div", "figures", list(report.figures).map(drawFigure));
+  return element("header", {}, origin, element("h1", {}, report.headline), figures);
+}
+
+// A column counts bytes of UTF-8.
+function drawExcerpt({ excerpt, line, column }) {
+  const bytes = new TextEncoder().encode(excerpt.replace(/\t/g, " "));
+  const decode = (from, to) => new TextDecoder().decode(bytes.slice(from, to));
+  const split = column ? column - 1 : bytes.length;
+  const [, word, rest] = decode(split).match(/^(\w+|.?)(.*)$/su);
+  const number = element("span", "faint", `${line} | `);
+  return element("pre", {}, number, decode(0, split), word && element("mark", {}, word), rest);
+}
+
+function drawRemark(remark, severity) {
+  const place = [remark.file, remark.line, remark.column].filter(Boolean).join(":");
+  const tag = element("span", `tag ${severity}`, severity);
+  const message = element("p", {}, tag, place && element("code", "faint", `${place} `), remark.message);
+  return element("div", "remark", message, remark.excerpt && drawExcerpt(remark));
+}
+
+function drawFindings(title, findings) {
+  const shown = findings.slice(0, MOST_FINDINGS).map((finding) => {
+    const notes = list(finding.notes).map((note) => drawRemark(note, "note"));
+    return element("div", "finding", drawRemark(finding, finding.severity), notes);
+  });
+  const omitted = findings.length - shown.length;
+  const omission = omitted > 0 && element("p", "faint", `${omitted} more are in the JSON report.`);
+  return shown.length > 0 && card(title, shown, omission);
+}
+
+function drawBar(fraction, kind) {
+  const width = 100 * Math.max(0, Math.min(1, fraction || 0));
+  return element("div", `bar ${kind}`, element("div", { style: `width: ${width}%` }));
+}
+
+function drawResources(report) {
+  const rows = list(report.resources).flatMap((resource) => [
+    element("span", "", resource.name),
+    drawBar(resource.load, resource.limits ? "limits" : ""),
+    element("span", "number", quantity(resource.load, "%")),
+    element("span", "faint", resource.note, resource.limits && element("span", "tag warning", "limits it")),
+  ]);
+  const notes = list(report.notes).map((note) => element("p", "note-line", note));
+  const bars = rows.length > 0 && element("div", "bars", rows);
+  return (bars || notes.length > 0) && card(bars ? "Load" : "Notes", bars, notes);
+}
+
+function describeGain(gain) {
+  return gain ? `${quantity(Math.abs(gain), "%")} ${gain > 0 ? "less" : "more"}` : "no gain";
+}
+
+function drawWhatIf(rows) {
+  const allEstimates = rows.every((row) => row.estimate);
+  const greatest = rows.reduce((most, row) => Math.max(most, row.gain), 0);
+  const cells = rows.flatMap((row) => [
+    element("span", "", row.change, row.note && element("div", "faint about", row.note)),
+    drawBar(row.gain / greatest, "gain"),
+    element("span", "number", quantity(row.after, row.unit)),
+    element("span", "faint", describeGain(row.gain), row.estimate && !allEstimates && element("span", "tag", "estimate")),
+  ]);
+  const title = allEstimates ? "What if (estimates)" : "What if";
+  return rows.length > 0 && card(title, element("div", "bars", cells));
+}
+
+function drawSection(section) {
+  if (list(section.series).some((series) => list(series.points).length)) {
+    return card(section.title, drawPlot(section));
+  }
+  if (list(section.rows).length) {
+    return card(section.title, (section.kind === "source" ? drawSource : drawTable)(section));
+  }
+  const lines = list(section.lines).map((line) => element("div", {}, line || " "));
+  return lines.length > 0 && card(section.title, element("pre", "prose", lines));
+}
+
+function drawFooter(report) {
+  const options = Object.entries(report.options || {}).map(([name, value]) => `${name}: ${value}`);
+  const drawList = (title, lines) =>
+    lines.length > 0 && card(title, element("ul", {}, lines.map((line) => element("li", {}, line))));
+  return element("div", "pair", drawList("Assumed", list(report.assumptions)), drawList("Options", options));
+}
+
+// One damaged part of a report does not cost the others.
+function attempt(draw, ...inputs) {
+  try {
+    return draw(...inputs);
+  } catch (error) {
+    return element("p", "card failure", `This part could not be drawn: ${error.message}`);
+  }
+}
+
+function drawReport(report) {
+  const findings = (advice) =>
+    list(report.findings).filter((finding) => (finding.severity === "advice") === advice);
+  const sections = Object.values(report.sections || {}).filter(Boolean);
+  const drawAll = (wanted) => sections.filter(wanted).map((section) => attempt(drawSection, section));
+  return [
+    attempt(drawHeader, report),
+    attempt(() => drawFindings("Findings", findings(false))),
+    element("div", "pair", attempt(drawResources, report), attempt(drawWhatIf, list(report.what_if))),
+    report.timeline && attempt(drawTimeline, report.timeline),
+    element("div", "pair", drawAll((section) => section.kind === "plot")),
+    attempt(() => drawFindings("Advice", findings(true))),
+    ...drawAll((section) => section.kind !== "plot" && !section.detail),
+    ...drawAll((section) => section.kind !== "plot" && section.detail),
+    attempt(drawFooter, report),
+    element("footer", "faint", `Makespan ${report.version}`),
+  ];
+}
+
 const report = JSON.parse(document.getElementById("report").textContent);
-document.getElementById("page").textContent = report.headline;
+document.title = printable(`${report.subject || report.command} - Makespan`);
+document.getElementById("page").replaceChildren(...drawReport(report).filter(Boolean));

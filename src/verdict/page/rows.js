@@ -1,0 +1,191 @@
+// The rows of a timeline: tracks of spans, and counters. Each paints itself on a canvas for a view,
+// and says what lies under the pointer.
+//
+// A frame costs about as much as the canvas has pixels, however many spans there are: those that
+// share a pixel are stepped over by binary search, and painted as one.
+/* global list, quantity, exactQuantity */
+/* exported MARKS, makeRows */
+
+const MARKS = ["", "critical path", "waiting", "fault"];
+const MARK_INKS = ["", "critical", "waiting", "fault"];
+const SPAN_COLOURS = 6;
+const LANE = { tallest: 22, shortest: 3, labelled: 11, roomForAll: 520, tallestTrack: 240 };
+const COUNTER_HEIGHT = 34;
+const MOST_ROWS = 120;
+const NARROWEST_LABELLED_SPAN = 14;
+
+// The first index from `low` up to `high` at which `isPast` holds, or `high`.
+function firstIndex(low, high, isPast) {
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (isPast(middle)) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
+}
+
+// For each lane, the numbers of its spans in order of time.
+function lanesOf(track, wanted) {
+  const lanes = [];
+  track.lane.forEach((lane, span) => {
+    if (wanted(span)) {
+      (lanes[lane] = lanes[lane] || []).push(span);
+    }
+  });
+  return lanes;
+}
+
+class TrackRow {
+  constructor(timeline, track, colourOf) {
+    Object.assign(this, { timeline, track, colourOf, name: track.name });
+    this.lanes = lanesOf(track, () => true);
+    // These are painted again on top, so that none is lost among its neighbours.
+    this.urgentLanes = lanesOf(track, (span) => ["critical", "fault"].includes(this.markInk(span)));
+  }
+
+  setLaneHeight(wanted) {
+    this.laneHeight = Math.min(wanted, LANE.tallestTrack / this.lanes.length);
+    this.height = Math.max(LANE.labelled + 3, this.laneHeight * this.lanes.length);
+  }
+
+  markInk(span) {
+    return MARK_INKS[this.track.mark[span]];
+  }
+
+  end(span) {
+    return this.track.start[span] + this.track.duration[span];
+  }
+
+  paint(pen, view) {
+    const stride = Math.ceil(1 / this.laneHeight); // lanes thinner than a pixel are sampled
+    this.lanes.forEach((spans, lane) => lane % stride === 0 && this.paintLane(pen, view, spans, lane));
+    this.urgentLanes.forEach((spans, lane) => this.paintLane(pen, view, spans, lane));
+  }
+
+  paintLane(pen, view, spans, lane) {
+    const top = this.top + lane * this.laneHeight;
+    const height = Math.max(1, this.laneHeight - (this.laneHeight > LANE.shortest ? 1 : 0));
+    const startOf = (i) => view.x(this.track.start[spans[i]]);
+    const endOf = (i) => view.x(this.end(spans[i]));
+    let i = firstIndex(0, spans.length, (at) => endOf(at) >= view.left);
+    while (i < spans.length && startOf(i) <= view.right) {
+      const span = spans[i];
+      const ink = this.markInk(span) || this.colourOf(this.track.label[span]);
+      const left = Math.max(view.left, startOf(i));
+      const right = Math.min(view.right, Math.max(endOf(i), left + 1));
+      pen.fillStyle = view.ink[ink];
+      pen.fillRect(left, top, right - left - (right - left > 3 ? 1 : 0), height);
+      if (right - left >= NARROWEST_LABELLED_SPAN && height >= LANE.labelled) {
+        pen.fillStyle = view.ink[ink === "waiting" ? "faint" : "on-span"];
+        const name = this.timeline.labels.name[this.track.label[span]];
+        view.write(name, left + 3, top + height / 2, right - left - 5);
+      }
+      const nearby = Math.min(spans.length, i + 64);
+      const limit = nearby < spans.length && endOf(nearby) <= right ? spans.length : nearby;
+      i = firstIndex(i + 1, limit, (at) => endOf(at) > right || startOf(at) >= right);
+    }
+  }
+
+  describe(time, y, slack) {
+    const spans = this.lanes[Math.floor((y - this.top) / this.laneHeight)] || [];
+    const near = (margin) => {
+      const span = spans[firstIndex(0, spans.length, (at) => this.end(spans[at]) > time - margin)];
+      return this.track.start[span] <= time + margin ? [span] : [];
+    };
+    const [span] = [...near(0), ...near(slack)];
+    if (span === undefined) {
+      return null;
+    }
+    const { labels, unit } = this.timeline;
+    const [start, end, duration] = [this.track.start[span], this.end(span), this.track.duration[span]]
+      .map((value) => exactQuantity(value, unit));
+    const label = this.track.label[span];
+    const where = [this.name, MARKS[this.track.mark[span]]].filter(Boolean).join(", ");
+    return [labels.name[label], labels.detail[label], `${start} to ${end} (${duration})`, where];
+  }
+}
+
+class CounterRow {
+  constructor(timeline, counter, underTrack) {
+    Object.assign(this, { timeline, counter, underTrack, height: COUNTER_HEIGHT });
+    this.ceiling = counter.value.reduce((most, value) => Math.max(most, value), counter.capacity);
+    this.name = underTrack ? "" : counter.name;
+    const ceiling = quantity(this.ceiling, counter.unit);
+    this.caption = counter.capacity === this.ceiling ? `load, of ${ceiling}` : `up to ${ceiling}`;
+  }
+
+  sampleAt(time) {
+    return firstIndex(0, this.counter.time.length, (at) => this.counter.time[at] > time) - 1;
+  }
+
+  // Each column of pixels shows its mean over time, and more faintly its peak.
+  paint(pen, view) {
+    const { time, value, capacity } = this.counter;
+    const floor = this.top + this.height;
+    const scale = this.height / (this.ceiling || 1);
+    let i = this.sampleAt(view.from);
+    pen.fillStyle = view.ink.counter;
+    for (let x = view.left; x < view.right; x++) {
+      const [from, to] = [view.time(x), view.time(x + 1)];
+      let [peak, sum, since] = [value[i] || 0, 0, from];
+      for (; time[i + 1] < to; since = time[++i]) {
+        sum += (value[i] || 0) * (time[i + 1] - since);
+        peak = Math.max(peak, value[i + 1]);
+      }
+      const mean = (sum + (value[i] || 0) * (to - since)) / (to - from);
+      pen.globalAlpha = 0.35;
+      pen.fillRect(x, floor, 1, -peak * scale);
+      pen.globalAlpha = 1;
+      pen.fillRect(x, floor, 1, -mean * scale);
+    }
+    if (capacity > 0) {
+      pen.fillStyle = view.ink.rule;
+      pen.fillRect(view.left, floor - capacity * scale - 1, view.right - view.left, 1);
+    }
+  }
+
+  describe(time) {
+    const { name, unit, capacity, value } = this.counter;
+    const amount = quantity(value[this.sampleAt(time)] || 0, unit);
+    const moment = quantity(time, this.timeline.unit, 5);
+    return [name, capacity ? `${amount} of ${quantity(capacity, unit)}` : amount, `at ${moment}`];
+  }
+}
+
+// Where many spans share few names, as operations do, colour tells the names apart.
+function makeTrackRows(timeline) {
+  const tracks = list(timeline.tracks).filter((track) => track.start.length);
+  const spanCount = tracks.reduce((sum, track) => sum + track.start.length, 0);
+  const numbers = new Map();
+  const nameNumbers = timeline.labels.name.map((name) => {
+    numbers.set(name, numbers.has(name) ? numbers.get(name) : numbers.size);
+    return numbers.get(name);
+  });
+  const inks = Array.from({ length: SPAN_COLOURS }, (_, i) => `span-${i}`);
+  const byName = numbers.size * 8 <= spanCount;
+  return tracks.slice(0, MOST_ROWS).map((track, i) => {
+    const colourOf = (label) => inks[(byName ? nameNumbers[label] : i) % SPAN_COLOURS];
+    return new TrackRow(timeline, track, colourOf);
+  });
+}
+
+// A counter with a track's name goes under that track. Also gives how many rows were left out.
+function makeRows(timeline) {
+  const tracks = makeTrackRows(timeline);
+  const laneCount = tracks.reduce((sum, row) => sum + row.lanes.length, 0);
+  const laneHeight = Math.floor(LANE.roomForAll / laneCount);
+  const counters = new Set(list(timeline.counters).filter((counter) => counter.value.some(Boolean)));
+  const wanted = counters.size + list(timeline.tracks).filter((track) => track.start.length).length;
+  const rows = tracks.flatMap((row) => {
+    row.setLaneHeight(Math.max(LANE.shortest, Math.min(LANE.tallest, laneHeight)));
+    const counter = [...counters].find((other) => other.name === row.name);
+    return counters.delete(counter) ? [row, new CounterRow(timeline, counter, true)] : [row];
+  });
+  const others = [...counters].slice(0, MOST_ROWS);
+  const shown = rows.concat(others.map((counter) => new CounterRow(timeline, counter, false)));
+  shown.splice(MOST_ROWS);
+  return { rows: shown, omitted: wanted - shown.length };
+}
