@@ -104,6 +104,13 @@ static bool has_ended(const struct driver *driver, struct search_result *result)
     return true;
 }
 
+static const char *cost_text(struct arena *arena, const struct search_plan *plan, int64_t cost)
+{
+    bool scaled = plan->cost_scale > 0 && plan->cost_scale != 1;
+    return scaled ? arena_format(arena, "%.12g", (double)cost * plan->cost_scale)
+                  : text_count(arena, cost);
+}
+
 static void show_progress(struct driver *driver, const struct search_result *result)
 {
     const struct search_plan *plan = driver->plan;
@@ -116,9 +123,9 @@ static void show_progress(struct driver *driver, const struct search_result *res
     if (result->cost == SEARCH_REJECTED)
         text_add(&line, "nothing found yet");
     else
-        text_format(&line, "best %s%s%s, bound %s", text_count(arena, result->cost),
+        text_format(&line, "best %s%s%s, bound %s", cost_text(arena, plan, result->cost),
                     plan->unit ? " " : "", plan->unit ? plan->unit : "",
-                    text_count(arena, result->lower_bound));
+                    cost_text(arena, plan, result->lower_bound));
     if (plan->effort.seconds > 0)
         text_format(&line, "; %.1f of %g s", now - driver->began, plan->effort.seconds);
     else

@@ -36,7 +36,8 @@ struct search_plan {
     int64_t lower_bound; /* the search ends when a cost meets it */
     makespan_effort effort;
     const makespan_control *control;
-    const char *unit; /* of a cost, for the progress line; may be NULL */
+    const char *unit;  /* of a cost, for the progress line; may be NULL */
+    double cost_scale; /* the progress line shows costs times this, unless it is 0 */
 };
 
 enum search_end {

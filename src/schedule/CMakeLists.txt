@@ -1,0 +1,8 @@
+makespan_add_sources(read search)
+
+option(MAKESPAN_WITH_DOT "Read task graphs in Graphviz DOT; needs libcgraph" ON)
+if(MAKESPAN_WITH_DOT)
+  makespan_link_package(libcgraph)
+  set_source_files_properties(read/dot.c TARGET_DIRECTORY makespan
+                              PROPERTIES COMPILE_DEFINITIONS MAKESPAN_WITH_DOT)
+endif()

@@ -1,0 +1,163 @@
+/* From the user's tasks to a problem, refusing those that have no schedule. */
+#include "schedule/problem.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MOST_NAMED_IN_CYCLE = 20 };
+
+static struct place place_of(const makespan_tasks *tasks, uint32_t task)
+{
+    return (struct place){tasks->place.file, tasks->tasks.items[task].line};
+}
+
+static int64_t common_divisor(int64_t left, int64_t right)
+{
+    return right ? common_divisor(right, left % right) : left;
+}
+
+/* A tick is the greatest common divisor of all times. Some best schedule starts every task on one,
+ * so bounds may be rounded up to it. */
+static bool choose_tick(const makespan_tasks *tasks, struct problem *problem, makespan_error *error)
+{
+    double denominator = pow(10, tasks->decimals), total = 0;
+    array_each(task, &tasks->tasks)
+        total += round(task->duration * denominator);
+    array_each(order, &tasks->orders)
+        total += round(order->lag * denominator);
+    if (total > SCHEDULE_MOST_TIME) {
+        error_set(error, MAKESPAN_BAD_INPUT, tasks->place,
+                  "the durations and lags add up to over %g steps of %g", SCHEDULE_MOST_TIME,
+                  1 / denominator);
+        error_hint(error, "round them to fewer digits");
+        return false;
+    }
+    int64_t tick = 0;
+    array_each(task, &tasks->tasks)
+        tick = common_divisor(llround(task->duration * denominator), tick);
+    array_each(order, &tasks->orders)
+        if (order->lag > 0)
+            tick = common_divisor(llround(order->lag * denominator), tick);
+    problem->tick = tick ? (double)tick : 1;
+    problem->denominator = denominator;
+    problem->horizon = llround(total / problem->tick);
+    return true;
+}
+
+static int64_t ticks(const struct problem *problem, double time)
+{
+    return time > 0 ? llround(round(time * problem->denominator) / problem->tick) : 0;
+}
+
+/* The cycle is told from the task that comes first in the file. */
+static bool refuse_cycle(struct arena *arena, const makespan_tasks *tasks, struct graph_path cycle,
+                         makespan_error *error)
+{
+    size_t first = 0;
+    for (size_t i = 0; i < cycle.count; i++)
+        first = cycle.tasks[i] < cycle.tasks[first] ? i : first;
+    struct text names = {arena};
+    for (size_t i = 0; i < cycle.count && i < MOST_NAMED_IN_CYCLE; i++)
+        text_format(&names, "'%s' -> ",
+                    tasks->tasks.items[cycle.tasks[(first + i) % cycle.count]].name);
+    if (cycle.count > MOST_NAMED_IN_CYCLE)
+        text_format(&names, "%zu more -> ", cycle.count - MOST_NAMED_IN_CYCLE);
+    return fail_at(error, place_of(tasks, cycle.tasks[first]),
+                   "these tasks form a cycle, each before the next: %s'%s'", text_string(&names),
+                   tasks->tasks.items[cycle.tasks[first]].name);
+}
+
+static bool build_graph(struct arena *arena, const makespan_tasks *tasks, struct problem *problem,
+                        makespan_error *error)
+{
+    struct graph_builder *builder = graph_begin();
+    array_each(task, &tasks->tasks)
+        graph_add_task(builder, ticks(problem, task->duration));
+    array_each(order, &tasks->orders) {
+        int64_t duration = ticks(problem, tasks->tasks.items[order->earlier].duration);
+        graph_add_edge(builder, order->earlier, order->later,
+                       duration + ticks(problem, order->lag));
+    }
+    struct graph_path cycle;
+    problem->graph = graph_finish(builder, arena, &cycle);
+    return problem->graph || refuse_cycle(arena, tasks, cycle, error);
+}
+
+static bool check_fit(const makespan_tasks *tasks, makespan_error *error)
+{
+    array_each(need, &tasks->needs) {
+        const struct named_resource *resource = &tasks->resources.items[need->resource];
+        if (need->amount > resource->capacity)
+            return fail_at(
+                error, place_of(tasks, need->task),
+                "task '%s' can never fit: it needs %u of '%s', whose capacity is %" PRId64,
+                tasks->tasks.items[need->task].name, need->amount, resource->name,
+                resource->capacity);
+    }
+    return true;
+}
+
+static void list_needs_by_task(struct arena *arena, const makespan_tasks *tasks,
+                               struct problem *problem)
+{
+    const struct graph *graph = problem->graph;
+    uint32_t *first = arena_array(arena, uint32_t, graph->task_count + 1);
+    struct need *needs = arena_array(arena, struct need, tasks->needs.count);
+    array_each(need, &tasks->needs)
+        first[need->task] += graph->duration[need->task] > 0;
+    for (uint32_t task = 1; task <= graph->task_count; task++)
+        first[task] += first[task - 1];
+    for (size_t i = tasks->needs.count; i-- > 0;) {
+        struct task_need need = tasks->needs.items[i];
+        if (graph->duration[need.task] > 0)
+            needs[--first[need.task]] = (struct need){need.resource, need.amount};
+    }
+    problem->first_need = first;
+    problem->needs = needs;
+}
+
+struct user_list {
+    ARRAY(uint32_t) tasks, amounts;
+};
+
+static bool list_needs_by_resource(struct arena *arena, const makespan_tasks *tasks,
+                                   struct problem *problem, makespan_error *error)
+{
+    size_t count = tasks->resources.count;
+    struct user_list *lists = arena_array(arena, struct user_list, count);
+    for (uint32_t task = 0; task < problem->graph->task_count; task++) {
+        problem_each_need(need, problem, task) {
+            struct user_list *list = &lists[need->resource];
+            if (list->tasks.count && array_last(&list->tasks) == task)
+                return fail_at(
+                    error, place_of(tasks, task), "task '%s' lists its need for '%s' twice",
+                    tasks->tasks.items[task].name, tasks->resources.items[need->resource].name);
+            array_push(arena, &list->tasks, task);
+            array_push(arena, &list->amounts, need->amount);
+        }
+    }
+    struct graph_resource *resources = arena_array(arena, struct graph_resource, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct named_resource *given = &tasks->resources.items[i];
+        array_reserve(arena, &lists[i].tasks, 1); /* no list at all would mean every task */
+        /* A resource of which there is none has no users, so one unit of it changes nothing. */
+        resources[i] = (struct graph_resource){given->name, given->capacity ? given->capacity : 1,
+                                               lists[i].amounts.items, lists[i].tasks.items,
+                                               lists[i].tasks.count};
+    }
+    problem->resources = resources;
+    problem->resource_count = (uint32_t)count;
+    return true;
+}
+
+bool schedule_prepare(struct arena *arena, const makespan_tasks *tasks, struct problem *problem,
+                      makespan_error *error)
+{
+    if (!check_fit(tasks, error) || !choose_tick(tasks, problem, error) ||
+        !build_graph(arena, tasks, problem, error))
+        return false;
+    list_needs_by_task(arena, tasks, problem);
+    return list_needs_by_resource(arena, tasks, problem, error);
+}

@@ -1,0 +1,43 @@
+/* Tasks made ready for scheduling: a graph without cycles, in whole ticks, whose tasks all fit.
+ * Every edge's lag is at least the duration of the task that it leaves. */
+#ifndef SCHEDULE_PROBLEM_H
+#define SCHEDULE_PROBLEM_H
+
+#include "graph/graph.h"
+#include "schedule/tasks.h"
+
+struct need {
+    uint32_t resource, amount;
+};
+
+struct problem {
+    const struct graph *graph;
+    const struct graph_resource *resources; /* each lists its users; capacities are positive */
+    uint32_t resource_count;
+    /* The same by task, laid out as a graph's edges are. A task that takes no time has none. */
+    const uint32_t *first_need;
+    const struct need *needs;
+    int64_t horizon;          /* no pass of list scheduling goes beyond it */
+    double tick, denominator; /* the user's time is ticks x tick / denominator */
+};
+
+struct schedule {
+    int64_t *start;
+    int64_t length;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name */
+#define problem_each_need(need_, problem, task)                                     \
+    for (const struct need *need_ = (problem)->needs + (problem)->first_need[task]; \
+         need_ < (problem)->needs + (problem)->first_need[(task) + 1]; need_++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+bool schedule_prepare(struct arena *arena, const makespan_tasks *tasks, struct problem *problem,
+                      makespan_error *error);
+
+static inline double problem_time(const struct problem *problem, int64_t ticks)
+{
+    return (double)ticks * problem->tick / problem->denominator;
+}
+
+#endif

@@ -1,0 +1,162 @@
+/* Tasks in JSON or YAML. A JSON list of tasks is visited one at a time, and never held whole. */
+#include "schedule/read/read.h"
+
+#include "base/document.h"
+
+/* A task may come after one that the file has not reached yet. */
+struct open_order {
+    const char *earlier;
+    struct task_order order;
+    int line, column;
+};
+
+struct reader {
+    const struct task_file *file;
+    makespan_tasks *tasks;
+    struct document document;
+    ARRAY(struct open_order) open_orders;
+};
+
+static void move_to(struct reader *reader, const struct node *node)
+{
+    reader->tasks->place.line = node->line;
+    reader->tasks->place.column = node->column;
+}
+
+static bool read_name(struct reader *reader, const struct node *node, const char **name)
+{
+    move_to(reader, node);
+    *name = "";
+    return document_text(&reader->document, node, name);
+}
+
+static bool read_amount(struct reader *reader, const struct node *node, int64_t *amount)
+{
+    *amount = 0;
+    if (node->kind == NODE_NULL)
+        return document_expected(&reader->document, node, "a whole number");
+    return document_integer(&reader->document, node, 0, SCHEDULE_MOST_CAPACITY, amount);
+}
+
+static uint32_t last_task(const struct reader *reader)
+{
+    return (uint32_t)reader->tasks->tasks.count - 1;
+}
+
+static bool read_need(struct reader *reader, const char *resource, const struct node *amount_node)
+{
+    int64_t amount = 1;
+    return (!amount_node || read_amount(reader, amount_node, &amount)) &&
+           schedule_add_need(reader->tasks, last_task(reader), resource, amount,
+                             reader->file->error);
+}
+
+static bool read_order(struct reader *reader, const char *earlier, const struct node *lag)
+{
+    makespan_tasks *tasks = reader->tasks;
+    struct task_order order = {map_get_name(&tasks->task_numbers, earlier), last_task(reader)};
+    if (!document_number(&reader->document, lag, 0, SCHEDULE_MOST_TIME, &order.lag))
+        return false;
+    if (order.earlier != MAP_ABSENT)
+        return schedule_add_order(tasks, order, reader->file->error);
+    struct arena *scratch = reader->file->scratch;
+    array_push(scratch, &reader->open_orders,
+               (struct open_order){arena_string(scratch, earlier), order, tasks->place.line,
+                                   tasks->place.column});
+    return true;
+}
+
+/* `needs` and `after` each take one name, a list of names, or a mapping from names to numbers. */
+static bool read_names(struct reader *reader, const struct node *node,
+                       bool (*take)(struct reader *, const char *name, const struct node *number))
+{
+    const char *name;
+    if (!node || node->kind == NODE_NULL)
+        return true;
+    if (node->kind != NODE_LIST && node->kind != NODE_MAPPING)
+        return read_name(reader, node, &name) && take(reader, name, NULL);
+    node_each(item, node) {
+        move_to(reader, item);
+        if (node->kind == NODE_MAPPING
+                ? !take(reader, item->key, item)
+                : !read_name(reader, item, &name) || !take(reader, name, NULL))
+            return false;
+    }
+    return true;
+}
+
+/* A task in a mapping is named by its key, and one in a list by its `name`. */
+static bool read_task(void *user, const struct node *task)
+{
+    static const char *const keys[] = {"name", "duration", "needs", "after", NULL};
+    struct reader *reader = user;
+    const struct document *document = &reader->document;
+    const char *name = task->key;
+    double duration = 0;
+    if (!document_keys(document, task, name ? keys + 1 : keys) ||
+        !document_require(document, task, "duration") ||
+        !document_number(document, node_get(task, "duration"), 0, SCHEDULE_MOST_TIME, &duration))
+        return false;
+    move_to(reader, task);
+    if (!name && (!document_require(document, task, "name") ||
+                  !read_name(reader, node_get(task, "name"), &name)))
+        return false;
+    return makespan_tasks_add_task(reader->tasks, name, duration, reader->file->error) &&
+           read_names(reader, node_get(task, "needs"), read_need) &&
+           read_names(reader, node_get(task, "after"), read_order);
+}
+
+static bool read_tasks(struct reader *reader, const struct node *tasks)
+{
+    if (tasks->kind != NODE_MAPPING)
+        return document_list(&reader->document, tasks) &&
+               document_visit(&reader->document, tasks, read_task, reader);
+    node_each(task, tasks)
+        if (!read_task(reader, task))
+            return false;
+    return true;
+}
+
+static bool read_resources(struct reader *reader, const struct node *resources)
+{
+    if (!document_mapping(&reader->document, resources))
+        return false;
+    node_each(resource, resources) {
+        int64_t capacity;
+        move_to(reader, resource);
+        if (!read_amount(reader, resource, &capacity) ||
+            !makespan_tasks_add_resource(reader->tasks, resource->key, capacity,
+                                         reader->file->error))
+            return false;
+    }
+    return true;
+}
+
+static bool close_orders(struct reader *reader)
+{
+    makespan_tasks *tasks = reader->tasks;
+    array_each(open, &reader->open_orders) {
+        tasks->place = (struct place){tasks->place.file, open->line, open->column};
+        if (!schedule_find_task(tasks, open->earlier, &open->order.earlier, reader->file->error) ||
+            !schedule_add_order(tasks, open->order, reader->file->error))
+            return false;
+    }
+    return true;
+}
+
+bool schedule_read_document(const struct task_file *file)
+{
+    static const char *const keys[] = {"unit", "resources", "tasks", NULL};
+    struct reader reader = {
+        file, file->tasks, {file->scratch, file->error, .deferred_key = "tasks"}};
+    struct document *document = &reader.document;
+    const char *unit = "";
+    if (!document_parse(document, file->tasks->place.file, file->text) ||
+        !document_keys(document, document->root, keys) ||
+        !document_require(document, document->root, "tasks") ||
+        !document_text(document, node_get(document->root, "unit"), &unit))
+        return false;
+    file->tasks->unit = arena_string(file->tasks->arena, unit);
+    return read_resources(&reader, node_get(document->root, "resources")) &&
+           read_tasks(&reader, node_get(document->root, "tasks")) && close_orders(&reader);
+}

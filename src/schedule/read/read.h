@@ -1,0 +1,19 @@
+/* A reader for each form of task file. Each adds to `tasks`, whose place names the file, and keeps
+ * in `scratch` what only it needs. */
+#ifndef SCHEDULE_READ_READ_H
+#define SCHEDULE_READ_READ_H
+
+#include "schedule/tasks.h"
+
+struct task_file {
+    makespan_tasks *tasks;
+    const char *text;
+    struct arena *scratch;
+    makespan_error *error;
+};
+
+bool schedule_read_document(const struct task_file *file); /* JSON or YAML */
+bool schedule_read_dot(const struct task_file *file);
+bool schedule_read_psplib(const struct task_file *file);
+
+#endif

@@ -1,0 +1,32 @@
+/* All that was found out about a problem, and its verdict. */
+#ifndef SCHEDULE_SOLUTION_H
+#define SCHEDULE_SOLUTION_H
+
+#include "schedule/bounds.h"
+#include "schedule/search/evolve.h"
+
+/* With one more unit of a resource. */
+struct relaxation {
+    uint32_t resource;
+    int64_t length;
+    bool is_optimal;
+};
+
+struct solution {
+    const makespan_tasks *tasks;
+    struct problem problem;
+    struct bounds bounds;
+    struct schedule best;
+    int64_t first_length;
+    bool interrupted;
+    ARRAY(struct relaxation) relaxations; /* the most useful first */
+    size_t untried_resources;
+};
+
+makespan_verdict *schedule_verdict(const struct solution *solution,
+                                   const makespan_schedule_options *options);
+
+/* Adds the timeline, and the tables that go task by task. */
+void schedule_add_detail(makespan_verdict *verdict, const struct solution *solution);
+
+#endif
