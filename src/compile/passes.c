@@ -1,0 +1,20 @@
+/* The names of the passes, for --disable and for the log. */
+#include "compile/passes.h"
+
+const struct pass_info pass_infos[PASS_COUNT] = {
+    [PASS_RULES] = {"rules", "rewrites by an algebraic rule"},
+    [PASS_RANGES] = {"ranges", "values or branches decided by ranges and known bits"},
+    [PASS_VECTORS] = {"vectors", "vector operations formed"},
+    [PASS_REDUCTIONS] = {"reductions", "reductions split across lanes"},
+    [PASS_MULTIPLY_ADD] = {"multiply-add", "products fused into their sums"},
+    [PASS_AFFINE] = {"affine", "chains folded to a * x + b"},
+    [PASS_BIT_SUMS] = {"bit-sums", "indices built straight from their bits"},
+    [PASS_SELECT_TREES] = {"select-trees", "lookups served by selects"},
+    [PASS_ENGINE_CHOICE] = {"engine-choice", "operations moved to a less busy engine"},
+    [PASS_DEFER_XOR] = {"defer-xor", "XOR constants absorbed"},
+    [PASS_TABLES] = {"tables", "lookups served from a copy in workspace"},
+    [PASS_CONSTANTS] = {"constants", "constants made from others"},
+    [PASS_WINDOWS] = {"windows", "loads saved by overlapping windows"},
+    [PASS_RECORDS] = {"records", "lookups served from records"},
+    [PASS_FREE_ADDITION] = {"free-addition", "additions absorbed by a vector load"},
+};

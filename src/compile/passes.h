@@ -1,0 +1,58 @@
+/* What every pass is given: the machine, which passes are on, and a log of what they did. */
+#ifndef COMPILE_PASSES_H
+#define COMPILE_PASSES_H
+
+#include "compile/ir/ir.h"
+#include "vliw/machine.h"
+
+/* Each can be turned off. They are in the order in which it makes sense to turn them on. */
+enum pass {
+    PASS_RULES,
+    PASS_RANGES,
+    PASS_VECTORS,
+    PASS_REDUCTIONS,
+    PASS_MULTIPLY_ADD,
+    PASS_AFFINE,
+    PASS_BIT_SUMS,
+    PASS_SELECT_TREES,
+    PASS_ENGINE_CHOICE,
+    PASS_DEFER_XOR,
+    PASS_TABLES,
+    PASS_CONSTANTS,
+    PASS_WINDOWS,
+    PASS_RECORDS,
+    PASS_FREE_ADDITION,
+    PASS_COUNT
+};
+
+struct pass_info {
+    const char *name;
+    const char *deed; /* what it does once, as "N ..." in the log */
+};
+
+extern const struct pass_info pass_infos[PASS_COUNT];
+
+struct pass_context {
+    const struct vliw_machine *machine;
+    uint32_t disabled;           /* bit p is set where pass p is off */
+    const bool *is_output;       /* for each word of memory */
+    uint32_t (*log)[PASS_COUNT]; /* deeds by origin and pass; may be NULL */
+};
+
+static inline bool pass_enabled(const struct pass_context *context, enum pass pass)
+{
+    return !(context->disabled >> pass & 1);
+}
+
+static inline void pass_note(const struct pass_context *context, enum pass pass, uint32_t origin)
+{
+    if (context->log)
+        context->log[origin][pass]++;
+}
+
+static inline bool pass_machine_has(const struct pass_context *context, enum vliw_opcode opcode)
+{
+    return vliw_engines_with(context->machine, opcode) != 0;
+}
+
+#endif
