@@ -1,0 +1,9 @@
+option(MAKESPAN_WITH_LLVM "Read C kernels, through clang and LLVM" ON)
+makespan_add_sources()
+
+set(clang "")
+if(MAKESPAN_WITH_LLVM)
+  add_subdirectory(reader)
+endif()
+set_source_files_properties(load.c TARGET_DIRECTORY makespan
+                            PROPERTIES COMPILE_DEFINITIONS MAKESPAN_CLANG="${clang}")

@@ -1,0 +1,209 @@
+/* The layout of a kernel's memory. The C reader prints it like this:
+ *
+ *     parameters 0                       1 where it is laid out from an ordinary function's
+ *     field "image" "pixel[120]" 0 480   its type, first byte and bytes
+ *     element "image[].a" 3 1 0 120 4    first byte, bytes, signed; each index's count and stride
+ */
+#include "compile/front/kernel.h"
+
+#include "compile/ir/tokens.h"
+
+#include <inttypes.h>
+
+enum { WORD_BYTES = 4, MOST_ELEMENT_BYTES = 8 };
+
+static bool parse_field(makespan_kernel *kernel, const char **text)
+{
+    makespan_field field = {0};
+    if (!scan_quoted(text, kernel->arena, &field.name) ||
+        !scan_quoted(text, kernel->arena, &field.type) || !scan_number(text, &field.first_byte) ||
+        !scan_number(text, &field.bytes))
+        return false;
+    array_push(kernel->arena, &kernel->fields, field);
+    return scan_line_end(text);
+}
+
+static bool parse_element(makespan_kernel *kernel, const char **text)
+{
+    struct kernel_element element = {.field = kernel->fields.count - 1};
+    struct kernel_dimension dimension;
+    uint32_t is_signed;
+    if (!kernel->fields.count || !scan_quoted(text, kernel->arena, &element.pattern) ||
+        !scan_number(text, &element.first_byte) || !scan_number(text, &element.bytes) ||
+        !scan_number(text, &is_signed))
+        return false;
+    element.is_signed = is_signed;
+    while (scan_number(text, &dimension.count) && scan_number(text, &dimension.stride_bytes))
+        array_push(kernel->arena, &element.dimensions, dimension);
+    array_push(kernel->arena, &kernel->elements, element);
+    return scan_line_end(text);
+}
+
+bool kernel_parse_layout(makespan_kernel *kernel, const char **text)
+{
+    uint32_t has_parameters;
+    if (!scan_word(text, "parameters") || !scan_number(text, &has_parameters) ||
+        !scan_line_end(text))
+        return false;
+    kernel->is_laid_out_from_parameters = has_parameters;
+    for (bool is_sound = true; is_sound;) {
+        if (scan_word(text, "field"))
+            is_sound = parse_field(kernel, text);
+        else if (scan_word(text, "element"))
+            is_sound = parse_element(kernel, text);
+        else
+            return true;
+    }
+    return false;
+}
+
+size_t makespan_kernel_memory_words(const makespan_kernel *kernel)
+{
+    return kernel->ir->spaces.items[IR_MEMORY].words;
+}
+
+const makespan_field *makespan_kernel_field(const makespan_kernel *kernel, size_t index)
+{
+    return index < kernel->fields.count ? &kernel->fields.items[index] : NULL;
+}
+
+/* ---- Outputs */
+
+static void mark_bytes(uint32_t *bits, uint32_t first, uint32_t count)
+{
+    for (uint32_t byte = first; byte < first + count; byte++)
+        bits[byte / WORD_BYTES] |= 0xFFU << 8 * (byte % WORD_BYTES);
+}
+
+static void mark_element(uint32_t *bits, const struct kernel_element *element, size_t level,
+                         uint32_t first_byte)
+{
+    if (level == element->dimensions.count) {
+        mark_bytes(bits, first_byte, element->bytes);
+        return;
+    }
+    struct kernel_dimension dimension = element->dimensions.items[level];
+    for (uint32_t index = 0; index < dimension.count; index++)
+        mark_element(bits, element, level + 1, first_byte + index * dimension.stride_bytes);
+}
+
+/* `image`, `image.a` and `image[].a` all name `image[].a`. */
+static bool names_element(const char *name, const char *pattern)
+{
+    while (*name) {
+        if (*name == *pattern)
+            name++, pattern++;
+        else if (*pattern == '[')
+            pattern += strlen("[]");
+        else
+            return false;
+    }
+    return strchr(".[", *pattern);
+}
+
+static bool mark_output(makespan_kernel *kernel, uint32_t *bits, const char *name)
+{
+    bool is_found = false;
+    array_each(field, &kernel->fields) {
+        if (text_equal(field->name, name)) {
+            mark_bytes(bits, field->first_byte, field->bytes);
+            is_found = field->is_output = true;
+        }
+    }
+    array_each(element, &kernel->elements) {
+        if (*name && names_element(name, element->pattern)) {
+            mark_element(bits, element, 0, element->first_byte);
+            is_found = element->is_output = kernel->fields.items[element->field].is_output = true;
+        }
+    }
+    return is_found;
+}
+
+static bool refuse_output(const makespan_kernel *kernel, const char *name, makespan_error *error)
+{
+    const char **names = arena_array(kernel->arena, const char *, kernel->fields.count + 1);
+    for (size_t i = 0; i < kernel->fields.count; i++)
+        names[i] = kernel->fields.items[i].name;
+    error_set(error, MAKESPAN_BAD_INPUT, (struct place){kernel->path},
+              "--outputs names '%s', which is not a field of the kernel's memory", name);
+    error_suggest(error, name, names);
+    return false;
+}
+
+bool kernel_mark_outputs(makespan_kernel *kernel, makespan_error *error)
+{
+    size_t words = makespan_kernel_memory_words(kernel);
+    uint32_t *bits = arena_array(kernel->arena, uint32_t, words);
+    bool *is_output = arena_array(kernel->arena, bool, words);
+    for (const char *const *name = kernel->options.outputs; *name; name++)
+        if (!mark_output(kernel, bits, *name))
+            return refuse_output(kernel, *name, error);
+    if (!kernel->options.outputs[0]) {
+        memset(bits, 0xFF, words * sizeof *bits);
+        array_each(field, &kernel->fields)
+            field->is_output = true;
+        array_each(element, &kernel->elements)
+            element->is_output = true;
+    }
+    for (size_t word = 0; word < words; word++)
+        is_output[word] = bits[word] != 0;
+    kernel->output_bits = bits;
+    kernel->is_output = is_output;
+    return true;
+}
+
+/* ---- Naming a byte */
+
+/* The name of the element that holds a byte, or NULL. Moves `byte` back to the element's first. */
+static const char *name_at(struct arena *arena, const struct kernel_element *element,
+                           uint32_t *byte)
+{
+    if (*byte < element->first_byte)
+        return NULL;
+    struct text name = {arena};
+    const char *pattern = element->pattern;
+    uint32_t rest = *byte - element->first_byte;
+    array_each(dimension, &element->dimensions) {
+        if (rest / dimension->stride_bytes >= dimension->count)
+            return NULL;
+        const char *close = strchr(pattern + 1, ']');
+        text_add_bytes(&name, pattern, close - pattern);
+        text_format(&name, "%u", rest / dimension->stride_bytes);
+        pattern = close;
+        rest %= dimension->stride_bytes;
+    }
+    if (rest >= element->bytes)
+        return NULL;
+    *byte -= rest;
+    text_add(&name, pattern);
+    return text_string(&name);
+}
+
+static const char *value_at(struct arena *arena, const uint32_t *memory, uint32_t first_byte,
+                            uint32_t bytes, bool is_signed)
+{
+    uint64_t value = 0, sign = (uint64_t)1 << (8 * bytes - 1);
+    for (uint32_t byte = first_byte + bytes; byte-- > first_byte;)
+        value = value << 8 | (memory[byte / WORD_BYTES] >> 8 * (byte % WORD_BYTES) & 0xFF);
+    return is_signed ? arena_format(arena, "%" PRId64, (int64_t)((value ^ sign) - sign))
+                     : arena_format(arena, "%" PRIu64, value);
+}
+
+const char *kernel_describe_difference(struct arena *arena, const makespan_kernel *kernel,
+                                       uint32_t byte, const uint32_t *got, const uint32_t *wanted)
+{
+    const char *name = NULL;
+    uint32_t bytes = 1;
+    bool is_signed = false;
+    array_each(element, &kernel->elements) {
+        if (name || !element->is_output || element->bytes > MOST_ELEMENT_BYTES)
+            continue;
+        name = name_at(arena, element, &byte);
+        bytes = name ? element->bytes : 1;
+        is_signed = name && element->is_signed;
+    }
+    return arena_format(arena, "%s (word %u) is %s, but the C gives %s",
+                        name ? name : "a byte of padding", byte / WORD_BYTES,
+                        value_at(arena, got, byte, bytes, is_signed),
+                        value_at(arena, wanted, byte, bytes, is_signed));
+}

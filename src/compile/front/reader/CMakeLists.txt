@@ -1,0 +1,23 @@
+# The one program that links LLVM. -DLLVM_CONFIG=/usr/bin/llvm-config-19 chooses another version.
+find_program(LLVM_CONFIG NAMES llvm-config-14 llvm-config-19 llvm-config)
+if(NOT LLVM_CONFIG)
+  message(FATAL_ERROR "Install clang-14 and llvm-14-dev, or set -DMAKESPAN_WITH_LLVM=OFF.")
+endif()
+foreach(question bindir includedir libdir libs)
+  execute_process(COMMAND ${LLVM_CONFIG} --link-shared --${question} OUTPUT_VARIABLE llvm_${question}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+# Bitcode is only sure to be read by the LLVM that wrote it.
+set(clang ${llvm_bindir}/clang PARENT_SCOPE)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(makespan-c-reader ${sources})
+target_include_directories(makespan-c-reader PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(makespan-c-reader SYSTEM PRIVATE ${llvm_includedir})
+target_link_directories(makespan-c-reader PRIVATE ${llvm_libdir})
+target_link_options(makespan-c-reader PRIVATE -Wl,--as-needed)
+target_link_libraries(makespan-c-reader PRIVATE makespan ${llvm_libs})
+set_target_properties(makespan-c-reader PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS makespan-c-reader DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/makespan)
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL
+               add_dependencies makespan-command makespan-c-reader)

@@ -1,0 +1,141 @@
+/* Calls: of the program's own functions, of LLVM's intrinsics, and of the few library functions
+ * that a kernel may use. */
+#include "decoder.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+/* A name that ends with a dot stands for all that start so. */
+struct builtin {
+    const char *name;
+    enum operation operation;
+    uint8_t argument_count; /* that matter */
+    bool is_signed;
+    uint8_t number;
+};
+
+static const struct builtin BUILTINS[] = {
+    {"llvm.memcpy.", OP_MOVE, 3},
+    {"llvm.memmove.", OP_MOVE, 3},
+    {"llvm.memset.", OP_FILL, 3},
+    {"memcpy", OP_MOVE, 3},
+    {"memmove", OP_MOVE, 3},
+    {"memset", OP_FILL, 3},
+    {"llvm.assume", OP_ASSUME, 1},
+    {"llvm.expect.", OP_COPY, 1},
+    {"llvm.abs.", OP_ABSOLUTE, 1},
+    {"abs", OP_ABSOLUTE, 1},
+    {"labs", OP_ABSOLUTE, 1},
+    {"llabs", OP_ABSOLUTE, 1},
+    {"imaxabs", OP_ABSOLUTE, 1},
+    {"llvm.umin.", OP_LEAST, 2},
+    {"llvm.smin.", OP_LEAST, 2, true},
+    {"llvm.umax.", OP_GREATEST, 2},
+    {"llvm.smax.", OP_GREATEST, 2, true},
+    {"llvm.ctpop.", OP_COUNT_ONES, 1},
+    {"llvm.ctlz.", OP_LEADING_ZEROS, 1},
+    {"llvm.cttz.", OP_TRAILING_ZEROS, 1},
+    {"llvm.bswap.", OP_REVERSE, 1, .number = 8},
+    {"htonl", OP_REVERSE, 1, .number = 8},
+    {"ntohl", OP_REVERSE, 1, .number = 8},
+    {"htons", OP_REVERSE, 1, .number = 8},
+    {"ntohs", OP_REVERSE, 1, .number = 8},
+    {"llvm.bitreverse.", OP_REVERSE, 1, .number = 1},
+    {"llvm.fshl.", OP_FUNNEL_LEFT, 3},
+    {"llvm.fshr.", OP_FUNNEL_RIGHT, 3},
+    {"llvm.uadd.with.overflow.", OP_OVERFLOWS, 2, false, OP_ADD},
+    {"llvm.sadd.with.overflow.", OP_OVERFLOWS, 2, true, OP_ADD},
+    {"llvm.usub.with.overflow.", OP_OVERFLOWS, 2, false, OP_SUBTRACT},
+    {"llvm.ssub.with.overflow.", OP_OVERFLOWS, 2, true, OP_SUBTRACT},
+    {"llvm.umul.with.overflow.", OP_OVERFLOWS, 2, false, OP_MULTIPLY},
+    {"llvm.smul.with.overflow.", OP_OVERFLOWS, 2, true, OP_MULTIPLY},
+};
+
+static const char *const WITHOUT_EFFECT[] = {
+    "llvm.dbg.",       "llvm.lifetime.",    "llvm.prefetch.",     "llvm.stacksave",
+    "llvm.stacksave.", "llvm.stackrestore", "llvm.stackrestore.", NULL};
+
+static const char *const FAILURES[] = {"__assert_fail", "abort", "llvm.trap", NULL};
+
+static const struct refusal ASSEMBLY = {"inline assembly cannot be compiled", "write it in C"};
+
+/* Whether it calls a function of this name that the file does not define. */
+static bool calls_library(LLVMValueRef call, const char *pattern)
+{
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    if (!LLVMIsAFunction(callee) || !LLVMIsDeclaration(callee))
+        return false;
+    size_t length;
+    const char *name = LLVMGetValueName2(callee, &length);
+    bool fits = text_ends_with(pattern, ".") ? length > strlen(pattern) : length == strlen(pattern);
+    return fits && memcmp(name, pattern, strlen(pattern)) == 0;
+}
+
+static bool calls_any(LLVMValueRef call, const char *const *patterns)
+{
+    while (*patterns && !calls_library(call, *patterns))
+        patterns++;
+    return *patterns != NULL;
+}
+
+bool is_failure_call(LLVMValueRef instruction)
+{
+    return LLVMIsACallInst(instruction) && calls_any(instruction, FAILURES);
+}
+
+static void decode_builtin(struct function_decoder *decoder, LLVMValueRef call,
+                           const struct builtin *builtin)
+{
+    struct instruction instruction = {
+        builtin->operation,
+        scalars_of(decoder->module, LLVMTypeOf(LLVMGetOperand(call, 0))).list.items[0].bits,
+        builtin->is_signed, .result = operand_of(decoder, call), .number = builtin->number};
+    for (unsigned i = 0; i < builtin->argument_count; i++)
+        instruction.operands[i] = nth_operand(decoder, call, i);
+    if (builtin->operation == OP_OVERFLOWS) {
+        struct instruction arithmetic = instruction;
+        arithmetic.operation = builtin->number;
+        emit(decoder, arithmetic);
+        instruction.result++;
+    }
+    emit(decoder, instruction);
+    bool returns = LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind;
+    if (returns && (builtin->operation == OP_MOVE || builtin->operation == OP_FILL))
+        emit_copy(decoder, instruction.result, instruction.operands[0]);
+}
+
+static void decode_plain_call(struct function_decoder *decoder, LLVMValueRef call)
+{
+    struct module_decoder *module = decoder->module;
+    ARRAY(operand) arguments = {0};
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        operand first = nth_operand(decoder, call, i);
+        size_t count = scalars_of(module, LLVMTypeOf(LLVMGetOperand(call, i))).list.count;
+        for (size_t part = 0; part < count; part++)
+            array_push(module->arena, &arguments, first + part);
+    }
+    emit(decoder, (struct instruction){OP_CALL, .result = operand_of(decoder, call),
+                                       .operands = {operand_of(decoder, LLVMGetCalledValue(call))},
+                                       .count = arguments.count, .arguments = arguments.items,
+                                       .number = scalars_of(module, LLVMTypeOf(call)).list.count});
+}
+
+void decode_call(struct function_decoder *decoder, LLVMValueRef call)
+{
+    if (calls_any(call, WITHOUT_EFFECT))
+        return;
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
+        decoder->refusal = &ASSEMBLY;
+        return;
+    }
+    for (const struct builtin *builtin = BUILTINS; builtin < BUILTINS + COUNT_OF(BUILTINS);
+         builtin++) {
+        if (calls_library(call, builtin->name) &&
+            LLVMGetNumArgOperands(call) >= builtin->argument_count) {
+            decode_builtin(decoder, call, builtin);
+            return;
+        }
+    }
+    decode_plain_call(decoder, call);
+}

@@ -1,0 +1,83 @@
+/* What the files that read LLVM's module share. Pointers are taken as opaque throughout, so that
+ * LLVM 14, where they have types, and later versions read alike. */
+#ifndef READER_LLVM_DECODER_H
+#define READER_LLVM_DECODER_H
+
+#include "base/map.h"
+#include "code.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
+
+struct module_decoder {
+    struct arena *arena;
+    struct program *program;
+    LLVMTargetDataRef target;
+    struct map global_numbers;
+    ARRAY(LLVMValueRef) globals; /* as in the program */
+    struct map files;
+    ARRAY(const char *) file_names;
+};
+
+struct function_decoder {
+    struct module_decoder *module;
+    struct function *function;
+    struct map slots, blocks;
+    struct map variables; /* the slots of plain locals, and of the values that phis will take */
+    struct block *block;  /* that is being filled */
+    uint32_t site;        /* of the instruction that is being decoded */
+    uint32_t first_result;
+    const struct refusal *refusal; /* of that instruction */
+};
+
+/* An integer or a pointer within a value of some type. */
+struct scalar {
+    uint32_t at_byte;
+    uint8_t bits;
+    bool is_pointer;
+};
+
+struct scalars {
+    ARRAY(struct scalar) list;
+    const struct refusal *refusal;
+};
+
+/* ---- values.c */
+
+struct scalars scalars_of(struct module_decoder *module, LLVMTypeRef type);
+uint64_t bytes_of(const struct module_decoder *module, LLVMTypeRef type);
+const char *name_of(struct arena *arena, LLVMValueRef value);
+const struct refusal *new_refusal(struct arena *arena, const char *message, const char *hint);
+
+/* The number of a function or a global variable, which is queued for decoding if it is new. */
+uint32_t global_number(struct module_decoder *module, LLVMValueRef global);
+void decode_variable(struct module_decoder *module, LLVMValueRef variable, struct global *global);
+
+operand number_operand(struct function_decoder *decoder, uint64_t number);
+/* The first of the value's scalars; the others follow it. */
+operand operand_of(struct function_decoder *decoder, LLVMValueRef value);
+operand nth_operand(struct function_decoder *decoder, LLVMValueRef user, unsigned which);
+
+/* ---- functions.c */
+
+/* Decodes the entry and all that it can reach. */
+void decode_program(struct module_decoder *module, LLVMValueRef entry);
+/* Of an instruction or a function. Its line is 0 where it has none. */
+struct place place_of(struct module_decoder *module, LLVMValueRef value);
+uint32_t new_temporary(struct function_decoder *decoder);
+void emit(struct function_decoder *decoder, struct instruction instruction);
+void emit_copy(struct function_decoder *decoder, uint32_t to, operand from);
+
+/* ---- instructions.c and calls.c: any instruction but a terminator */
+
+void decode_instruction(struct function_decoder *decoder, LLVMValueRef instruction);
+void decode_call(struct function_decoder *decoder, LLVMValueRef call);
+/* Whether it calls what a failed assertion calls, or the like. */
+bool is_failure_call(LLVMValueRef instruction);
+
+static inline uint64_t key_of(const void *handle)
+{
+    return (uintptr_t)handle;
+}
+
+#endif

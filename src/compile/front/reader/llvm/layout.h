@@ -1,0 +1,24 @@
+/* Laying the machine's memory out from the entry's parameters. */
+#ifndef READER_LLVM_LAYOUT_H
+#define READER_LLVM_LAYOUT_H
+
+#include "base/text.h"
+#include "decoder.h"
+
+/* NAME=NUMBER, from --arg or --array. */
+struct setting {
+    const char *name, *value;
+    bool is_array;
+    bool is_used;
+};
+
+struct settings {
+    struct setting *items;
+    size_t count;
+};
+
+/* Fills in the program's bindings and prints the layout: see compile/front/layout.c. */
+bool lay_out_memory(struct module_decoder *module, LLVMValueRef entry, struct settings settings,
+                    struct text *text, makespan_error *error);
+
+#endif

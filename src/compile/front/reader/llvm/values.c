@@ -1,0 +1,251 @@
+/* Types, constants and the contents of global variables. */
+#include "decoder.h"
+
+#include "compile/ir/ir.h"
+
+#include <string.h>
+
+enum { MOST_SCALARS_IN_A_VALUE = 64 };
+
+static const struct refusal FLOATS = {
+    "floating point cannot be compiled, as the machine has only integers",
+    "use fixed point: keep the value as an integer scaled by a power of two"};
+static const struct refusal WIDE_INTEGERS = {
+    "integers and runs of bit-fields wider than 64 bits cannot be compiled",
+    "split the value into uint64_t parts, or end the run with `unsigned : 0;`"};
+static const struct refusal OTHER_TYPES = {
+    "vector types cannot be compiled", "write a loop over an array: the compiler vectorises it"};
+static const struct refusal ODD_CONSTANT = {"this arithmetic on an address cannot be compiled",
+                                            "use an index into the array"};
+
+uint64_t bytes_of(const struct module_decoder *module, LLVMTypeRef type)
+{
+    return LLVMABISizeOfType(module->target, type);
+}
+
+const char *name_of(struct arena *arena, LLVMValueRef value)
+{
+    size_t length;
+    const char *name = LLVMGetValueName2(value, &length);
+    return arena_substring(arena, name ? name : "", length);
+}
+
+const struct refusal *new_refusal(struct arena *arena, const char *message, const char *hint)
+{
+    return arena_copy(arena, &(struct refusal){message, hint}, 1, sizeof(struct refusal));
+}
+
+static bool is_struct(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMStructTypeKind;
+}
+
+static uint32_t element_count(LLVMTypeRef aggregate)
+{
+    return is_struct(aggregate) ? LLVMCountStructElementTypes(aggregate)
+                                : LLVMGetArrayLength(aggregate);
+}
+
+static uint64_t element_offset(const struct module_decoder *module, LLVMTypeRef aggregate,
+                               uint64_t index)
+{
+    return is_struct(aggregate) ? LLVMOffsetOfElement(module->target, aggregate, index)
+                                : index * bytes_of(module, LLVMGetElementType(aggregate));
+}
+
+static LLVMTypeRef element_type(LLVMTypeRef aggregate, uint32_t index)
+{
+    return is_struct(aggregate) ? LLVMStructGetTypeAtIndex(aggregate, index)
+                                : LLVMGetElementType(aggregate);
+}
+
+static void add_scalars(struct module_decoder *module, LLVMTypeRef type, uint32_t at_byte,
+                        struct scalars *scalars)
+{
+    switch (LLVMGetTypeKind(type)) {
+    case LLVMVoidTypeKind:
+        return;
+    case LLVMStructTypeKind:
+    case LLVMArrayTypeKind:
+        for (uint32_t i = 0; i < element_count(type) && i < MOST_SCALARS_IN_A_VALUE; i++)
+            add_scalars(module, element_type(type, i), at_byte + element_offset(module, type, i),
+                        scalars);
+        if (element_count(type) > MOST_SCALARS_IN_A_VALUE)
+            scalars->refusal = &OTHER_TYPES;
+        return;
+    case LLVMPointerTypeKind:
+        array_push(module->arena, &scalars->list, (struct scalar){at_byte, 64, true});
+        return;
+    case LLVMIntegerTypeKind:
+        if (LLVMGetIntTypeWidth(type) > 64)
+            scalars->refusal = &WIDE_INTEGERS;
+        array_push(module->arena, &scalars->list,
+                   (struct scalar){at_byte, LLVMGetIntTypeWidth(type)});
+        return;
+    case LLVMVectorTypeKind:
+        add_scalars(module, LLVMGetElementType(type), at_byte, scalars);
+        scalars->refusal = scalars->refusal ? scalars->refusal : &OTHER_TYPES;
+        return;
+    default:
+        scalars->refusal = &FLOATS;
+        array_push(module->arena, &scalars->list, (struct scalar){at_byte, 64});
+    }
+}
+
+struct scalars scalars_of(struct module_decoder *module, LLVMTypeRef type)
+{
+    struct scalars scalars = {0};
+    add_scalars(module, type, 0, &scalars);
+    return scalars;
+}
+
+uint32_t global_number(struct module_decoder *module, LLVMValueRef global)
+{
+    if (map_get(&module->global_numbers, key_of(global)) == MAP_ABSENT) {
+        map_put(&module->global_numbers, key_of(global), module->globals.count);
+        array_push(module->arena, &module->globals, global);
+    }
+    return map_get(&module->global_numbers, key_of(global));
+}
+
+static bool add_constant_indices(struct module_decoder *module, LLVMValueRef address,
+                                 uint64_t *bytes)
+{
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(address);
+    for (int i = 1; i < LLVMGetNumOperands(address); i++) {
+        if (!LLVMIsAConstantInt(LLVMGetOperand(address, i)))
+            return false;
+        uint64_t index = LLVMConstIntGetSExtValue(LLVMGetOperand(address, i));
+        *bytes += i == 1 ? index * bytes_of(module, type) : element_offset(module, type, index);
+        type = i == 1 ? type : element_type(type, index);
+    }
+    return true;
+}
+
+/* Reads a constant integer or pointer. */
+static bool read_constant(struct module_decoder *module, LLVMValueRef value,
+                          struct constant *constant)
+{
+    *constant = (struct constant){.global = NO_GLOBAL, .is_undefined = LLVMIsUndef(value)};
+    if (constant->is_undefined || LLVMIsNull(value))
+        return true;
+    if (LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64) {
+        constant->number = LLVMConstIntGetZExtValue(value);
+        return true;
+    }
+    if (LLVMIsAFunction(value) || LLVMIsAGlobalVariable(value)) {
+        constant->global = global_number(module, value);
+        return true;
+    }
+    if (!LLVMIsAConstantExpr(value) || !read_constant(module, LLVMGetOperand(value, 0), constant))
+        return false;
+    if (LLVMGetConstOpcode(value) == LLVMGetElementPtr)
+        return add_constant_indices(module, value, &constant->number);
+    return LLVMGetConstOpcode(value) == LLVMBitCast || LLVMGetConstOpcode(value) == LLVMPtrToInt;
+}
+
+static bool is_aggregate(LLVMTypeRef type)
+{
+    return is_struct(type) || LLVMGetTypeKind(type) == LLVMArrayTypeKind;
+}
+
+static LLVMValueRef constant_element(LLVMValueRef aggregate, uint32_t index)
+{
+#if LLVM_VERSION_MAJOR >= 15
+    return LLVMGetAggregateElement(aggregate, index);
+#else
+    return LLVMIsAConstantDataSequential(aggregate) ? LLVMGetElementAsConstant(aggregate, index)
+                                                    : LLVMGetOperand(aggregate, index);
+#endif
+}
+
+static void write_contents(struct module_decoder *module, LLVMValueRef value, uint32_t at_byte,
+                           struct global *global)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    struct constant constant;
+    if (LLVMIsUndef(value) || LLVMIsNull(value) || LLVMIsAConstantFP(value))
+        return; /* A float is refused where it is read. */
+    if (is_aggregate(type)) {
+        for (uint32_t i = 0; i < element_count(type); i++)
+            write_contents(module, constant_element(value, i),
+                           at_byte + element_offset(module, type, i), global);
+    } else if (!read_constant(module, value, &constant)) {
+        const struct refusal *refusal = scalars_of(module, type).refusal;
+        global->refusal = refusal ? refusal : &ODD_CONSTANT;
+    } else if (constant.global != NO_GLOBAL) {
+        array_push(module->arena, &global->pointers, (struct stored_pointer){at_byte, constant});
+    } else {
+        for (uint32_t byte = 0; byte < LLVMStoreSizeOfType(module->target, type); byte++)
+            global->contents[at_byte + byte] = (uint8_t)(constant.number >> 8 * byte);
+    }
+}
+
+void decode_variable(struct module_decoder *module, LLVMValueRef variable, struct global *global)
+{
+    struct arena *arena = module->arena;
+    LLVMValueRef contents = LLVMGetInitializer(variable);
+    /* clang names a static local FUNCTION.NAME. */
+    const char *dot = strchr(global->name, '.');
+    global->name = dot ? strrchr(global->name, '.') + 1 : global->name;
+    if (!contents) {
+        global->refusal = new_refusal(
+            arena, arena_format(arena, "'%s' is not defined in this file", global->name),
+            "define it here as a const table, or make it part of the kernel's memory");
+    } else if (!LLVMIsGlobalConstant(variable)) {
+        global->refusal = new_refusal(
+            arena, arena_format(arena, "'%s' is a writable static variable", global->name),
+            "make it const, or a local, or part of the kernel's memory");
+    } else if (bytes_of(module, LLVMTypeOf(contents)) / WORD_BYTES >= IR_MOST_MEMORY_WORDS / 4) {
+        global->refusal =
+            new_refusal(arena, arena_format(arena, "the table '%s' is too large", global->name),
+                        "make it part of the kernel's memory");
+    } else {
+        global->bytes = bytes_of(module, LLVMTypeOf(contents));
+        global->contents = arena_array(arena, uint8_t, global->bytes + WORD_BYTES);
+        write_contents(module, contents, 0, global);
+    }
+}
+
+static operand add_constant(struct module_decoder *module, struct constant constant)
+{
+    array_push(module->arena, &module->program->constants, constant);
+    return FIRST_CONSTANT + module->program->constants.count - 1;
+}
+
+operand number_operand(struct function_decoder *decoder, uint64_t number)
+{
+    return add_constant(decoder->module, (struct constant){number, NO_GLOBAL});
+}
+
+static void add_constants(struct function_decoder *decoder, LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    struct constant constant;
+    if (is_aggregate(type) && !LLVMIsUndef(value) && !LLVMIsNull(value)) {
+        for (uint32_t i = 0; i < element_count(type); i++)
+            add_constants(decoder, constant_element(value, i));
+        return;
+    }
+    if (!read_constant(decoder->module, value, &constant) && !decoder->refusal)
+        decoder->refusal = &ODD_CONSTANT;
+    for (size_t count = scalars_of(decoder->module, type).list.count; count > 0; count--)
+        add_constant(decoder->module, constant);
+}
+
+operand operand_of(struct function_decoder *decoder, LLVMValueRef value)
+{
+    const struct refusal *refusal = scalars_of(decoder->module, LLVMTypeOf(value)).refusal;
+    decoder->refusal = refusal ? refusal : decoder->refusal;
+    uint32_t slot = map_get(&decoder->slots, key_of(value));
+    if (slot != MAP_ABSENT)
+        return slot;
+    operand first = FIRST_CONSTANT + decoder->module->program->constants.count;
+    add_constants(decoder, value);
+    return first;
+}
+
+operand nth_operand(struct function_decoder *decoder, LLVMValueRef user, unsigned which)
+{
+    return operand_of(decoder, LLVMGetOperand(user, which));
+}

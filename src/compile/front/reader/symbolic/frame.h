@@ -1,0 +1,70 @@
+/* A running call: its slots, and the paths that wait at its blocks. */
+#ifndef READER_SYMBOLIC_FRAME_H
+#define READER_SYMBOLIC_FRAME_H
+
+#include "symbolic/memory.h"
+
+/* A path that waits at a block. */
+struct arrival {
+    struct path path;
+    struct arrival *earlier;
+    uint32_t common_depth; /* of its guard and the earlier one's, while they are being joined */
+    struct value variables[];
+};
+
+struct loop_state {
+    uint32_t trips,
+        open_trips;       /* an open one passed no test that is sure to end the loop some day */
+    uint32_t entry_depth; /* of the guard */
+    bool is_counting;     /* the running trip has passed such a test */
+};
+
+/* Frames are kept for the next call of their function. */
+struct frame {
+    const struct function *function;
+    struct frame *caller, *next_spare;
+    uint32_t depth;
+    struct value *slots; /* IR_NONE where one has never been set */
+    struct arrival **arrivals, *spare_arrivals;
+    uint32_t waiting_count, first_waiting; /* no path waits at an earlier block */
+    uint32_t block;
+    struct loop_state *loops;
+    ARRAY(uint32_t) locals;
+};
+
+struct executor {
+    struct builder builder;
+    struct memory memory;
+    struct value *constants;
+    struct frame **spare_frames; /* for each global */
+    struct frame *frame;
+    bool has_path; /* the builder's path is running */
+    uint64_t step_count;
+};
+
+/* ---- execute.c */
+
+/* An operand that was never set reads as zero. */
+struct value value_of(const struct executor *executor, operand source);
+/* Leaves the results in `values`, which holds the arguments and has room for either. */
+void call_function(struct executor *executor, uint32_t global, struct value *values);
+
+/* ---- paths.c */
+
+/* Ends the running block. Where a path is still running then, it is at frame->block. */
+void take_branch(struct executor *executor, const struct instruction *branch);
+/* No valid input takes the running path. */
+void abandon_path(struct executor *executor);
+/* Joins the paths at the earliest block that has any, and runs the result. */
+bool resume_earliest(struct executor *executor);
+/* The value of `condition ? if_set : if_clear`. */
+struct value choose(struct executor *executor, ir_ref condition, struct value if_set,
+                    struct value if_clear);
+
+/* ---- limits.c: each refuses what goes beyond them */
+
+void check_trip(struct executor *executor, uint32_t loop);
+void check_work(struct executor *executor);
+bool check_call_depth(struct executor *executor, const struct function *callee);
+
+#endif

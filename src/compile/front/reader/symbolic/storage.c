@@ -1,0 +1,303 @@
+/* The words of objects. Each object is a space of the IR, which forwards stores to known addresses.
+ *
+ * The IR has one state of memory, and paths have one each. So while paths are apart, their stores
+ * to known addresses wait in their own maps, and become selects where they meet. Only an access at
+ * a computed address, or a loop that paths keep leaving, puts those stores into the graph sooner.
+ */
+#include "symbolic/memory.h"
+
+#include "base/random.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum { MOST_LOCAL_WORDS = 1 << 20, MEETING_PART = UINT16_MAX - 1 };
+
+static uint32_t words_in(uint64_t bytes)
+{
+    return (bytes + WORD_BYTES - 1) / WORD_BYTES;
+}
+
+static uint32_t words_of(const struct object *object)
+{
+    return words_in(object->spans.items[0].count);
+}
+
+void refuse(struct memory *memory, const char *message, const char *hint)
+{
+    if (memory->error->status)
+        return;
+    const struct builder *builder = memory->builder;
+    error_set(memory->error, MAKESPAN_BAD_INPUT, builder->program->sites.items[builder->site], "%s",
+              message);
+    error_hint(memory->error, "%s", hint);
+}
+
+static uint32_t add_object(struct memory *memory, const struct global *global, uint32_t bytes)
+{
+    struct arena *arena = memory->builder->arena;
+    struct object object = {global,
+                            NO_SPACE,
+                            {NO_SPACE, NO_SPACE},
+                            memory->key_count,
+                            .span_numbers = {arena},
+                            .birth = memory->builder->path.guard};
+    array_push(arena, &object.spans, (struct span){0, bytes});
+    memory->key_count += global ? 0 : words_in(bytes);
+    array_push(arena, &memory->objects, object);
+    return memory->objects.count - 1;
+}
+
+void start_memory(struct memory *memory, struct builder *builder, makespan_error *error)
+{
+    struct arena *arena = builder->arena;
+    *memory =
+        (struct memory){builder, error, .locals = {arena}, .is_stored = {arena}, .copies = {arena}};
+    array_push(arena, &memory->writes, (struct write){.is_in_graph = true});
+    add_object(memory, NULL, 0);
+    add_object(memory, NULL, builder->program->memory_bytes);
+    memory->objects.items[MEMORY_OBJECT].space = IR_MEMORY;
+    array_each(global, &builder->program->globals)
+        add_object(memory, global, global->bytes);
+    if (memory->objects.count >= MOST_OBJECTS)
+        refuse(memory, "the kernel has too many functions and tables", "join the tables into one");
+}
+
+uint32_t create_local(struct memory *memory, uint32_t depth, uint64_t bytes)
+{
+    uint64_t key = (uint64_t)memory->builder->site << 32 | depth;
+    uint32_t number = map_get(&memory->locals, key);
+    if (number == MAP_ABSENT || memory->objects.items[number].spans.items[0].count < bytes) {
+        if (bytes / WORD_BYTES > MOST_LOCAL_WORDS || memory->objects.count >= MOST_OBJECTS ||
+            (memory->key_count + words_in(bytes)) >> TRIE_KEY_BITS) {
+            refuse(memory, "this local array is too large, or its length has no bound",
+                   "give it a constant length, or make it part of the kernel's memory");
+            return 0;
+        }
+        number = add_object(memory, NULL, bytes);
+        map_put(&memory->locals, key, number);
+    }
+    memory->objects.items[number].birth = memory->builder->path.guard;
+    return number;
+}
+
+void destroy_local(struct memory *memory, uint32_t number)
+{
+    struct builder *builder = memory->builder;
+    const struct object *object = &memory->objects.items[number];
+    uint32_t key = object->first_key;
+    while (trie_next(&builder->tries, builder->path.writes, &key) &&
+           key < object->first_key + words_of(object))
+        trie_put(&builder->tries, &builder->path.writes, key, 0);
+}
+
+/* ---- Spaces */
+
+/* With a word for each `size` bytes. */
+static uint32_t add_table(struct memory *memory, const struct global *global, uint32_t size)
+{
+    struct builder *builder = memory->builder;
+    uint32_t count = (global->bytes + size - 1) / size;
+    uint32_t *words = arena_array(builder->arena, uint32_t, count);
+    for (uint32_t byte = 0; byte < global->bytes; byte++)
+        words[byte / size] |= (uint32_t)global->contents[byte] << 8 * (byte % size);
+    for (size_t i = 0; size == WORD_BYTES && i < global->pointers.count; i++) {
+        struct stored_pointer stored = global->pointers.items[i];
+        struct value value = pointer_as_words(memory, constant_pointer(memory, stored.pointer));
+        if (stored.at_byte % WORD_BYTES)
+            refuse(memory, "a table holds a pointer that is not aligned", "do not pack its struct");
+        words[stored.at_byte / WORD_BYTES] = constant_value(builder, value.low);
+        words[stored.at_byte / WORD_BYTES + 1] = constant_value(builder, value.high);
+    }
+    return ir_add_space(builder->ir, count, words);
+}
+
+static uint32_t space_of(struct memory *memory, struct object *object)
+{
+    if (object->space == NO_SPACE)
+        object->space = object->global ? add_table(memory, object->global, WORD_BYTES)
+                                       : ir_add_space(memory->builder->ir, words_of(object), NULL);
+    return object->space;
+}
+
+static struct ir_region region_of(uint32_t space, struct span span, uint32_t size)
+{
+    uint32_t first = span.first / size;
+    return (struct ir_region){space, first, (span.first + span.count + size - 1) / size - first};
+}
+
+/* ---- Known addresses */
+
+static ir_ref word_after(struct memory *memory, struct object *object, uint32_t address,
+                         uint32_t write)
+{
+    if (!memory->writes.items[write].is_in_graph)
+        return memory->writes.items[write].word;
+    next_origin(memory->builder, IR_LOAD);
+    return ir_load_word(memory->builder->ir, space_of(memory, object), address);
+}
+
+static ir_ref read_known(struct memory *memory, struct object *object, uint32_t address)
+{
+    struct builder *builder = memory->builder;
+    uint32_t key = object->first_key + address;
+    return word_after(memory, object, address,
+                      object->global ? 0 : trie_get(&builder->tries, builder->path.writes, key));
+}
+
+static void write_known(struct memory *memory, uint32_t number, uint32_t address, ir_ref word)
+{
+    struct builder *builder = memory->builder;
+    struct object *object = &memory->objects.items[number];
+    uint32_t write = 0;
+    if (builder->path.guard == object->birth) {
+        next_origin(builder, IR_STORE);
+        ir_store_word(builder->ir, space_of(memory, object), address, word);
+    } else {
+        write = memory->writes.count;
+        array_push(builder->arena, &memory->writes,
+                   (struct write){word, number, builder->site, builder->path.guard});
+    }
+    trie_put(&builder->tries, &builder->path.writes, object->first_key + address, write);
+}
+
+struct write_meeting {
+    struct memory *memory;
+    const struct meeting *meeting;
+};
+
+static void meet_write(void *user, uint32_t key, uint32_t if_set, uint32_t if_clear)
+{
+    const struct write_meeting *context = user;
+    struct memory *memory = context->memory;
+    const struct write *writes = memory->writes.items;
+    if (writes[if_set].is_in_graph && writes[if_clear].is_in_graph)
+        return;
+    struct write newer = writes[if_set > if_clear ? if_set : if_clear];
+    struct object *object = &memory->objects.items[newer.object];
+    uint32_t address = key - object->first_key;
+    build_at(memory->builder, newer.site, context->meeting->part);
+    ir_ref first = word_after(memory, object, address, if_set);
+    ir_ref second = word_after(memory, object, address, if_clear);
+    write_known(memory, newer.object, address,
+                meet_pieces(memory->builder, context->meeting, first, second));
+}
+
+void meet_writes(struct memory *memory, const struct meeting *meeting)
+{
+    struct builder *builder = memory->builder;
+    builder->path.writes = trie_share(&builder->tries, meeting->if_set.writes);
+    trie_visit_differences(&builder->tries, meeting->if_set.writes, meeting->if_clear.writes,
+                           meet_write, &(struct write_meeting){memory, meeting});
+}
+
+/* A write goes in under the guard that it was made with, and so serves every path that has it. That
+ * would undo a later write of one of those paths that is in already, so then it serves only this.
+ */
+static void flush_write(struct memory *memory, uint32_t key, uint32_t number)
+{
+    struct builder *builder = memory->builder;
+    struct write *write = &memory->writes.items[number];
+    struct object *object = &memory->objects.items[write->object];
+    uint32_t address = key - object->first_key;
+    if (!object->last_writes)
+        object->last_writes = arena_array(builder->arena, uint32_t, words_of(object));
+    write->is_in_graph = number > object->last_writes[address];
+    if (write->is_in_graph)
+        object->last_writes[address] = number;
+    build_at(builder, write->site, MEETING_PART);
+    ir_ref word = write->word;
+    if (builder->path.guard != object->birth) {
+        ir_ref guard =
+            whole_guard(builder, write->is_in_graph ? write->guard : builder->path.guard);
+        word = selection(builder, guard, word, word_after(memory, object, address, 0));
+        learn_condition(builder, guard, true);
+    }
+    next_origin(builder, IR_STORE);
+    ir_store_word(builder->ir, space_of(memory, object), address, word);
+}
+
+static void flush_keys(struct memory *memory, uint32_t key, uint32_t end)
+{
+    struct builder *builder = memory->builder;
+    uint32_t site = builder->site, part = builder->part;
+    while (trie_next(&builder->tries, builder->path.writes, &key) && key < end) {
+        uint32_t write = trie_get(&builder->tries, builder->path.writes, key);
+        if (!memory->writes.items[write].is_in_graph)
+            flush_write(memory, key, write);
+        trie_put(&builder->tries, &builder->path.writes, key, 0);
+        build_at(builder, site, part);
+    }
+}
+
+void flush_writes(struct memory *memory)
+{
+    flush_keys(memory, 0, memory->key_count);
+}
+
+/* ---- Computed addresses */
+
+static ir_ref guard_of(struct memory *memory, ir_ref condition)
+{
+    struct builder *builder = memory->builder;
+    ir_ref guard = binary(builder, IR_AND, whole_guard(builder, builder->path.guard), condition);
+    return guard == builder->one ? IR_NONE : guard;
+}
+
+static struct ir_region settled_region(struct memory *memory, struct word_access access)
+{
+    struct object *object = &memory->objects.items[access.object];
+    struct ir_region region = region_of(space_of(memory, object), access.span, WORD_BYTES);
+    uint32_t first = object->first_key + region.first;
+    if (!object->global)
+        flush_keys(memory, first, first + region.count);
+    return region;
+}
+
+static ir_ref look_up(struct memory *memory, struct ir_region region, struct word_access access)
+{
+    ir_ref guard = guard_of(memory, access.condition);
+    next_origin(memory->builder, IR_LOAD);
+    return ir_load(memory->builder->ir, region, access.address, guard);
+}
+
+/* The address, if only one is possible. */
+static bool is_known(const struct memory *memory, struct word_access access, uint32_t *address)
+{
+    struct ir_region region = region_of(0, access.span, WORD_BYTES);
+    *address = region.count == 1 ? region.first : constant_value(memory->builder, access.address);
+    return region.count == 1 || is_constant(memory->builder, access.address);
+}
+
+ir_ref load_word(struct memory *memory, struct word_access access)
+{
+    uint32_t address;
+    if (is_known(memory, access, &address))
+        return read_known(memory, &memory->objects.items[access.object], address);
+    return look_up(memory, settled_region(memory, access), access);
+}
+
+ir_ref load_narrow_constant(struct memory *memory, struct word_access access, uint32_t size)
+{
+    struct object *object = &memory->objects.items[access.object];
+    uint32_t *space = &object->narrow_spaces[size - 1];
+    if (*space == NO_SPACE)
+        *space = add_table(memory, object->global, size);
+    return look_up(memory, region_of(*space, access.span, size), access);
+}
+
+void store_word(struct memory *memory, struct word_access access, ir_ref word)
+{
+    struct builder *builder = memory->builder;
+    uint32_t address;
+    if (is_known(memory, access, &address)) {
+        if (access.condition != builder->one)
+            word = selection(builder, access.condition, word, load_word(memory, access));
+        write_known(memory, access.object, address, word);
+        return;
+    }
+    struct ir_region region = settled_region(memory, access);
+    ir_ref guard = guard_of(memory, access.condition);
+    next_origin(builder, IR_STORE);
+    ir_store(builder->ir, region, access.address, word, guard);
+}

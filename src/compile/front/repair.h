@@ -1,0 +1,14 @@
+/* Making an input valid: changing the words that an index, a divisor or an assumption depends on.
+ */
+#ifndef COMPILE_FRONT_REPAIR_H
+#define COMPILE_FRONT_REPAIR_H
+
+#include "base/random.h"
+#include "compile/ir/interpreter.h"
+
+/* Tries to remove each trap of the interpreter's last run, which was on `input`. That may bring
+ * others to light, so it is called in rounds. Later rounds make bolder changes. */
+void kernel_repair_input(struct ir_interpreter *interpreter, uint32_t *input, struct random *random,
+                         int round);
+
+#endif
