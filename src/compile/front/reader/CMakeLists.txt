@@ -12,7 +12,7 @@ set(clang ${llvm_bindir}/clang PARENT_SCOPE)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(makespan-c-reader ${sources})
-target_include_directories(makespan-c-reader PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(makespan-c-reader PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(makespan-c-reader SYSTEM PRIVATE ${llvm_includedir})
 target_link_directories(makespan-c-reader PRIVATE ${llvm_libdir})
 target_link_options(makespan-c-reader PRIVATE -Wl,--as-needed)

@@ -3,8 +3,8 @@
  * Each integer or pointer has a slot in its function's frame, and a struct has a run of slots. A
  * local whose address is never taken is a slot too.
  */
-#ifndef READER_CODE_H
-#define READER_CODE_H
+#ifndef COMPILE_FRONT_READER_CODE_H
+#define COMPILE_FRONT_READER_CODE_H
 
 #include "base/array.h"
 #include "base/error.h"

@@ -5,9 +5,9 @@
  *
  * It prints the layout of memory and then the graph. A refusal is printed as clang prints an error.
  */
+#include "compile/front/reader/llvm/layout.h"
+#include "compile/front/reader/symbolic/execute.h"
 #include "compile/ir/text.h"
-#include "symbolic/execute.h"
-#include "llvm/layout.h"
 
 #include <llvm-c/BitReader.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Calls: of the program's own functions, of LLVM's intrinsics, and of the few library functions
  * that a kernel may use. */
-#include "decoder.h"
+#include "compile/front/reader/llvm/decoder.h"
 
 #include "base/text.h"
 

@@ -1,10 +1,10 @@
 /* What the files that read LLVM's module share. Pointers are taken as opaque throughout, so that
  * LLVM 14, where they have types, and later versions read alike. */
-#ifndef READER_LLVM_DECODER_H
-#define READER_LLVM_DECODER_H
+#ifndef COMPILE_FRONT_READER_LLVM_DECODER_H
+#define COMPILE_FRONT_READER_LLVM_DECODER_H
 
 #include "base/map.h"
-#include "code.h"
+#include "compile/front/reader/code.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>

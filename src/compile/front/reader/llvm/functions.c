@@ -1,5 +1,5 @@
 /* Functions: their slots, their blocks, and the branches between those. */
-#include "decoder.h"
+#include "compile/front/reader/llvm/decoder.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>

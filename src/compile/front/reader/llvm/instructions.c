@@ -1,5 +1,5 @@
 /* The instructions within a block, other than calls. */
-#include "decoder.h"
+#include "compile/front/reader/llvm/decoder.h"
 
 static const struct refusal UNKNOWN = {
     "this operation cannot be compiled",

@@ -1,10 +1,10 @@
 /* An entry whose one parameter points to a struct has that struct as its memory. Any other has its
  * parameters in order, each from the start of a word, and then its result. */
-#include "layout.h"
+#include "compile/front/reader/llvm/layout.h"
 
+#include "compile/front/reader/llvm/types.h"
 #include "compile/ir/ir.h"
 #include "compile/ir/tokens.h"
-#include "types.h"
 
 #include <errno.h>
 #include <inttypes.h>

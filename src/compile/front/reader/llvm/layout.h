@@ -1,9 +1,9 @@
 /* Laying the machine's memory out from the entry's parameters. */
-#ifndef READER_LLVM_LAYOUT_H
-#define READER_LLVM_LAYOUT_H
+#ifndef COMPILE_FRONT_READER_LLVM_LAYOUT_H
+#define COMPILE_FRONT_READER_LLVM_LAYOUT_H
 
 #include "base/text.h"
-#include "decoder.h"
+#include "compile/front/reader/llvm/decoder.h"
 
 /* NAME=NUMBER, from --arg or --array. */
 struct setting {

@@ -1,6 +1,6 @@
 /* LLVM 14's C API gives neither the tag of a debug type nor its parts by name, so a type is told by
  * its shape, and its parts are found by their positions among the node's operands. */
-#include "types.h"
+#include "compile/front/reader/llvm/types.h"
 
 #include "base/text.h"
 

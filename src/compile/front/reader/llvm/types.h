@@ -1,6 +1,6 @@
 /* C's own types, which only the debug information still has. */
-#ifndef READER_LLVM_TYPES_H
-#define READER_LLVM_TYPES_H
+#ifndef COMPILE_FRONT_READER_LLVM_TYPES_H
+#define COMPILE_FRONT_READER_LLVM_TYPES_H
 
 #include "base/array.h"
 

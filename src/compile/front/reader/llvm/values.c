@@ -1,5 +1,5 @@
 /* Types, constants and the contents of global variables. */
-#include "decoder.h"
+#include "compile/front/reader/llvm/decoder.h"
 
 #include "compile/ir/ir.h"
 

@@ -1,5 +1,5 @@
 /* Loads, stores and copies of any size and alignment, as accesses to words. */
-#include "symbolic/memory.h"
+#include "compile/front/reader/symbolic/memory.h"
 
 #include "base/text.h"
 

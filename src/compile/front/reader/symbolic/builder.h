@@ -3,13 +3,13 @@
  * A node is computed whether or not its path is taken, but its value matters only where it is. So
  * what the path's conditions show may be used to simplify it. Those calls that do so say "here".
  */
-#ifndef READER_SYMBOLIC_BUILDER_H
-#define READER_SYMBOLIC_BUILDER_H
+#ifndef COMPILE_FRONT_READER_SYMBOLIC_BUILDER_H
+#define COMPILE_FRONT_READER_SYMBOLIC_BUILDER_H
 
 #include "base/map.h"
-#include "code.h"
+#include "compile/front/reader/code.h"
+#include "compile/front/reader/symbolic/trie.h"
 #include "compile/ir/facts.h"
-#include "symbolic/trie.h"
 
 #define SIGN_BIT 0x80000000U
 

@@ -1,5 +1,5 @@
 /* The compilers' builtins, in operations that the machine has. */
-#include "symbolic/integers.h"
+#include "compile/front/reader/symbolic/integers.h"
 
 /* The lower group of each pair of groups of `width` bits: 0x55555555, 0x33333333, ... */
 static uint32_t alternate_groups(uint32_t width)

@@ -1,6 +1,6 @@
 /* Division. A zero divisor is a fault of the machine, and every path's nodes are computed, so on a
  * path that is not taken each divisor is made 1. */
-#include "symbolic/integers.h"
+#include "compile/front/reader/symbolic/integers.h"
 
 enum { DIGIT_BITS = 16 };
 

@@ -1,9 +1,9 @@
 /* Running instructions and calls. */
-#include "symbolic/execute.h"
+#include "compile/front/reader/symbolic/execute.h"
 
 #include "base/text.h"
-#include "symbolic/frame.h"
-#include "symbolic/integers.h"
+#include "compile/front/reader/symbolic/frame.h"
+#include "compile/front/reader/symbolic/integers.h"
 
 #include <string.h>
 

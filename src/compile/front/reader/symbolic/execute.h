@@ -1,9 +1,9 @@
 /* Symbolic execution: every loop is unrolled, every call inlined, and every branch on data becomes
  * selects. What can be known without the input is computed on the way. */
-#ifndef READER_SYMBOLIC_EXECUTE_H
-#define READER_SYMBOLIC_EXECUTE_H
+#ifndef COMPILE_FRONT_READER_SYMBOLIC_EXECUTE_H
+#define COMPILE_FRONT_READER_SYMBOLIC_EXECUTE_H
 
-#include "code.h"
+#include "compile/front/reader/code.h"
 #include "compile/ir/ir.h"
 
 /* The graph, flushed, or NULL where the program is refused. */

@@ -1,8 +1,8 @@
 /* A running call: its slots, and the paths that wait at its blocks. */
-#ifndef READER_SYMBOLIC_FRAME_H
-#define READER_SYMBOLIC_FRAME_H
+#ifndef COMPILE_FRONT_READER_SYMBOLIC_FRAME_H
+#define COMPILE_FRONT_READER_SYMBOLIC_FRAME_H
 
-#include "symbolic/memory.h"
+#include "compile/front/reader/symbolic/memory.h"
 
 /* A path that waits at a block. */
 struct arrival {

@@ -5,7 +5,7 @@
  * else is left beneath that guard, the path that goes on has the guard itself, so an `if` leaves no
  * trace in what follows it.
  */
-#include "symbolic/builder.h"
+#include "compile/front/reader/symbolic/builder.h"
 
 /* The whole of a guard is made by whichever instruction needs it first, but is no step of that. */
 enum { GUARD_PART = UINT16_MAX };

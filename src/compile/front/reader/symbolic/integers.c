@@ -1,6 +1,6 @@
 /* Arithmetic on integers. The high word of a result is built even where only the low word will be
  * used, and is then dropped with the other dead nodes. */
-#include "symbolic/integers.h"
+#include "compile/front/reader/symbolic/integers.h"
 
 enum { HALF_BITS = 16 };
 

@@ -1,8 +1,8 @@
 /* C's integers of up to 64 bits, as one or two words. */
-#ifndef READER_SYMBOLIC_INTEGERS_H
-#define READER_SYMBOLIC_INTEGERS_H
+#ifndef COMPILE_FRONT_READER_SYMBOLIC_INTEGERS_H
+#define COMPILE_FRONT_READER_SYMBOLIC_INTEGERS_H
 
-#include "symbolic/builder.h"
+#include "compile/front/reader/symbolic/builder.h"
 
 struct integer_type {
     uint32_t bits;

@@ -1,5 +1,5 @@
 /* Where unrolling stops, and which loop or call is blamed. */
-#include "symbolic/frame.h"
+#include "compile/front/reader/symbolic/frame.h"
 
 #include "base/text.h"
 

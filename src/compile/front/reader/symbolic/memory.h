@@ -4,10 +4,10 @@
  * that, so an index into words never becomes bytes. Its `target` names the object and the array
  * within it that the pointer may not leave. Any of the three may be data.
  */
-#ifndef READER_SYMBOLIC_MEMORY_H
-#define READER_SYMBOLIC_MEMORY_H
+#ifndef COMPILE_FRONT_READER_SYMBOLIC_MEMORY_H
+#define COMPILE_FRONT_READER_SYMBOLIC_MEMORY_H
 
-#include "symbolic/builder.h"
+#include "compile/front/reader/symbolic/builder.h"
 
 /* A target is an object's number, shifted, plus that of one of its spans. Object 0 is NULL's. */
 enum { SPAN_BITS = 16, MOST_OBJECTS = 1 << 15, MEMORY_OBJECT = 1 };

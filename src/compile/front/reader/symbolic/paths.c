@@ -1,8 +1,8 @@
 /* Branches. A branch on data splits the running path, and the parts wait at their blocks. The
  * earliest block runs next, so paths meet again as soon as the source lets them. */
-#include "symbolic/frame.h"
+#include "compile/front/reader/symbolic/frame.h"
 
-#include "symbolic/integers.h"
+#include "compile/front/reader/symbolic/integers.h"
 
 #include <string.h>
 #include <sys/param.h>

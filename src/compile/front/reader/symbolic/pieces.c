@@ -1,6 +1,6 @@
 /* Bytes and half-words within the words of memory. A word remembers the pieces that it was made
  * from, so a piece that is read again is forwarded, and one that is overwritten leaves no trace. */
-#include "symbolic/builder.h"
+#include "compile/front/reader/symbolic/builder.h"
 
 enum { MOST_SELECTS_LOOKED_THROUGH = 16 };
 

@@ -1,5 +1,5 @@
 /* Arithmetic on pointers, and finding what one that data chose may point to. */
-#include "symbolic/memory.h"
+#include "compile/front/reader/symbolic/memory.h"
 
 #include <sys/param.h>
 

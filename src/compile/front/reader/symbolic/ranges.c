@@ -4,7 +4,7 @@
  * A condition's range is carried back to its operands when it is learnt, and ranges are carried
  * forward when they are asked for. Both go only a few nodes deep.
  */
-#include "symbolic/builder.h"
+#include "compile/front/reader/symbolic/builder.h"
 
 #include <sys/param.h>
 

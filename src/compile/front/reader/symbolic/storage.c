@@ -4,7 +4,7 @@
  * to known addresses wait in their own maps, and become selects where they meet. Only an access at
  * a computed address, or a loop that paths keep leaving, puts those stores into the graph sooner.
  */
-#include "symbolic/memory.h"
+#include "compile/front/reader/symbolic/memory.h"
 
 #include "base/random.h"
 #include "base/text.h"

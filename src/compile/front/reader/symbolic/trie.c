@@ -1,5 +1,5 @@
 /* A radix tree of counted nodes, each copied when a holder of a shared one writes to it. */
-#include "symbolic/trie.h"
+#include "compile/front/reader/symbolic/trie.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Persistent maps from 24-bit keys to numbers other than 0. A copy is free, and two maps with a
  * common ancestor are compared in time that follows their differences. */
-#ifndef READER_SYMBOLIC_TRIE_H
-#define READER_SYMBOLIC_TRIE_H
+#ifndef COMPILE_FRONT_READER_SYMBOLIC_TRIE_H
+#define COMPILE_FRONT_READER_SYMBOLIC_TRIE_H
 
 #include "base/array.h"
 

@@ -1,6 +1,6 @@
 /* Operations on single words: origins, the folds that keep conditions and addresses plain, and
  * signed arithmetic out of unsigned. All other algebra is left to the optimiser. */
-#include "symbolic/builder.h"
+#include "compile/front/reader/symbolic/builder.h"
 
 #include <string.h>
 
