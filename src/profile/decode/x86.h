@@ -1,0 +1,52 @@
+/* What the files of the x86-64 decoder share. */
+#ifndef PROFILE_DECODE_X86_H
+#define PROFILE_DECODE_X86_H
+
+#include "profile/decode/instruction.h"
+
+#include <Zydis/Zydis.h>
+
+enum x86_register {
+    X86_RAX,
+    X86_RCX,
+    X86_RDX,
+    X86_RBX,
+    X86_RSP,
+    X86_RBP,
+    X86_RSI,
+    X86_RDI,
+    X86_R8,
+    X86_R9,
+    X86_R10,
+    X86_R11,
+    X86_YMM0 = 16,
+    X86_FLAGS = 32,
+    X86_FLOAT_FLAGS,
+    X86_MM0,
+    X86_ST0 = X86_MM0 + 8,
+    /* What an x87 instruction pushes stays here until the stack has moved. */
+    X86_PUSHED = X86_ST0 + 8,
+    X86_NO_REGISTER
+};
+
+enum { X86_VECTOR_REGISTERS = 16, X86_STACK_REGISTERS = 8, XMM_BYTES = 0xFFFF };
+
+struct x86_instruction {
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    bool is_vex;
+    const char *stem; /* the mnemonic, without the v of a VEX form */
+};
+
+/* Whether the stem is, or starts with, one of some names that spaces divide. */
+bool profile_x86_is(const struct x86_instruction *x86, const char *names);
+bool profile_x86_starts(const struct x86_instruction *x86, const char *prefixes);
+
+/* The bytes of a vector register that operand `index` reads, and that it writes. */
+uint32_t profile_x86_bytes_read(const struct x86_instruction *x86, unsigned index);
+uint32_t profile_x86_bytes_written(const struct x86_instruction *x86, unsigned index);
+
+/* Sets the FLOPs of `out`, and returns the latency of the arithmetic. */
+enum latency profile_x86_cost(const struct x86_instruction *x86, struct instruction *out);
+
+#endif

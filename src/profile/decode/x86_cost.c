@@ -1,0 +1,63 @@
+/* The floating-point work and the latency of x86 instructions, told from their names. */
+#include "profile/decode/x86.h"
+
+#include <string.h>
+
+static bool matches(const char *stem, const char *names, bool whole)
+{
+    while (*names) {
+        size_t length = strcspn(names, " ");
+        if (strncmp(stem, names, length) == 0 && !(whole && stem[length]))
+            return true;
+        names += length + (names[length] == ' ');
+    }
+    return false;
+}
+
+bool profile_x86_is(const struct x86_instruction *x86, const char *names)
+{
+    return matches(x86->stem, names, true);
+}
+
+bool profile_x86_starts(const struct x86_instruction *x86, const char *prefixes)
+{
+    return matches(x86->stem, prefixes, false);
+}
+
+/* For names that end in ss, sd, ps or pd. */
+static unsigned flops_for_each_element(const struct x86_instruction *x86)
+{
+    if (profile_x86_starts(x86, "fmadd fmsub fnmadd fnmsub dp"))
+        return 2;
+    return profile_x86_starts(x86, "add sub mul div sqrt min max hadd hsub rcp rsqrt");
+}
+
+static void count_flops(const struct x86_instruction *x86, struct instruction *out)
+{
+    if (x86->decoded.meta.category == ZYDIS_CATEGORY_X87_ALU) {
+        out->double_flops =
+            profile_x86_starts(x86, "fadd fsub fmul fdiv fsqrt fiadd fisub fimul fidiv");
+        return;
+    }
+    const char *suffix = x86->stem + strlen(x86->stem) - 2;
+    if (!matches(suffix, "ss sd ps pd", true))
+        return;
+    bool is_double = suffix[1] == 'd', is_packed = suffix[0] == 'p';
+    unsigned elements = is_packed ? x86->operands[0].size / (is_double ? 64 : 32) : 1;
+    unsigned flops = elements * flops_for_each_element(x86);
+    *(is_double ? &out->double_flops : &out->single_flops) = flops;
+    if (flops && is_packed)
+        out->traits |= TRAIT_VECTOR_FLOAT;
+}
+
+enum latency profile_x86_cost(const struct x86_instruction *x86, struct instruction *out)
+{
+    count_flops(x86, out);
+    if (profile_x86_starts(x86, "div idiv sqrt fdiv fidiv fsqrt"))
+        return LATENCY_DIVIDE;
+    if (out->single_flops || out->double_flops || profile_x86_starts(x86, "cvt round"))
+        return LATENCY_FLOAT;
+    if (profile_x86_starts(x86, "mul imul pmul pmadd crc32 comis ucomis perm"))
+        return LATENCY_MULTIPLY;
+    return LATENCY_SIMPLE;
+}

@@ -1,0 +1,49 @@
+/* The instruction sets that can be profiled. */
+#include "profile/isa.h"
+
+#include "base/array.h"
+
+#include <elf.h>
+
+#if defined(__x86_64__)
+#define HOST_MACHINE EM_X86_64
+#elif defined(__riscv)
+#define HOST_MACHINE EM_RISCV
+#else
+#define HOST_MACHINE EM_NONE
+#endif
+
+static const struct isa isas[] = {
+    {
+        .name = "x86-64",
+        .elf_machine = EM_X86_64,
+        .is_native = HOST_MACHINE == EM_X86_64,
+        .emulator = "qemu-x86_64",
+        /* With fast strings, memset and memcpy would be emulated as one access for each byte. */
+        .cpu = "max,-erms,-fsrm",
+        .sysroot = "/usr/x86_64-linux-gnu",
+        .sysroot_package = "libc6-amd64-cross",
+        .unemulated = "AVX-512",
+        .unemulated_hint = "rebuild it with -march=x86-64-v3 or -mno-avx512f, or sample it "
+                           "natively with --hot",
+        .system_calls = {0, 17, 45, 9, 11, 59, 322},
+    },
+    {
+        .name = "riscv64",
+        .elf_machine = EM_RISCV,
+        .is_native = HOST_MACHINE == EM_RISCV,
+        .emulator = "qemu-riscv64",
+        .cpu = "rv64,v=true,vlen=256,vext_spec=v1.0", /* RISCV_VECTOR_BITS */
+        .sysroot = "/usr/riscv64-linux-gnu",
+        .sysroot_package = "libc6-riscv64-cross",
+        .system_calls = {63, 67, 207, 222, 215, 221, 281},
+    },
+};
+
+const struct isa *profile_isa(int elf_machine)
+{
+    for (size_t i = 0; i < COUNT_OF(isas); i++)
+        if (isas[i].elf_machine == elf_machine)
+            return &isas[i];
+    return NULL;
+}

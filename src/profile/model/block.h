@@ -1,0 +1,111 @@
+/* A block of instructions as the models replay it: steps, and the accesses that it made. */
+#ifndef PROFILE_MODEL_BLOCK_H
+#define PROFILE_MODEL_BLOCK_H
+
+#include "base/arena.h"
+#include "profile/decode/instruction.h"
+#include "profile/record.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Scatters keys over a table whose size is a power of two, more cheaply than a full hash. */
+ALWAYS_INLINE size_t table_index(uint64_t key, unsigned bits)
+{
+    return key * 0x9E3779B97F4A7C15U >> (64 - bits);
+}
+
+/* A slot holds what a model knows of a run of bytes in a register that have one last writer. */
+enum {
+    SLOT_ZERO = REGISTER_COUNT, /* never written */
+    SLOT_SINK,                  /* never read */
+    SLOT_JOINED,
+    SLOT_RESULT,
+    SLOT_CONTROL,
+    SLOT_STRIDE = 112, /* from a register's byte to its next */
+    VALUE_SLOTS = SLOT_STRIDE * REGISTER_BYTES,
+    SLOT_COUNT = 2 * VALUE_SLOTS /* the rest are for the readers of each, under EDGES_WAR */
+};
+
+enum { STEP_SOURCES = 3, STEP_TARGETS = 2 };
+
+/* An operation with a fixed number of slots, so that replaying it needs no loop. */
+struct step {
+    uint8_t kind; /* enum operation_kind */
+    uint8_t latency;
+    uint8_t issue_slots;  /* 0 or 1 */
+    uint16_t instruction; /* its index in the block */
+    uint16_t sources[STEP_SOURCES], targets[STEP_TARGETS];
+    struct site *site;
+};
+
+struct steps {
+    const struct step *first, *end;
+};
+
+/* Neighbouring accesses of one instruction are joined, up to this size. */
+enum { MOST_ACCESS_BYTES = 64, NO_INSTRUCTION = UINT16_MAX };
+
+struct access {
+    uint64_t address;
+    uint16_t instruction;
+    uint8_t size;
+    bool is_store;
+    uint8_t stride; /* enum stride_kind */
+    bool missed;    /* in the first graph's cache */
+};
+
+struct block {
+    uint64_t address, end_address;
+    const uint8_t *bytes, *lengths;
+    uint32_t instruction_count;
+    uint32_t mode_before, mode_after;
+    bool ends_unemulated;
+    enum flow flow;
+    struct site **sites;
+    struct block_record *record;
+    struct version *versions[EDGE_SETS];
+};
+
+/* Decodes the instructions of a block in turn. */
+struct block_reader {
+    const struct block *block;
+    decoder *decode;
+    uint32_t next, offset, mode;
+};
+
+static inline struct block_reader block_reader(const struct block *block, decoder *decode)
+{
+    return (struct block_reader){block, decode, .mode = block->mode_before};
+}
+
+static inline bool block_read(struct block_reader *reader, struct instruction *out)
+{
+    const struct block *block = reader->block;
+    if (reader->next == block->instruction_count)
+        return false;
+    struct code code = {block->bytes + reader->offset, block->lengths[reader->next++]};
+    reader->offset += code.length;
+    if (!reader->decode(code, &reader->mode, out))
+        profile_instruction_unknown(out);
+    return true;
+}
+
+/* A block's accesses end with one of NO_INSTRUCTION. These move a cursor through them, and yield
+ * those of one load or store in turn, then NULL. */
+ALWAYS_INLINE struct access *next_load(struct access **cursor, unsigned instruction)
+{
+    while (RARELY((*cursor)->instruction < instruction))
+        ++*cursor;
+    return (*cursor)->instruction == instruction && !(*cursor)->is_store ? (*cursor)++ : NULL;
+}
+
+ALWAYS_INLINE struct access *next_store(struct access **cursor, unsigned instruction)
+{
+    while (RARELY((*cursor)->instruction < instruction ||
+                  ((*cursor)->instruction == instruction && !(*cursor)->is_store)))
+        ++*cursor;
+    return (*cursor)->instruction == instruction ? (*cursor)++ : NULL;
+}
+
+#endif

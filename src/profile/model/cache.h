@@ -1,0 +1,75 @@
+/* One set-associative cache that evicts the least recently used line. */
+#ifndef PROFILE_MODEL_CACHE_H
+#define PROFILE_MODEL_CACHE_H
+
+#include "profile/model/block.h"
+
+/* An entry is one more than its line's number, above a bit that says it is dirty. 0 is empty. */
+struct cache {
+    uint64_t *entries; /* in each set, the most recent first */
+    uint64_t sets;
+    unsigned ways, line_shift;
+};
+
+static inline struct cache cache_create(struct arena *arena, struct cache_shape shape)
+{
+    if (!shape.size)
+        return (struct cache){0};
+    return (struct cache){arena_array(arena, uint64_t, shape.size / shape.line),
+                          shape.size / shape.line / shape.ways, shape.ways,
+                          (unsigned)__builtin_ctz(shape.line)};
+}
+
+ALWAYS_INLINE uint64_t *cache_set(const struct cache *cache, uint64_t line)
+{
+    uint64_t mask = cache->sets - 1;
+    return cache->entries +
+           cache->ways * (RARELY(cache->sets & mask) ? line % cache->sets : line & mask);
+}
+
+ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint64_t line)
+{
+    const uint64_t *set = cache_set(cache, line);
+    for (unsigned way = 0; way < cache->ways; way++)
+        if (set[way] >> 1 == line + 1)
+            return true;
+    return false;
+}
+
+/* Makes a line the most recent, and says whether it was there. If not, `evicted` is an entry. */
+ALWAYS_INLINE bool cache_write(const struct cache *cache, uint64_t line, bool dirties,
+                               uint64_t *evicted)
+{
+    uint64_t *set = cache_set(cache, line), moving = set[0];
+    unsigned way = 0, ways = cache->ways;
+    while (moving >> 1 != line + 1) {
+        if (++way == ways) {
+            set[0] = (line + 1) << 1 | dirties;
+            *evicted = moving;
+            return false;
+        }
+        uint64_t next = set[way];
+        set[way] = moving;
+        moving = next;
+    }
+    set[0] = moving | dirties;
+    return true;
+}
+
+ALWAYS_INLINE bool cache_touch(const struct cache *cache, uint64_t line)
+{
+    uint64_t evicted;
+    return cache_write(cache, line, false, &evicted);
+}
+
+static inline bool entry_is_dirty(uint64_t entry)
+{
+    return entry & 1;
+}
+
+static inline uint64_t entry_address(const struct cache *cache, uint64_t entry)
+{
+    return ((entry >> 1) - 1) << cache->line_shift;
+}
+
+#endif

@@ -1,0 +1,200 @@
+/* Streaming the execution graph. One loop is compiled three times, once for each `enum duty`. */
+#include "profile/model/graph.h"
+
+#include <string.h>
+
+enum duty {
+    DUTY_PASS,  /* hand dependencies on */
+    DUTY_COUNT, /* and add vertices */
+    DUTY_BLAME  /* and say what each site did */
+};
+
+#define CHAIN_MASK (((uint64_t)1 << CHAIN_BITS) - 1)
+
+void profile_graph_start(struct execution_graph *graph, struct arena *arena, struct record *record,
+                         unsigned index)
+{
+    const struct graph_settings *settings = &record->settings.graphs[index];
+    *graph = (struct execution_graph){
+        settings->edges, .cache = cache_create(arena, settings->cache),
+        .writers = profile_shadow_create(), .results = &record->graphs[index]};
+    if (graph->edges & EDGES_WAR)
+        graph->readers = profile_shadow_create();
+    /* Added edges would make any load look like a chase. The second graph is then without them. */
+    graph->follows_chains = index == (record->settings.graphs[0].edges ? 1 : 0);
+    if (index == 0) {
+        graph->movement = &record->movement;
+        graph->sampler = profile_sampler_create(arena, record);
+    }
+}
+
+void profile_graph_end(struct execution_graph *graph)
+{
+    profile_shadow_destroy(&graph->writers);
+    profile_shadow_destroy(&graph->readers);
+}
+
+void profile_graph_forget(struct execution_graph *graph, uint64_t address, uint64_t size)
+{
+    profile_shadow_clear(&graph->writers, address, size);
+    if (graph->edges & EDGES_WAR)
+        profile_shadow_clear(&graph->readers, address, size);
+}
+
+static void halve(uint64_t *slices)
+{
+    for (size_t i = 0; i < SLICES / 2; i++)
+        slices[i] = slices[2 * i] + slices[2 * i + 1];
+    memset(slices + SLICES / 2, 0, SLICES / 2 * sizeof *slices);
+}
+
+ALWAYS_INLINE void note_movement(struct movement *movement, uint64_t start, unsigned bytes)
+{
+    uint64_t last = start + MEMORY_CYCLES - 1;
+    while (RARELY(last >> movement->slice_shift >= SLICES)) {
+        halve(movement->started);
+        halve(movement->ended);
+        movement->slice_shift++;
+    }
+    movement->started[start >> movement->slice_shift] += bytes;
+    movement->ended[last >> movement->slice_shift] += bytes;
+}
+
+ALWAYS_INLINE graph_reach add_vertex(struct execution_graph *graph, graph_reach reach,
+                                     unsigned cycles, const struct step *step, enum duty duty)
+{
+    reach += (graph_reach){(uint64_t)cycles << SAMPLE_BITS};
+    if (duty == DUTY_BLAME &&
+        RARELY(passed_instant(graph->sampler.between_instants, reach[REACH_PATH], cycles)))
+        reach[REACH_PATH] = profile_sampler_take(&graph->sampler, reach[REACH_PATH], step->site);
+    return reach;
+}
+
+ALWAYS_INLINE graph_reach add_memory_vertex(struct execution_graph *graph, graph_reach reach,
+                                            const struct access *access, const struct step *step,
+                                            enum duty duty)
+{
+    struct graph_results *results = graph->results;
+    results->memory_work++;
+    results->memory_bytes += access->size;
+    reach += (graph_reach){0, (uint64_t)1 << CHAIN_BITS};
+    if (duty == DUTY_BLAME)
+        note_movement(graph->movement, path_cycles(reach[REACH_PATH]), access->size);
+    return add_vertex(graph, reach, MEMORY_CYCLES, step, duty);
+}
+
+ALWAYS_INLINE bool misses(const struct cache *cache, const struct access *access)
+{
+    if (!cache->entries)
+        return true;
+    uint64_t line = access->address >> cache->line_shift;
+    uint64_t last = (access->address + access->size - 1) >> cache->line_shift;
+    bool hits = cache_touch(cache, line);
+    while (RARELY(line < last))
+        hits &= cache_touch(cache, ++line);
+    return !hits;
+}
+
+/* A pointer chase shows as an address that has come through more loads each time. Loads that stay
+ * at one address, such as those of a counter kept in memory, are not counted. */
+ALWAYS_INLINE graph_reach follow_chain(struct site *site, graph_reach address, graph_reach reach)
+{
+    uint32_t chain = address[REACH_DEPTH] & CHAIN_MASK;
+    site->chased += chain > site->last_chain;
+    site->last_chain = chain;
+    const graph_reach mask = {0, CHAIN_MASK};
+    return (reach & ~mask) | ((reach + 1) & mask);
+}
+
+ALWAYS_INLINE graph_reach add_load(struct execution_graph *graph, graph_reach address,
+                                   struct access *access, const struct step *step, enum duty duty)
+{
+    graph_reach reach =
+        reach_join(address, shadow_load(&graph->writers, access->address, access->size));
+    if (duty == DUTY_PASS)
+        return reach;
+    bool missed = misses(&graph->cache, access);
+    if (access->stride != STRIDE_NONE && graph->follows_chains)
+        reach = follow_chain(step->site, address, reach);
+    if (duty == DUTY_BLAME && missed) {
+        access->missed = true;
+        step->site->graph_misses++;
+    }
+    reach = missed ? add_memory_vertex(graph, reach, access, step, duty)
+                   : add_vertex(graph, reach, HIT_CYCLES, step, duty);
+    if (RARELY(graph->edges & EDGES_WAR))
+        profile_shadow_raise(&graph->readers, access->address, access->size, reach);
+    return reach;
+}
+
+static graph_reach after_earlier_uses(struct execution_graph *graph, graph_reach reach,
+                                      const struct access *access)
+{
+    if (graph->edges & EDGES_WAW)
+        reach = reach_join(reach, shadow_load(&graph->writers, access->address, access->size));
+    if (graph->edges & EDGES_WAR) {
+        reach = reach_join(reach, shadow_load(&graph->readers, access->address, access->size));
+        shadow_store(&graph->readers, access->address, access->size, NO_REACH);
+    }
+    return reach;
+}
+
+ALWAYS_INLINE graph_reach add_store(struct execution_graph *graph, graph_reach reach,
+                                    const struct access *access, const struct step *step,
+                                    enum duty duty)
+{
+    if (RARELY(graph->edges))
+        reach = after_earlier_uses(graph, reach, access);
+    if (duty != DUTY_PASS)
+        reach = add_memory_vertex(graph, reach, access, step, duty);
+    shadow_store(&graph->writers, access->address, access->size, reach);
+    return reach;
+}
+
+/* The pieces of a gather or a scatter are vertices side by side. */
+ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, struct steps steps,
+                          struct access *cursor, enum duty duty)
+{
+    graph_reach farthest = NO_REACH;
+    for (const struct step *step = steps.first; step < steps.end; step++) {
+        graph_reach start = reach_join(slots[step->sources[0]], slots[step->sources[1]]);
+        start = reach_join(start, slots[step->sources[2]]);
+        graph_reach end = start;
+        struct access *access;
+        if (step->kind <= OPERATION_CONTROL) {
+            if (duty != DUTY_PASS)
+                end = add_vertex(graph, start, OTHER_CYCLES, step, duty);
+        } else if (step->kind == OPERATION_LOAD) {
+            while ((access = next_load(&cursor, step->instruction)))
+                end = reach_join(end, add_load(graph, start, access, step, duty));
+        } else if (step->kind == OPERATION_STORE) {
+            while ((access = next_store(&cursor, step->instruction)))
+                end = reach_join(end, add_store(graph, start, access, step, duty));
+        }
+        slots[step->targets[0]] = slots[step->targets[1]] = end;
+        farthest = reach_join(farthest, end);
+    }
+    uint64_t longest = farthest[REACH_PATH];
+    if (farthest[REACH_DEPTH] > graph->results->greatest_depth)
+        graph->results->greatest_depth = farthest[REACH_DEPTH];
+    if (longest > graph->results->longest_path) {
+        graph->results->longest_path = longest;
+        if (duty == DUTY_BLAME)
+            profile_sampler_follow(&graph->sampler, longest);
+    }
+}
+
+void profile_graph_add(struct execution_graph *graph, graph_reach *slots, struct steps steps,
+                       struct access *accesses)
+{
+    if (graph->movement)
+        replay(graph, slots, steps, accesses, DUTY_BLAME);
+    else
+        replay(graph, slots, steps, accesses, DUTY_COUNT);
+}
+
+void profile_graph_pass(struct execution_graph *graph, graph_reach *slots, struct steps steps,
+                        struct access *accesses)
+{
+    replay(graph, slots, steps, accesses, DUTY_PASS);
+}

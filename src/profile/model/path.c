@@ -1,0 +1,54 @@
+/* Taking samples of paths. */
+#include "profile/model/path.h"
+
+enum {
+    FIRST_DISTANCE = 1024, /* under a cycle, so that a short path is sampled in full */
+    MOST_INSTANTS = 512,   /* along the critical path */
+    RECENT_BITS = 16,
+    BUDGET_SHARE = 8, /* each spacing may use this fraction of the samples that are left */
+};
+
+static void renew_budget(struct path_sampler *sampler)
+{
+    sampler->budget = (MOST_SAMPLES - sampler->record->sample_count) / BUDGET_SHARE;
+}
+
+static void spread_out(struct path_sampler *sampler)
+{
+    sampler->between_instants = sampler->between_instants << 1 | 1;
+    renew_budget(sampler);
+}
+
+struct path_sampler profile_sampler_create(struct arena *arena, struct record *record)
+{
+    struct path_sampler sampler = {record, FIRST_DISTANCE - 1,
+                                   arena_array(arena, uint32_t, 1 << RECENT_BITS)};
+    record->sample_count = 1;
+    renew_budget(&sampler);
+    return sampler;
+}
+
+uint64_t profile_sampler_take(struct path_sampler *sampler, uint64_t path, const struct site *site)
+{
+    struct record *record = sampler->record;
+    struct path_sample sample = {path_cycles(path) * PARTS_OF_CYCLE & ~sampler->between_instants,
+                                 (uint32_t)(site - record->sites), path % MOST_SAMPLES};
+    uint32_t *recent = &sampler->recent[table_index(sample.instant + sample.site, RECENT_BITS)];
+    const struct path_sample *known = &record->samples[*recent];
+    if (known->instant != sample.instant || known->site != sample.site) {
+        if (!sampler->budget) {
+            spread_out(sampler);
+            return path;
+        }
+        sampler->budget--;
+        record->samples[record->sample_count] = sample;
+        *recent = record->sample_count++;
+    }
+    return path - sample.previous + *recent;
+}
+
+void profile_sampler_follow(struct path_sampler *sampler, uint64_t longest_path)
+{
+    while (path_cycles(longest_path) * PARTS_OF_CYCLE / MOST_INSTANTS > sampler->between_instants)
+        spread_out(sampler);
+}

@@ -1,0 +1,50 @@
+/* The part of QEMU's plugin interface that is used here. Debian ships no header for it. */
+#ifndef PROFILE_PLUGIN_QEMU_H
+#define PROFILE_PLUGIN_QEMU_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define QEMU_EXPORT __attribute__((visibility("default")))
+
+typedef uint64_t qemu_id;
+struct qemu_block;
+struct qemu_instruction;
+
+enum { QEMU_NO_REGISTERS = 0, QEMU_LOADS_AND_STORES = 3 };
+
+typedef void qemu_access_callback(unsigned vcpu, uint32_t kind, uint64_t address, void *data);
+typedef void qemu_call_callback(qemu_id id, unsigned vcpu, int64_t number, uint64_t, uint64_t,
+                                uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+
+QEMU_EXPORT extern int qemu_plugin_version;
+QEMU_EXPORT int qemu_plugin_install(qemu_id id, const void *information, int count, char **options);
+
+/* Drops all translations and all callbacks before the next block runs, then calls back. */
+void qemu_plugin_reset(qemu_id id, void (*callback)(qemu_id));
+
+void qemu_plugin_register_vcpu_init_cb(qemu_id id, void (*callback)(qemu_id, unsigned vcpu));
+void qemu_plugin_register_vcpu_exit_cb(qemu_id id, void (*callback)(qemu_id, unsigned vcpu));
+void qemu_plugin_register_vcpu_tb_trans_cb(qemu_id id,
+                                           void (*callback)(qemu_id, struct qemu_block *));
+void qemu_plugin_register_vcpu_syscall_cb(qemu_id id, qemu_call_callback *callback);
+void qemu_plugin_register_vcpu_syscall_ret_cb(qemu_id id,
+                                              void (*callback)(qemu_id, unsigned vcpu,
+                                                               int64_t number, int64_t result));
+void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_block *block,
+                                          void (*callback)(unsigned vcpu, void *data), int flags,
+                                          void *data);
+void qemu_plugin_register_vcpu_mem_cb(struct qemu_instruction *instruction,
+                                      qemu_access_callback *callback, int flags, int directions,
+                                      void *data);
+
+size_t qemu_plugin_tb_n_insns(const struct qemu_block *block);
+uint64_t qemu_plugin_tb_vaddr(const struct qemu_block *block);
+struct qemu_instruction *qemu_plugin_tb_get_insn(const struct qemu_block *block, size_t index);
+size_t qemu_plugin_insn_size(const struct qemu_instruction *instruction);
+void *qemu_plugin_insn_haddr(const struct qemu_instruction *instruction);
+unsigned qemu_plugin_mem_size_shift(uint32_t kind);
+bool qemu_plugin_mem_is_store(uint32_t kind);
+
+#endif

@@ -1,0 +1,103 @@
+/* Finding the program, and reading what it needs from its ELF header. */
+#include "base/process.h"
+#include "base/text.h"
+#include "profile/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool explain_absence(struct arena *arena, const char *name, makespan_error *error)
+{
+    struct stat status;
+    if (stat(name, &status) != 0)
+        return fail(error, "cannot run '%s': %s", name,
+                    strchr(name, '/') ? strerror(errno) : "there is no such program on PATH");
+    if (S_ISREG(status.st_mode) && access(name, X_OK) == 0) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "there is no '%s' on PATH", name);
+        error_hint(error, "for the one in this folder, write %s",
+                   arena_format(arena, "./%s", name));
+        return false;
+    }
+    return fail(error, "cannot run '%s': it is not an executable file", name);
+}
+
+static bool refuse_script(const char *name, char *first_line, makespan_error *error)
+{
+    char *interpreter = first_line + 2 + strspn(first_line + 2, " \t");
+    interpreter[strcspn(interpreter, "\r\n")] = '\0';
+    if (text_starts_with(interpreter, "/usr/bin/env "))
+        interpreter += strlen("/usr/bin/env ");
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' is a script, not a binary", name);
+    error_hint(error,
+               "put `makespan profile --` before the binary that the script starts, or profile its "
+               "interpreter: makespan profile -- %s %s",
+               interpreter, name);
+    return false;
+}
+
+static bool read_header(struct arena *arena, Elf *elf, const char *name, struct program *program,
+                        makespan_error *error)
+{
+    GElf_Ehdr file;
+    if (!elf || !gelf_getehdr(elf, &file) || (file.e_type != ET_EXEC && file.e_type != ET_DYN))
+        return fail(error, "'%s' is not a Linux executable", name);
+    program->isa = gelf_getclass(elf) == ELFCLASS64 ? profile_isa(file.e_machine) : NULL;
+    if (!program->isa) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE,
+                  "'%s' is for a processor that cannot be profiled (ELF machine %d, %d bits)", name,
+                  file.e_machine, gelf_getclass(elf) == ELFCLASS64 ? 64 : 32);
+        error_hint(error, "build it for x86-64 or for 64-bit RISC-V");
+        return false;
+    }
+    size_t size;
+    const char *bytes = elf_rawfile(elf, &size);
+    GElf_Phdr header;
+    for (int i = 0; bytes && i < file.e_phnum; i++) {
+        if (!gelf_getphdr(elf, i, &header) ||
+            (header.p_filesz &&
+             (header.p_offset > size || header.p_filesz > size - header.p_offset)))
+            return fail(error, "'%s' is cut short or damaged", name);
+        if (header.p_type == PT_INTERP && header.p_filesz)
+            program->loader = arena_substring(arena, bytes + header.p_offset, header.p_filesz);
+    }
+    return true;
+}
+
+static bool read_program(struct arena *arena, int descriptor, const char *name, bool native,
+                         struct program *program, makespan_error *error)
+{
+    char start[256] = "";
+    if (read(descriptor, start, sizeof start - 1) > 0 && text_starts_with(start, "#!"))
+        return native || refuse_script(name, start, error);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    bool is_read = read_header(arena, elf, name, program, error);
+    elf_end(elf);
+    if (!is_read || !native || program->isa->is_native)
+        return is_read;
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE,
+              "--hot runs the program natively, but '%s' is for %s", name, program->isa->name);
+    error_hint(error, "use --time 30 in its place, or sample a build for this computer");
+    return false;
+}
+
+bool profile_program_find(struct arena *arena, const char *name, bool native,
+                          struct program *program, makespan_error *error)
+{
+    const char *found = process_find_program(arena, name);
+    char path[MOST_NAME_BYTES];
+    if (!found || !realpath(found, path))
+        return explain_absence(arena, name, error);
+    program->path = arena_string(arena, path);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail(error, "cannot read '%s': %s", name, strerror(errno));
+    bool is_read = read_program(arena, descriptor, name, native, program, error);
+    close(descriptor);
+    return is_read;
+}

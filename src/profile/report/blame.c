@@ -1,0 +1,193 @@
+/* Summing the sites. */
+#include "profile/report/blame.h"
+
+#include "base/map.h"
+#include "base/text.h"
+#include "profile/decode/instruction.h"
+
+#include <string.h>
+
+/* A library with less of the weight than this is not worth the time that its lines take to read. */
+#define LEAST_SHARE_FOR_LINES 0.05
+/* In telling a pattern, a miss counts for this many accesses. */
+#define MISS_WEIGHT 1000.0
+/* A site has a pattern if one access in this many moves, and chases if one in that many does. */
+enum { MOVING_ONE_IN = 8, CHASING_ONE_IN = 4, LEAST_CHASED = 3 };
+
+const char *const profile_pattern_names[] = {"none", "sequential", "strided", "irregular",
+                                             "pointer chase"};
+
+struct site_totals {
+    uint64_t executions, path;
+};
+
+static struct site_totals *total_sites(const struct run *run)
+{
+    const struct record *record = run->record;
+    struct site_totals *totals = arena_array(run->arena, struct site_totals, record->site_count);
+    for (const struct block_record *block = record->blocks;
+         block < record->blocks + record->block_count; block++)
+        for (uint32_t i = 0; i < block->site_count; i++)
+            totals[record->block_sites[block->first_site + i]].executions += block->executions;
+    for (uint32_t at = record->graphs[0].longest_path % MOST_SAMPLES; at;) {
+        const struct path_sample *sample = &record->samples[at];
+        at = sample->previous;
+        if (sample->instant > record->samples[at].instant)
+            totals[sample->site].path += sample->instant - record->samples[at].instant;
+    }
+    return totals;
+}
+
+static enum pattern site_pattern(const struct site *site)
+{
+    uint64_t accesses = site->accesses[0] + site->accesses[1];
+    if ((accesses - site->strides[STRIDE_NONE]) * MOVING_ONE_IN <= accesses)
+        return PATTERN_NONE;
+    if (site->chased >= LEAST_CHASED && site->chased * CHASING_ONE_IN >= site->accesses[0])
+        return PATTERN_CHASE;
+    enum stride_kind commonest = STRIDE_SEQUENTIAL;
+    for (enum stride_kind kind = STRIDE_CONSTANT; kind < STRIDE_KINDS; kind++)
+        commonest = site->strides[kind] > site->strides[commonest] ? kind : commonest;
+    return (enum pattern)commonest;
+}
+
+static void count_accesses(const struct run *run, const struct site *site, double *counts)
+{
+    double loads = (double)site->accesses[0], stores = (double)site->accesses[1];
+    counts[COUNT_LOADS] = loads;
+    counts[COUNT_STORES] = stores;
+    counts[COUNT_BYTES] = (double)site->bytes;
+    counts[COUNT_MEMORY_WORK] = (double)site->graph_misses + stores;
+    counts[COUNT_COMPUTE_VERTICES] += loads - (double)site->graph_misses;
+    counts[COUNT_MISSES] = (double)(run_is_timed(run) ? site->memory_misses : site->graph_misses);
+    if (site->is_in_frame && site->traits & TRAIT_MOVES_DATA) {
+        counts[COUNT_SPILLS] = stores;
+        counts[COUNT_RELOADS] = loads;
+    }
+    counts[COUNT_PATTERNS + site_pattern(site)] =
+        MISS_WEIGHT * counts[COUNT_MISSES] + loads + stores;
+    for (unsigned i = 0; i < PREFETCHERS; i++) {
+        counts[COUNT_PREFETCHES + i] = (double)site->prefetches[i];
+        counts[COUNT_USEFUL_PREFETCHES + i] = (double)site->useful_prefetches[i];
+    }
+}
+
+static struct culprit count_site(const struct run *run, const struct site *site,
+                                 struct site_totals totals)
+{
+    struct culprit culprit = {0};
+    double *counts = culprit.counts, executions = (double)totals.executions;
+    counts[COUNT_INSTRUCTIONS] = executions;
+    counts[COUNT_UNKNOWN] = site->traits & TRAIT_UNKNOWN ? executions : 0;
+    counts[COUNT_SOFTWARE_PREFETCHES] = site->traits & TRAIT_PREFETCH ? executions : 0;
+    counts[COUNT_COMPUTE_VERTICES] = executions * site->compute_vertices;
+    counts[COUNT_CONTROL_VERTICES] = executions * site->control_vertices;
+    counts[COUNT_SINGLE_FLOPS] = executions * site->single_flops;
+    counts[COUNT_DOUBLE_FLOPS] = executions * site->double_flops;
+    counts[COUNT_VECTOR_FLOPS] = site->traits & TRAIT_VECTOR_FLOAT ? flops_of(&culprit) : 0;
+    counts[COUNT_PATH] = (double)(run_is_timed(run) ? site->ticks[0] : totals.path);
+    counts[COUNT_DELAY] = (double)site->ticks[1] - (double)site->ticks[0];
+    count_accesses(run, site, counts);
+    return culprit;
+}
+
+/* What decides the order of the tables. */
+static double weigh(const struct run *run, const struct blame *blame, const struct culprit *culprit)
+{
+    if (run->options.model == MAKESPAN_PROFILE_HOT)
+        return share_of(blame, culprit, COUNT_INSTRUCTIONS);
+    if (run->options.model == MAKESPAN_PROFILE_EDAN)
+        return (share_of(blame, culprit, COUNT_PATH) +
+                share_of(blame, culprit, COUNT_MEMORY_WORK)) /
+               2;
+    const double *all = blame->total.counts;
+    return ratio(culprit->counts[COUNT_PATH] + culprit->counts[COUNT_DELAY],
+                 all[COUNT_PATH] + all[COUNT_DELAY]);
+}
+
+static void add_counts(struct culprit *sum, const struct culprit *part)
+{
+    for (size_t i = 0; i < COUNT_KINDS; i++)
+        sum->counts[i] += part->counts[i];
+    sum->weight += part->weight;
+    if (part->weight > sum->heaviest_part || !sum->function) {
+        sum->heaviest_part = part->weight;
+        sum->function = part->function;
+        sum->place = part->place;
+    }
+}
+
+static void add_to(struct map *numbers, culprit_list *culprits, const char *name,
+                   const struct culprit *part)
+{
+    uint32_t number = map_get_name(numbers, name);
+    if (number == MAP_ABSENT) {
+        number = (uint32_t)culprits->count;
+        map_put_name(numbers, name, number);
+        array_push(numbers->arena, culprits, (struct culprit){name});
+    }
+    add_counts(&culprits->items[number], part);
+}
+
+static int compare_culprits(const void *left_item, const void *right_item)
+{
+    const struct culprit *left = left_item, *right = right_item;
+    int order = COMPARE(right->weight, left->weight);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+/* Sums everything, and returns for each module whether its lines are wanted. */
+static bool *choose_modules(const struct run *run, const struct site_totals *totals,
+                            struct blame *blame)
+{
+    const struct record *record = run->record;
+    struct culprit *modules = arena_array(run->arena, struct culprit, record->module_count + 1);
+    for (uint32_t i = 0; i < record->site_count; i++) {
+        if (!totals[i].executions)
+            continue;
+        struct culprit site = count_site(run, &record->sites[i], totals[i]);
+        add_counts(&blame->total, &site);
+        add_counts(&modules[record->sites[i].module], &site);
+    }
+    bool *chosen = arena_array(run->arena, bool, record->module_count + 1);
+    for (uint32_t i = 0; i < record->module_count; i++)
+        chosen[i] = text_equal(record->modules[i], run->program.path) ||
+                    weigh(run, blame, &modules[i]) >= LEAST_SHARE_FOR_LINES;
+    return chosen;
+}
+
+struct blame profile_blame(const struct run *run, struct locator *locator)
+{
+    const struct record *record = run->record;
+    struct blame blame = {0};
+    struct site_totals *totals = total_sites(run);
+    bool *wants_lines = choose_modules(run, totals, &blame);
+    struct map function_numbers = {run->arena}, line_numbers = {run->arena};
+    for (uint32_t i = 0; i < record->site_count; i++) {
+        const struct site *site = &record->sites[i];
+        if (!totals[i].executions)
+            continue;
+        struct culprit part = count_site(run, site, totals[i]);
+        part.weight = weigh(run, &blame, &part);
+        part.function = profile_function_of(locator, site);
+        part.place = wants_lines[site->module] ? profile_line_of(locator, site) : NOWHERE;
+        add_to(&function_numbers, &blame.functions, part.function, &part);
+        if (!part.place.file)
+            continue;
+        blame.program_has_lines |= text_equal(record->modules[site->module], run->program.path);
+        add_to(&line_numbers, &blame.lines,
+               arena_format(run->arena, "%s:%d", part.place.file, part.place.line), &part);
+    }
+    array_sort(&blame.functions, compare_culprits);
+    array_sort(&blame.lines, compare_culprits);
+    return blame;
+}
+
+enum pattern profile_pattern_of(const struct culprit *culprit)
+{
+    const double *weights = &culprit->counts[COUNT_PATTERNS];
+    enum pattern heaviest = PATTERN_SEQUENTIAL;
+    for (enum pattern pattern = PATTERN_STRIDED; pattern < PATTERNS; pattern++)
+        heaviest = weights[pattern] > weights[heaviest] ? pattern : heaviest;
+    return weights[heaviest] ? heaviest : PATTERN_NONE;
+}

@@ -1,0 +1,81 @@
+/* The record's sites, summed by function and by source line. */
+#ifndef PROFILE_REPORT_BLAME_H
+#define PROFILE_REPORT_BLAME_H
+
+#include "profile/report/locate.h"
+#include "profile/run.h"
+
+enum pattern {
+    PATTERN_NONE = STRIDE_NONE,
+    PATTERN_SEQUENTIAL = STRIDE_SEQUENTIAL,
+    PATTERN_STRIDED = STRIDE_CONSTANT,
+    PATTERN_IRREGULAR = STRIDE_IRREGULAR,
+    PATTERN_CHASE,
+    PATTERNS
+};
+
+enum count {
+    COUNT_INSTRUCTIONS, /* or samples */
+    COUNT_UNKNOWN,
+    COUNT_SOFTWARE_PREFETCHES,
+    COUNT_COMPUTE_VERTICES,
+    COUNT_CONTROL_VERTICES,
+    COUNT_MEMORY_WORK,
+    COUNT_LOADS,
+    COUNT_STORES,
+    COUNT_BYTES,
+    COUNT_SPILLS,
+    COUNT_RELOADS,
+    COUNT_SINGLE_FLOPS,
+    COUNT_DOUBLE_FLOPS,
+    COUNT_VECTOR_FLOPS,
+    COUNT_MISSES, /* that go to memory, in the model that was chosen */
+    COUNT_PATH,   /* its time on the critical path, in that model */
+    COUNT_DELAY,  /* what REFERENCE_NS more would add to that, in the default model */
+    COUNT_PATTERNS,
+    COUNT_PREFETCHES = COUNT_PATTERNS + PATTERNS,
+    COUNT_USEFUL_PREFETCHES = COUNT_PREFETCHES + PREFETCHERS,
+    COUNT_KINDS = COUNT_USEFUL_PREFETCHES + PREFETCHERS
+};
+
+/* A function, a line, or everything. */
+struct culprit {
+    const char *name;     /* a line's is "path:number" */
+    const char *function; /* for a line, the one that it weighs most in */
+    struct place place;   /* for a function, its heaviest line */
+    double weight, heaviest_part;
+    double counts[COUNT_KINDS];
+};
+
+typedef ARRAY(struct culprit) culprit_list;
+
+struct blame {
+    struct culprit total;
+    culprit_list functions, lines; /* the heaviest first */
+    bool program_has_lines;
+};
+
+/* The places last as long as the locator. */
+struct blame profile_blame(const struct run *run, struct locator *locator);
+
+/* That of most of its misses, or where it has hardly any, of most of its accesses. */
+enum pattern profile_pattern_of(const struct culprit *culprit);
+extern const char *const profile_pattern_names[PATTERNS];
+
+static inline double ratio(double part, double whole)
+{
+    return whole ? part / whole : 0;
+}
+
+static inline double share_of(const struct blame *blame, const struct culprit *culprit,
+                              enum count count)
+{
+    return ratio(culprit->counts[count], blame->total.counts[count]);
+}
+
+static inline double flops_of(const struct culprit *culprit)
+{
+    return culprit->counts[COUNT_SINGLE_FLOPS] + culprit->counts[COUNT_DOUBLE_FLOPS];
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* From a site to its function and source line. */
+#ifndef PROFILE_REPORT_LOCATE_H
+#define PROFILE_REPORT_LOCATE_H
+
+#include "base/error.h"
+#include "profile/record.h"
+
+struct locator;
+
+struct locator *profile_locator_create(struct arena *arena, const struct record *record);
+void profile_locator_destroy(struct locator *locator);
+
+/* Demangled. Code that no symbol covers is named for its file, as in "[libc.so.6]". */
+const char *profile_function_of(struct locator *locator, const struct site *site);
+
+/* NOWHERE without debug information. Reading that for a large library takes a while. */
+struct place profile_line_of(struct locator *locator, const struct site *site);
+
+/* What follows the last slash. */
+const char *profile_base_name(const char *path);
+
+#endif

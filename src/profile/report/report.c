@@ -1,0 +1,137 @@
+/* The order of a report, and the counts and options that every model shares. */
+#include "profile/report/report.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <sys/stat.h>
+
+enum { LARGEST_SOURCE_BYTES = 1 << 20 };
+
+const char *profile_grade(struct report *report, double value, double medium, double high)
+{
+    static const char *const names[] = {"low", "medium", "high"};
+    report->grade = value >= high ? GRADE_HIGH : value >= medium ? GRADE_MEDIUM : GRADE_LOW;
+    verdict_set_text(report->verdict, "sensitivity", names[report->grade]);
+    return names[report->grade];
+}
+
+const char *profile_source_text(struct arena *arena, const char *path)
+{
+    makespan_error ignored;
+    struct stat status;
+    if (!path || *path != '/' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return file_read_text(arena, path, LARGEST_SOURCE_BYTES, NULL, &ignored);
+}
+
+static void add_count(struct report *report, const char *key, const char *label, double count,
+                      const char *unit)
+{
+    verdict_figure(report->verdict, (struct figure){key, label, count, unit, .adds_up = true});
+}
+
+static void add_counts(struct report *report)
+{
+    static const struct {
+        const char *key;
+        enum count count;
+    } plain[] = {
+        {"loads", COUNT_LOADS},
+        {"stores", COUNT_STORES},
+        {"accessed_bytes", COUNT_BYTES},
+        {"flops_fp32", COUNT_SINGLE_FLOPS},
+        {"flops_fp64", COUNT_DOUBLE_FLOPS},
+        {"vector_flops", COUNT_VECTOR_FLOPS},
+        {"spills", COUNT_SPILLS},
+        {"reloads", COUNT_RELOADS},
+        {"unknown_instructions", COUNT_UNKNOWN},
+        {"software_prefetches", COUNT_SOFTWARE_PREFETCHES},
+    };
+    const struct record *record = report->record;
+    const struct timing_settings *timing = &record->settings.timing;
+    uint32_t line =
+        timing->level_count ? timing->levels[timing->level_count - 1].shape.line : timing->line;
+    uint64_t bytes = run_is_timed(report->run)
+                         ? (record->hierarchy.fills + record->hierarchy.write_backs) * line
+                         : record->graphs[0].memory_bytes;
+    add_count(report, "instructions", "instructions", total(report, COUNT_INSTRUCTIONS), NULL);
+    add_count(report, "memory_misses", "misses to memory", total(report, COUNT_MISSES), NULL);
+    add_count(report, "memory_bytes", "memory traffic", (double)bytes, "B");
+    add_count(report, "flops", "floating-point work", flops_of(&report->blame.total), "FLOP");
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        verdict_set_integer(report->verdict, plain[i].key, (int64_t)total(report, plain[i].count));
+    verdict_set_text(report->verdict, "access_pattern",
+                     profile_pattern_names[profile_pattern_of(&report->blame.total)]);
+    verdict_note(report->verdict,
+                 "%s instructions, %s, %s loaded and stored, %s to and from memory",
+                 shown(report, total(report, COUNT_INSTRUCTIONS), NULL),
+                 shown(report, flops_of(&report->blame.total), "FLOP"),
+                 shown(report, total(report, COUNT_BYTES), "B"), shown(report, (double)bytes, "B"));
+}
+
+static void add_options(struct report *report)
+{
+    static const char *const models[] = {"default", "edan", "hot"};
+    const struct run *run = report->run;
+    const makespan_profile_options *options = &run->options;
+    makespan_verdict *verdict = report->verdict;
+    verdict_set_text(verdict, "program", run->arguments[0]);
+    struct value *arguments = verdict_set_list(verdict, "arguments");
+    for (const char *const *argument = run->arguments + 1; *argument; argument++)
+        value_add_text(arguments, NULL, *argument);
+    verdict_set_text(verdict, "isa", run->program.isa ? run->program.isa->name : NULL);
+    verdict_set_text(verdict, "model", models[options->model]);
+    verdict_option(verdict, "model", "%s", models[options->model]);
+    if (options->function)
+        verdict_option(verdict, "function", "%s", options->function);
+    const struct {
+        const char *name;
+        double value;
+    } bounds[] = {{"calls", (double)options->calls},
+                  {"skip", (double)options->skip},
+                  {"limit", (double)options->limit},
+                  {"time", options->seconds}};
+    for (size_t i = 0; i < COUNT_OF(bounds); i++)
+        if (bounds[i].value)
+            verdict_option(verdict, bounds[i].name, "%.15g", bounds[i].value);
+    if (options->rank_count > 1)
+        verdict_part(verdict, "rank", options->rank, options->rank_count);
+}
+
+static void add_trace(struct report *report)
+{
+    bool is_timed = run_is_timed(report->run);
+    if (is_timed)
+        profile_report_latency(report);
+    profile_report_graph(report);
+    add_counts(report);
+    profile_report_coverage(report);
+    profile_report_advice(report);
+    profile_report_culprits(report);
+    if (is_timed)
+        profile_report_latency_detail(report);
+    profile_report_sweep(report);
+    profile_report_graph_detail(report);
+    profile_report_sources(report);
+    if (!total(report, COUNT_INSTRUCTIONS)) {
+        verdict_headline(report->verdict, "Nothing was measured: the window had not opened.");
+        verdict_set_text(report->verdict, "sensitivity", NULL);
+        verdict_set_status(report->verdict, MAKESPAN_UNDECIDED);
+    }
+}
+
+makespan_verdict *profile_report(const struct run *run)
+{
+    struct locator *locator = profile_locator_create(run->arena, run->record);
+    struct report report = {run, run->record, run->arena,
+                            verdict_create("profile", text_join(run->arena, run->arguments, " ")),
+                            profile_blame(run, locator)};
+    add_options(&report);
+    if (run->options.model == MAKESPAN_PROFILE_HOT)
+        profile_report_hot(&report);
+    else
+        add_trace(&report);
+    profile_locator_destroy(locator);
+    return report.verdict;
+}

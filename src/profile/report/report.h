@@ -1,0 +1,65 @@
+/* From a finished run to its verdict. Each function adds one part. */
+#ifndef PROFILE_REPORT_REPORT_H
+#define PROFILE_REPORT_REPORT_H
+
+#include "profile/report/blame.h"
+#include "profile/symbols.h"
+#include "verdict/verdict.h"
+
+enum grade { GRADE_LOW, GRADE_MEDIUM, GRADE_HIGH };
+
+struct report {
+    const struct run *run;
+    const struct record *record;
+    struct arena *arena;
+    makespan_verdict *verdict;
+    struct blame blame;
+    enum grade grade;
+};
+
+makespan_verdict *profile_report(const struct run *run);
+
+/* coverage.c: how the program ended, and what the figures leave out. */
+void profile_report_coverage(struct report *report);
+
+/* latency.c: the default model's answer, then its tables and plots. */
+void profile_report_latency(struct report *report);
+void profile_report_latency_detail(struct report *report);
+
+/* edan.c: the execution graph's figures, as the answer or beside it; then its tables and plot. */
+void profile_report_graph(struct report *report);
+void profile_report_graph_detail(struct report *report);
+
+/* caches.c: misses against cache size. */
+void profile_report_sweep(struct report *report);
+
+/* tables.c */
+void profile_report_culprits(struct report *report);
+void profile_report_sources(struct report *report);
+
+/* advice.c */
+void profile_report_advice(struct report *report);
+
+/* hot.c: all of the report on a native run. */
+void profile_report_hot(struct report *report);
+
+/* dot.c: writes the drawing to the options' `graph_path`. */
+bool profile_draw(const struct run *run, makespan_error *error);
+
+/* Sets the grade, and returns its name. */
+const char *profile_grade(struct report *report, double value, double medium, double high);
+
+/* The text of a source file, or NULL. */
+const char *profile_source_text(struct arena *arena, const char *path);
+
+static inline const char *shown(const struct report *report, double number, const char *unit)
+{
+    return verdict_quantity(report->arena, number, unit);
+}
+
+static inline double total(const struct report *report, enum count count)
+{
+    return report->blame.total.counts[count];
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* One run of a program: what was asked for, how it went, and what was recorded. */
+#ifndef PROFILE_RUN_H
+#define PROFILE_RUN_H
+
+#include "base/error.h"
+#include "hardware/hardware.h"
+#include "profile/isa.h"
+#include "profile/record.h"
+
+#include <makespan/profile.h>
+
+#include <sys/types.h>
+
+/* The added latency at which a program is graded. */
+enum { REFERENCE_NS = 100 };
+
+/* The latency that each lane up to LANE_SLOWEST adds, in nanoseconds. */
+extern const int profile_added_ns[LANE_SLOWEST + 1];
+
+struct program {
+    const char *path; /* absolute, and with no links */
+    const struct isa *isa;
+    const char *loader; /* NULL for a static program */
+};
+
+enum halt { HALT_NONE, HALT_TIME, HALT_INTERRUPT };
+
+struct run {
+    struct arena *arena;
+    const char *const *arguments;
+    makespan_profile_options options; /* with the defaults filled in */
+    const makespan_control *control;
+    struct program program;
+    makespan_hardware *hardware; /* NULL unless the model is the default */
+    struct record *record;
+    int record_descriptor;
+    const char *const *environment; /* what was set for the program */
+
+    pid_t child;
+    double started, seconds;
+    enum halt halt; /* why the launcher stopped the program */
+    int wait_status;
+};
+
+/* program.c. Where `isa` is NULL afterwards, it is a script; only `native` allows one. */
+bool profile_program_find(struct arena *arena, const char *name, bool native,
+                          struct program *program, makespan_error *error);
+
+/* settings.c: checks the options, and fills in the hardware and the record's settings. */
+bool profile_options_check(makespan_profile_options *options, makespan_error *error);
+bool profile_settings_make(struct run *run, makespan_error *error);
+const char *profile_cache_text(struct arena *arena, struct cache_shape shape);
+const char *profile_edges_text(struct arena *arena, unsigned edges);
+
+/* trace.c: runs the program under the emulator, until it ends or is stopped. */
+bool profile_trace(struct run *run, makespan_error *error);
+/* Sets `seconds`, and `halt` once the time is up or the user has cancelled. */
+bool profile_must_halt(struct run *run);
+
+/* sample.c: runs the program natively. Each sample becomes one execution of a site. */
+bool profile_sample(struct run *run, makespan_error *error);
+
+static inline bool run_is_timed(const struct run *run)
+{
+    return run->options.model == MAKESPAN_PROFILE_DEFAULT;
+}
+
+#endif

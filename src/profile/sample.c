@@ -1,0 +1,235 @@
+/* Sampling a program as it runs natively, by timer.
+ *
+ * At each tick every running thread is attached to, stopped, asked where it is, and let go. So no
+ * counters or privileges are needed, and between ticks the program is not traced at all.
+ */
+#include "base/control.h"
+#include "base/map.h"
+#include "base/process.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "profile/mappings.h"
+#include "profile/run.h"
+
+#include <dirent.h>
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Where the program counter is among the registers that ptrace gives. */
+#if defined(__x86_64__)
+enum { PROGRAM_COUNTER = 16 };
+#else
+enum { PROGRAM_COUNTER = 0 };
+#endif
+
+enum {
+    MEAN_TICK_NANOSECONDS = 2000000,
+    TICKS_BETWEEN_PROGRESS = 128,
+    MOST_REGISTERS = 64,
+};
+
+struct sampler {
+    struct run *run;
+    struct arena *scratch; /* lasts for one tick */
+    struct map sites, modules;
+    bool has_ended;
+    int refusal; /* the errno of the last attach that was denied */
+};
+
+/* The system call takes numbers where the C library's wrapper takes pointers. */
+static long trace(int request, pid_t thread, long address, long data)
+{
+    return syscall(SYS_ptrace, request, thread, address, data);
+}
+
+/* The first line of a file under /proc, or "". */
+static const char *first_line(struct arena *arena, const char *path)
+{
+    char line[MOST_NAME_BYTES] = "";
+    FILE *file = fopen(path, "re");
+    if (file && !fgets(line, sizeof line, file))
+        *line = '\0';
+    if (file)
+        fclose(file);
+    return arena_string(arena, line);
+}
+
+static bool is_running(struct arena *arena, const char *thread_folder)
+{
+    const char *status = first_line(arena, arena_format(arena, "%s/stat", thread_folder));
+    const char *after_name = strrchr(status, ')');
+    return after_name && text_starts_with(after_name, ") R");
+}
+
+static uint16_t module_number(struct sampler *sampler, const char *path)
+{
+    struct record *record = sampler->run->record;
+    uint32_t number = map_get_name(&sampler->modules, path);
+    if (number != MAP_ABSENT || !*path || record->module_count == MOST_MODULES)
+        return number == MAP_ABSENT ? 0 : (uint16_t)number;
+    number = record->module_count++;
+    snprintf(record->modules[number], MOST_NAME_BYTES, "%s", path);
+    map_put_name(&sampler->modules, record->modules[number], number);
+    return (uint16_t)number;
+}
+
+static void add_sample(struct sampler *sampler, const mapping_list *mappings, uint64_t address)
+{
+    struct record *record = sampler->run->record;
+    const struct mapping *mapping = profile_mapping_at(mappings, address);
+    if (!mapping)
+        return;
+    uint16_t module = module_number(sampler, mapping->path);
+    uint64_t offset = address - mapping->start + mapping->file_offset;
+    uint32_t number = map_get(&sampler->sites, hash_combine(module, offset));
+    if (number == MAP_ABSENT && record->site_count == MOST_BLOCKS)
+        return;
+    if (number == MAP_ABSENT) {
+        number = record->site_count++;
+        record->block_count = record->site_count;
+        map_put(&sampler->sites, hash_combine(module, offset), number);
+        record->sites[number] = (struct site){.file_offset = offset, .module = module};
+        record->blocks[number] = (struct block_record){0, number, 1};
+        record->block_sites[number] = number;
+    }
+    record->blocks[number].executions++;
+    record->progress.instructions++;
+}
+
+/* A first thread that ends before the others is not reported until they have ended too. */
+static bool wait_for_stop(struct sampler *sampler, pid_t thread, const char *folder, int *status)
+{
+    for (pid_t changed; (changed = waitpid(thread, status, __WALL | WNOHANG)) != thread;) {
+        const char *state =
+            first_line(sampler->scratch, arena_format(sampler->scratch, "%s/stat", folder));
+        if (changed < 0 || strstr(state, ") Z "))
+            return waitpid(thread, status, __WALL | WNOHANG) == thread;
+        nanosleep(&(struct timespec){.tv_nsec = MEAN_TICK_NANOSECONDS / 50}, NULL);
+    }
+    return true;
+}
+
+/* Returns 0 where the thread could not be asked. */
+static uint64_t read_program_counter(struct sampler *sampler, pid_t thread, const char *folder)
+{
+    int status;
+    if (trace(PTRACE_SEIZE, thread, 0, 0) != 0) {
+        sampler->refusal = errno == ESRCH ? sampler->refusal : errno;
+        return 0;
+    }
+    trace(PTRACE_INTERRUPT, thread, 0, 0);
+    if (!wait_for_stop(sampler, thread, folder, &status))
+        return 0;
+    if (!WIFSTOPPED(status)) {
+        sampler->has_ended |= thread == sampler->run->child;
+        if (thread == sampler->run->child)
+            sampler->run->wait_status = status;
+        return 0;
+    }
+    uint64_t registers[MOST_REGISTERS] = {0};
+    struct iovec into = {registers, sizeof registers};
+    trace(PTRACE_GETREGSET, thread, NT_PRSTATUS, (long)&into);
+    /* If it stopped for a signal of its own, it must still get that. */
+    trace(PTRACE_DETACH, thread, 0, status >> 16 == PTRACE_EVENT_STOP ? 0 : WSTOPSIG(status));
+    return registers[PROGRAM_COUNTER];
+}
+
+typedef ARRAY(pid_t) process_list;
+
+static void add_children(struct arena *arena, const char *thread_folder, process_list *processes)
+{
+    const char *line = first_line(arena, arena_format(arena, "%s/children", thread_folder));
+    int64_t child;
+    for (const char **word = text_split(arena, line, ' '); *word; word++)
+        if (text_to_integer(*word, &child))
+            array_push(arena, processes, (pid_t)child);
+}
+
+/* Samples the running threads of one process, unless `only_lists`, and adds its children. */
+static void visit_process(struct sampler *sampler, pid_t process, bool only_lists,
+                          process_list *processes)
+{
+    struct arena *arena = sampler->scratch;
+    DIR *threads = opendir(arena_format(arena, "/proc/%d/task", process));
+    mapping_list mappings = {0};
+    int64_t thread;
+    for (struct dirent *entry; threads && (entry = readdir(threads));) {
+        if (!text_to_integer(entry->d_name, &thread))
+            continue;
+        const char *folder = arena_format(arena, "/proc/%d/task/%s", process, entry->d_name);
+        add_children(arena, folder, processes);
+        if (only_lists || !is_running(arena, folder))
+            continue;
+        uint64_t address = read_program_counter(sampler, (pid_t)thread, folder);
+        if (address && !mappings.count)
+            mappings = profile_mappings_read(arena, entry->d_name);
+        add_sample(sampler, &mappings, address);
+    }
+    if (threads)
+        closedir(threads);
+}
+
+/* Visits the program and all that it has started: to sample them, or to end them. */
+static void visit_processes(struct sampler *sampler, bool ends_them)
+{
+    sampler->scratch = arena_create();
+    process_list processes = {0};
+    array_push(sampler->scratch, &processes, sampler->run->child);
+    for (size_t i = 0; i < processes.count; i++) {
+        visit_process(sampler, processes.items[i], ends_them, &processes);
+        if (ends_them)
+            kill(processes.items[i], SIGKILL);
+    }
+    arena_destroy(sampler->scratch);
+}
+
+static void sample_until_end(struct sampler *sampler)
+{
+    struct run *run = sampler->run;
+    struct random random = {1};
+    for (uint64_t tick = 1; !sampler->has_ended && !profile_must_halt(run); tick++) {
+        /* Uneven ticks cannot fall into step with the program. */
+        long nap = MEAN_TICK_NANOSECONDS / 2 + random_below(&random, MEAN_TICK_NANOSECONDS);
+        nanosleep(&(struct timespec){.tv_nsec = nap}, NULL);
+        sampler->has_ended = waitpid(run->child, &run->wait_status, WNOHANG) != 0;
+        if (!sampler->has_ended)
+            visit_processes(sampler, false);
+        if (tick % TICKS_BETWEEN_PROGRESS == 0 && run->seconds > 2)
+            control_progress(run->control, "sampling, %.0f of %.0f s; Ctrl-C stops and reports",
+                             run->seconds, run->options.seconds);
+    }
+    if (control_cancelled(run->control))
+        run->halt = HALT_INTERRUPT;
+    if (sampler->has_ended)
+        return;
+    visit_processes(sampler, true);
+    while (waitpid(run->child, &run->wait_status, 0) < 0 && errno == EINTR)
+        continue;
+}
+
+bool profile_sample(struct run *run, makespan_error *error)
+{
+    struct sampler sampler = {run, .sites = {run->arena}, .modules = {run->arena}};
+    run->record->module_count = 1;
+    run->started = clock_seconds();
+    if (!process_start(run->arena, run->arguments, NULL, &run->child, error))
+        return false;
+    sample_until_end(&sampler);
+    /* A process that is ending refuses too, so one refusal in a short run means nothing. */
+    if (run->record->progress.instructions || !sampler.refusal || run->seconds < 0.1)
+        return true;
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "cannot sample '%s': ptrace: %s",
+              run->arguments[0], strerror(sampler.refusal));
+    error_hint(error, "ptrace must be allowed on a child process; without it, use --time 30 in "
+                      "place of --hot");
+    return false;
+}

@@ -1,0 +1,49 @@
+/* The functions of an ELF file, by their offsets in it. The launcher and the plugin both use it. */
+#ifndef PROFILE_SYMBOLS_H
+#define PROFILE_SYMBOLS_H
+
+#include "base/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct symbol {
+    uint64_t offset, size;
+    const char *name;
+};
+
+struct segment {
+    uint64_t offset, size, address;
+};
+
+struct symbols {
+    ARRAY(struct symbol) functions; /* by offset; of those at one offset, the best name is last */
+    ARRAY(struct segment) segments;
+    const char *debug_path; /* where its debug information is: a separate file, or itself */
+    uint64_t entry_offset;
+    bool loads_libraries; /* it can call dlopen */
+};
+
+/* A file that cannot be read has no symbols. */
+struct symbols profile_symbols_read(struct arena *arena, const char *path);
+
+/* NULL where no function covers the offset. */
+const struct symbol *profile_symbol_at(const struct symbols *symbols, uint64_t offset);
+
+/* The address that the file's own tables give to an offset. */
+uint64_t profile_symbols_address(const struct symbols *symbols, uint64_t offset);
+
+/* A C++ name as its source has it. Any other name comes back as it is. */
+const char *profile_demangle(struct arena *arena, const char *name);
+
+/* A demangled name without its parameters, template arguments, return type and clone. */
+const char *profile_short_name(struct arena *arena, const char *name);
+
+/* Whether a user who typed `wanted` means this symbol. A C++ name may be typed mangled, or with or
+ * without its scopes, template arguments and parameters. A compiler's clones count too. */
+bool profile_symbol_is(struct arena *arena, const char *symbol, const char *wanted);
+
+/* Whether the compiler split this off another function, so that it is never called. */
+bool profile_symbol_is_cold(const char *symbol);
+
+#endif

@@ -1,0 +1,215 @@
+/* Running the program under QEMU with the plugin, and watching over it. */
+#include "base/control.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "profile/run.h"
+#include "profile/symbols.h"
+
+#include <errno.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PLUGIN_FILE "makespan-qemu-plugin.so"
+#define LONGEST_NAP_SECONDS 0.02
+#define GRACE_SECONDS 0.3 /* for the plugin to stop between two blocks */
+#define QUIET_SECONDS 2.0 /* before progress is shown */
+#define PROGRESS_SECONDS 0.25
+
+typedef ARRAY(const char *) string_list;
+
+static bool has_loader(struct arena *arena, const struct program *program, const char *sysroot)
+{
+    return access(arena_format(arena, "%s%s", sysroot, program->loader), R_OK) == 0;
+}
+
+/* Leaves `sysroot` NULL where none is needed. */
+static bool find_sysroot(const struct run *run, const char **sysroot, makespan_error *error)
+{
+    const struct program *program = &run->program;
+    *sysroot = run->options.sysroot ? run->options.sysroot : getenv("QEMU_LD_PREFIX");
+    if (!program->loader || has_loader(run->arena, program, *sysroot ? *sysroot : ""))
+        return true;
+    if (!run->options.sysroot) {
+        *sysroot = has_loader(run->arena, program, "") ? "/" : program->isa->sysroot;
+        if (has_loader(run->arena, program, *sysroot))
+            return true;
+    }
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' needs the loader %s, which is not in %s",
+              run->arguments[0], program->loader,
+              run->options.sysroot ? *sysroot : arena_format(run->arena, "/ or %s", *sysroot));
+    error_hint(error,
+               "install %s, name the folder that has it with --sysroot, or link with -static",
+               program->isa->sysroot_package);
+    return false;
+}
+
+static const char *plugin_option(const struct run *run, const char *plugin)
+{
+    struct text option = {run->arena};
+    text_add(&option, "file=");
+    /* QEMU reads a doubled comma as one. */
+    text_add(&option, text_join(run->arena, text_split(run->arena, plugin, ','), ",,"));
+    text_format(&option, "," RECORD_OPTION "/proc/%d/fd/%d", getpid(), run->record_descriptor);
+    return text_string(&option);
+}
+
+static bool make_command(const struct run *run, string_list *command, makespan_error *error)
+{
+    const struct isa *isa = run->program.isa;
+    const char *emulator = process_find_program(run->arena, isa->emulator), *sysroot;
+    if (!emulator) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "there is no %s on PATH", isa->emulator);
+        error_hint(error, "install the package qemu-user; qemu-user-static cannot load plugins");
+        return false;
+    }
+    const char *plugin = process_find_helper(run->arena, PLUGIN_FILE, error);
+    if (!plugin || !find_sysroot(run, &sysroot, error))
+        return false;
+    const char *const start[] = {
+        emulator,          "-cpu", isa->cpu, "-plugin", plugin_option(run, plugin), "-0",
+        run->arguments[0], "-L",   sysroot};
+    for (size_t i = 0; i < COUNT_OF(start) - (sysroot ? 0 : 2); i++)
+        array_push(run->arena, command, start[i]);
+    array_push(run->arena, command, run->program.path);
+    for (const char *const *argument = run->arguments + 1; *argument; argument++)
+        array_push(run->arena, command, *argument);
+    array_push(run->arena, command, NULL);
+    return true;
+}
+
+/* What the user has set is left alone. */
+static const char *const *make_environment(const struct run *run)
+{
+    string_list environment = {0};
+    if (!getenv("OMP_WAIT_POLICY"))
+        array_push(run->arena, &environment, "OMP_WAIT_POLICY=passive");
+    /* The emulator lacks process_vm_readv. */
+    if (run->options.rank_count && !getenv("OMPI_MCA_btl_vader_single_copy_mechanism"))
+        array_push(run->arena, &environment, "OMPI_MCA_btl_vader_single_copy_mechanism=none");
+    array_push(run->arena, &environment, NULL);
+    return environment.items;
+}
+
+bool profile_must_halt(struct run *run)
+{
+    run->seconds = clock_seconds() - run->started;
+    if (!run->halt && control_cancelled(run->control))
+        run->halt = HALT_INTERRUPT;
+    if (!run->halt && run->options.seconds && run->seconds >= run->options.seconds)
+        run->halt = HALT_TIME;
+    return run->halt != HALT_NONE;
+}
+
+static void show_progress(const struct run *run)
+{
+    const struct progress *progress = &run->record->progress;
+    struct arena *arena = arena_create();
+    if (progress->instructions)
+        control_progress(run->control, "%s instructions in %.0f s; Ctrl-C stops and reports",
+                         units_format(arena, (double)progress->instructions, UNITS_COUNT),
+                         run->seconds);
+    else
+        control_progress(run->control, "waiting %.0f s for the window to open", run->seconds);
+    arena_destroy(arena);
+}
+
+static bool wait_for_child(struct run *run, makespan_error *error)
+{
+    double asked = INFINITY, shown = QUIET_SECONDS;
+    for (pid_t ended; (ended = waitpid(run->child, &run->wait_status, WNOHANG)) != run->child;) {
+        if (ended < 0 && errno != EINTR)
+            return fail_internal(error, "cannot wait for the emulator: %s", strerror(errno));
+        if (profile_must_halt(run) && !atomic_exchange(&run->record->progress.stop_wanted, true))
+            asked = run->seconds;
+        if (run->seconds > asked + GRACE_SECONDS)
+            kill(run->child, SIGKILL);
+        if (run->seconds > shown) {
+            show_progress(run);
+            shown = run->seconds + PROGRESS_SECONDS;
+        }
+        double nap = fmin(LONGEST_NAP_SECONDS, 0.001 + run->seconds / 20);
+        nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
+    }
+    /* Ctrl-C reaches the program too, which may die of it before it is seen here. */
+    profile_must_halt(run);
+    if (run->halt == HALT_TIME && WIFEXITED(run->wait_status))
+        run->halt = HALT_NONE;
+    return true;
+}
+
+static bool refuse_function(const struct run *run, makespan_error *error)
+{
+    struct symbols symbols = profile_symbols_read(run->arena, run->program.path);
+    string_list names = {0};
+    array_each(symbol, &symbols.functions) {
+        const char *name = profile_demangle(run->arena, symbol->name);
+        array_push(run->arena, &names, arena_substring(run->arena, name, strcspn(name, "(.")));
+    }
+    array_push(run->arena, &names, NULL);
+    const char *nearest = text_nearest(run->options.function, names.items);
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' and its libraries have no function '%s'",
+              run->arguments[0], run->options.function);
+    if (nearest)
+        error_hint(error, "did you mean '%s'?", nearest);
+    else
+        error_hint(error, "--hot lists the functions that take time. If this one was inlined, mark "
+                          "it __attribute__((noinline)); if the program is stripped, relink it");
+    return false;
+}
+
+/* A window that the program ran right past is a mistake in the options. */
+static bool check_window(const struct run *run, makespan_error *error)
+{
+    const struct progress *progress = &run->record->progress;
+    const makespan_profile_options *options = &run->options;
+    bool ran_through = WIFEXITED(run->wait_status) && !run->halt && !progress->is_in_exec;
+    if (options->function && !progress->has_function &&
+        (ran_through || progress->stop == STOP_NO_FUNCTION))
+        return refuse_function(run, error);
+    if (!ran_through || progress->instructions || progress->calls || WEXITSTATUS(run->wait_status))
+        return true;
+    if (!options->function)
+        return fail(error, "the program ended after %s instructions, before --skip had passed",
+                    text_count(run->arena, (int64_t)progress->outside_instructions));
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "the program ended without calling '%s'%s",
+              options->function, options->skip ? " more often than --skip leaves out" : "");
+    error_hint(error, "calls that were inlined, or made in a child process, are not seen");
+    return false;
+}
+
+static bool check_outcome(const struct run *run, makespan_error *error)
+{
+    const struct progress *progress = &run->record->progress;
+    const struct isa *isa = run->program.isa;
+    if (!run->halt && (!progress->is_loaded || !run->record->block_count)) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "%s could not %s", isa->emulator,
+                  progress->is_loaded ? "start the program" : "load the plugin");
+        error_hint(error, "its own message is above. Debian 12's qemu-user, version 7.2, works");
+        return false;
+    }
+    if (progress->met_unemulated && WIFSIGNALED(run->wait_status) &&
+        WTERMSIG(run->wait_status) == SIGILL) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' uses %s, which QEMU cannot emulate",
+                  run->arguments[0], isa->unemulated);
+        error_hint(error, "%s", isa->unemulated_hint);
+        return false;
+    }
+    return check_window(run, error);
+}
+
+bool profile_trace(struct run *run, makespan_error *error)
+{
+    string_list command = {0};
+    if (!make_command(run, &command, error))
+        return false;
+    run->environment = make_environment(run);
+    run->started = clock_seconds();
+    return process_start(run->arena, command.items, run->environment, &run->child, error) &&
+           wait_for_child(run, error) && check_outcome(run, error);
+}
