@@ -9,10 +9,20 @@
 extern "C" {
 #endif
 
+/* How the program compared with a reference, for the verdict: see makespan_kernel_compare. */
+typedef struct makespan_run_comparison {
+    const char *reference; /* its path */
+    makespan_status status;
+    int inputs;
+    const char *tried, *difference;
+    const char *hint; /* for where they differ; may be NULL */
+} makespan_run_comparison;
+
 typedef struct makespan_run_options {
     int64_t cycle_limit;       /* 0 for 10,000,000 */
     const char *memory_source; /* where the image came from, for the report; may be NULL */
     bool memory_is_assumed;    /* the user chose none, so the verdict names the source */
+    const makespan_run_comparison *comparison; /* may be NULL */
 } makespan_run_options;
 
 /* Leaves `memory` as the program left it. `options` may be NULL. A fault, or the cycle limit, is a

@@ -1,4 +1,5 @@
 /* makespan run: simulate a VLIW program. */
+#include "cli/kernel_options.h"
 #include "cli/machine_options.h"
 #include "cli/output.h"
 
@@ -12,38 +13,100 @@ static const struct option options[] = {
     {NULL},
 };
 
-static makespan_program *load_program(const struct invocation *call, makespan_error *error)
+static const struct option comparison_options[] = {
+    {"against", "KERNEL.c", "compare with this C, on random and edge inputs or on --memory",
+     .is_input = true},
+    {"inputs", "N", "draw this many inputs (default 12, or none with --memory)"},
+    {"seed", "N", "for the drawn inputs, or the default memory (default 1)"},
+    {NULL},
+};
+
+enum { MOST_DRAWN_INPUTS = 1000000 };
+
+struct job {
+    const struct invocation *call;
+    makespan_program *program;
+    makespan_memory memory;
+    makespan_run_options settings;
+    int64_t seed, drawn_inputs;
+    makespan_comparison comparison;
+    makespan_run_comparison summary;
+};
+
+static bool read_settings(struct job *job, makespan_error *error)
 {
-    makespan_machine *machine = machine_from_options(call, error);
-    makespan_program *program =
-        machine ? makespan_program_load(call->operands[0], machine, error) : NULL;
+    const struct invocation *call = job->call;
+    const char *stray = option_given(call, "inputs") ? "inputs" : given_kernel_option(call);
+    if (stray && !option_given(call, "against"))
+        return fail(error, "--%s is for a comparison, so it needs --against KERNEL.c", stray);
+    return option_integer(call, "max-cycles", 1, MAKESPAN_MOST_CYCLES, &job->settings.cycle_limit,
+                          error) &&
+           option_integer(call, "seed", 0, INT64_MAX, &job->seed, error) &&
+           option_integer(call, "inputs", 1, MOST_DRAWN_INPUTS, &job->drawn_inputs, error);
+}
+
+static bool load_program(struct job *job, makespan_error *error)
+{
+    makespan_machine *machine = machine_from_options(job->call, error);
+    job->program = machine ? makespan_program_load(job->call->operands[0], machine, error) : NULL;
     makespan_machine_free(machine);
-    return program;
+    return job->program != NULL;
 }
 
-static bool find_memory(const struct invocation *call, makespan_memory *memory,
-                        makespan_run_options *settings, makespan_error *error)
+static bool load_memory(struct job *job, makespan_error *error)
 {
-    settings->memory_source = option_text(call, "memory");
-    if (settings->memory_source)
-        return makespan_memory_load(memory, settings->memory_source, error);
-    settings->memory_is_assumed = true;
-    settings->memory_source = "the challenge's problem";
-    return makespan_memory_tree_walk(memory, MAKESPAN_SCORED_TREE_WALK, 1, error);
+    job->settings.memory_source = option_text(job->call, "memory");
+    if (job->settings.memory_source)
+        return makespan_memory_load(&job->memory, job->settings.memory_source, error);
+    if (option_given(job->call, "against"))
+        return true;
+    job->settings.memory_is_assumed = true;
+    job->settings.memory_source = "the challenge's problem";
+    return makespan_memory_tree_walk(&job->memory, MAKESPAN_SCORED_TREE_WALK, job->seed, error);
 }
 
-static makespan_verdict *run_program(const struct invocation *call, const makespan_program *program,
-                                     makespan_memory *memory, makespan_error *error)
+/* The run that is timed is the one that failed, or else the first. */
+static bool adopt_comparison(struct job *job, const char *path, makespan_error *error)
 {
-    makespan_run_options settings = {0};
-    if (!option_integer(call, "max-cycles", 1, MAKESPAN_MOST_CYCLES, &settings.cycle_limit,
-                        error) ||
-        !find_memory(call, memory, &settings, error))
-        return NULL;
-    makespan_verdict *verdict = makespan_run(program, memory, &settings, error);
-    const char *path = option_text(call, "output");
+    const makespan_comparison *comparison = &job->comparison;
+    makespan_memory_free(&job->memory);
+    job->memory = comparison->input;
+    if (comparison->inputs == 0) {
+        error_set(error, MAKESPAN_UNDECIDED, (struct place){path}, "%s", comparison->tried);
+        error_hint(error, "give a valid input with --memory");
+        return false;
+    }
+    job->summary = (makespan_run_comparison){path, comparison->status, comparison->inputs,
+                                             comparison->tried, comparison->difference};
+    if (!job->settings.memory_source || job->drawn_inputs)
+        job->summary.hint = "drawn inputs have no valid header; for a program that reads the "
+                            "challenge's, run 'makespan memory -o memory.json' and give "
+                            "--memory memory.json";
+    job->settings.comparison = &job->summary;
+    return true;
+}
+
+static bool compare(struct job *job, makespan_error *error)
+{
+    const char *path = option_text(job->call, "against");
+    if (!path)
+        return true;
+    makespan_kernel *kernel = kernel_from_options(job->call, path, error);
+    makespan_comparison_options settings = {job->settings.memory_source ? &job->memory : NULL,
+                                            (int)job->drawn_inputs, (uint64_t)job->seed,
+                                            job->settings.cycle_limit};
+    bool compared =
+        kernel && makespan_kernel_compare(kernel, job->program, &settings, &job->comparison, error);
+    makespan_kernel_free(kernel);
+    return compared && adopt_comparison(job, path, error);
+}
+
+static makespan_verdict *simulate(struct job *job, makespan_error *error)
+{
+    makespan_verdict *verdict = makespan_run(job->program, &job->memory, &job->settings, error);
+    const char *path = option_text(job->call, "output");
     if (verdict && path && makespan_verdict_number(verdict, "finished") == 1 &&
-        !makespan_memory_save(memory, path, error)) {
+        !makespan_memory_save(&job->memory, path, error)) {
         makespan_verdict_free(verdict);
         return NULL;
     }
@@ -52,11 +115,12 @@ static makespan_verdict *run_program(const struct invocation *call, const makesp
 
 static makespan_status run(struct invocation *call, makespan_error *error)
 {
-    makespan_memory memory = {0};
-    makespan_program *program = load_program(call, error);
-    makespan_verdict *verdict = program ? run_program(call, program, &memory, error) : NULL;
-    makespan_memory_free(&memory);
-    makespan_program_free(program);
+    struct job job = {call, .seed = 1};
+    bool ready = read_settings(&job, error) && load_program(&job, error) &&
+                 load_memory(&job, error) && compare(&job, error);
+    makespan_verdict *verdict = ready ? simulate(&job, error) : NULL;
+    makespan_memory_free(&job.memory);
+    makespan_program_free(job.program);
     return emit_verdict(call, verdict, error);
 }
 
@@ -66,9 +130,10 @@ const struct command command_run = {
     .operands = "PROGRAM.json",
     .least_operands = 1,
     .most_operands = 1,
-    .options = {options, machine_options, output_options},
+    .options = {options, machine_options, comparison_options, kernel_options, output_options},
     .examples = "makespan run examples/vliw/sum.json\n"
                 "makespan run program.json --memory in.json -o out.json --html run.html\n"
+                "makespan run program.json --against examples/treewalk.c --outputs value\n"
                 "makespan run program.json --set load=3 --set latency.vload=2\n",
     .run = run,
 };

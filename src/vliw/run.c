@@ -59,6 +59,27 @@ static const char *against_bound(struct arena *arena, int64_t cycles, int64_t bo
                         text_count(arena, bound));
 }
 
+/* Where the timed run stopped, its own finding already tells the difference. */
+static const char *report_comparison(makespan_verdict *verdict,
+                                     const makespan_run_comparison *comparison, bool finished)
+{
+    bool matches = comparison->status == MAKESPAN_OK;
+    verdict_option(verdict, "against", "%s", comparison->reference);
+    verdict_set_boolean(verdict, "matches", matches);
+    verdict_set_integer(verdict, "inputs", comparison->inputs);
+    verdict_assume(verdict, "%s", comparison->tried);
+    if (matches)
+        return arena_format(verdict_arena(verdict), " Matches the C on %d input%s.",
+                            comparison->inputs, comparison->inputs == 1 ? "" : "s");
+    verdict_set_status(verdict, comparison->status);
+    if (finished)
+        verdict_finding(verdict, SEVERITY_ERROR, "wrong-result",
+                        (struct place){comparison->reference}, NULL, "%s", comparison->difference);
+    if (comparison->hint)
+        verdict_finding(verdict, SEVERITY_ADVICE, "input", NOWHERE, NULL, "%s", comparison->hint);
+    return finished ? " It does NOT match the C." : "";
+}
+
 static makespan_verdict *begin_verdict(const struct vliw_program *program,
                                        const struct vliw_run *run,
                                        const makespan_run_options *options, bool finished)
@@ -95,7 +116,9 @@ static makespan_verdict *run_and_report(const struct vliw_program *program, stru
         vliw_explain_unfinished_run(verdict, program, run);
         outcome = report_stop(verdict, run, &stop);
     }
-    verdict_headline(verdict, "%s", outcome);
+    const char *agreement =
+        options->comparison ? report_comparison(verdict, options->comparison, finished) : "";
+    verdict_headline(verdict, "%s%s", outcome, agreement);
     report_warnings(verdict, run);
     vliw_simulator_destroy(simulator);
     return verdict;
