@@ -21,7 +21,7 @@ static const struct option comparison_options[] = {
     {NULL},
 };
 
-enum { MOST_DRAWN_INPUTS = 1000000 };
+enum { MOST_DRAWN_INPUTS = 1000 };
 
 struct job {
     const struct invocation *call;

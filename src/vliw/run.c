@@ -63,21 +63,24 @@ static const char *against_bound(struct arena *arena, int64_t cycles, int64_t bo
 static const char *report_comparison(makespan_verdict *verdict,
                                      const makespan_run_comparison *comparison, bool finished)
 {
+    struct arena *arena = verdict_arena(verdict);
     bool matches = comparison->status == MAKESPAN_OK;
     verdict_option(verdict, "against", "%s", comparison->reference);
     verdict_set_boolean(verdict, "matches", matches);
     verdict_set_integer(verdict, "inputs", comparison->inputs);
-    verdict_assume(verdict, "%s", comparison->tried);
-    if (matches)
-        return arena_format(verdict_arena(verdict), " Matches the C on %d input%s.",
-                            comparison->inputs, comparison->inputs == 1 ? "" : "s");
+    if (matches) {
+        verdict_note(verdict, "%s", comparison->tried);
+        return arena_format(arena, " Matches the C on %d input%s.", comparison->inputs,
+                            comparison->inputs == 1 ? "" : "s");
+    }
     verdict_set_status(verdict, comparison->status);
     if (finished)
         verdict_finding(verdict, SEVERITY_ERROR, "wrong-result",
                         (struct place){comparison->reference}, NULL, "%s", comparison->difference);
     if (comparison->hint)
         verdict_finding(verdict, SEVERITY_ADVICE, "input", NOWHERE, NULL, "%s", comparison->hint);
-    return finished ? " It does NOT match the C." : "";
+    return finished ? " It does NOT match the C."
+                    : arena_format(arena, " That is on input %d.", comparison->inputs);
 }
 
 static makespan_verdict *begin_verdict(const struct vliw_program *program,
