@@ -23,6 +23,8 @@ typedef struct makespan_run_options {
     const char *memory_source; /* where the image came from, for the report; may be NULL */
     bool memory_is_assumed;    /* the user chose none, so the verdict names the source */
     const makespan_run_comparison *comparison; /* may be NULL */
+    /* Further options for the report to record: a name, its value, and so on, then NULL. */
+    const char *const *recorded;
 } makespan_run_options;
 
 /* Leaves `memory` as the program left it. `options` may be NULL. A fault, or the cycle limit, is a

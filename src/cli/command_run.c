@@ -1,4 +1,5 @@
 /* makespan run: simulate a VLIW program. */
+#include "base/text.h"
 #include "cli/kernel_options.h"
 #include "cli/machine_options.h"
 #include "cli/output.h"
@@ -32,6 +33,24 @@ struct job {
     makespan_comparison comparison;
     makespan_run_comparison summary;
 };
+
+/* The options that shaped the machine or the comparison, which the run itself never sees. */
+static const char *const *recorded_options(const struct invocation *call)
+{
+    const struct option *const tables[] = {machine_options, comparison_options, kernel_options};
+    ARRAY(const char *) pairs = {0};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const struct option *option = tables[i]; option->name; option++) {
+            if (!option_given(call, option->name))
+                continue;
+            array_push(call->arena, &pairs, option->name);
+            array_push(call->arena, &pairs,
+                       text_join(call->arena, option_list(call, option->name), " "));
+        }
+    }
+    array_push(call->arena, &pairs, NULL);
+    return pairs.items;
+}
 
 static bool read_settings(struct job *job, makespan_error *error)
 {
@@ -115,7 +134,7 @@ static makespan_verdict *simulate(struct job *job, makespan_error *error)
 
 static makespan_status run(struct invocation *call, makespan_error *error)
 {
-    struct job job = {call, .seed = 1};
+    struct job job = {call, .settings.recorded = recorded_options(call), .seed = 1};
     bool ready = read_settings(&job, error) && load_program(&job, error) &&
                  load_memory(&job, error) && compare(&job, error);
     makespan_verdict *verdict = ready ? simulate(&job, error) : NULL;

@@ -92,6 +92,8 @@ static makespan_verdict *begin_verdict(const struct vliw_program *program,
     verdict_option(verdict, "max-cycles", "%" PRId64, run->cycle_limit);
     if (options->memory_source)
         verdict_option(verdict, "memory", "%s", options->memory_source);
+    for (const char *const *pair = options->recorded; pair && *pair; pair += 2)
+        verdict_option(verdict, pair[0], "%s", pair[1]);
     if (options->memory_source && options->memory_is_assumed)
         verdict_assume(verdict, "memory is %s (%s words); --memory gives another",
                        options->memory_source,

@@ -4,7 +4,6 @@ import json
 
 import pytest
 from support import makespan, refusal, report
-
 from vliw.running import messages, written
 
 KERNEL = """#include <stdint.h>
@@ -36,6 +35,7 @@ def test_a_right_program_matches(against):
     result = against([ADDRESSES, LOAD, SQUARE, STORE], "--inputs=5")
     assert (result["matches"], result["inputs"], result["cycles"]) == (True, 5, 4)
     assert result["headline"].endswith("Matches the C on 5 inputs.")
+    assert (result["options"]["define"], result["options"]["inputs"]) == ("EXTRA=0", "5")
 
 
 def test_the_first_wrong_element_is_named(against):
