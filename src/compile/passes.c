@@ -1,5 +1,8 @@
-/* The names of the passes, for --disable and for the log. */
+/* The names of the passes, for --disable and for the log, and the check between them. */
 #include "compile/passes.h"
+
+#include "compile/ir/text.h"
+#include "compile/ir/verify.h"
 
 const struct pass_info pass_infos[PASS_COUNT] = {
     [PASS_RULES] = {"rules", "rewrites by an algebraic rule"},
@@ -18,3 +21,34 @@ const struct pass_info pass_infos[PASS_COUNT] = {
     [PASS_RECORDS] = {"records", "lookups served from records"},
     [PASS_FREE_ADDITION] = {"free-addition", "additions absorbed by a vector load"},
 };
+
+const char *const pass_stages[] = {"front",  "simplify",  "locals",  "reductions", "vectors",
+                                   "affine", "defer-xor", "lookups", "selects",    NULL};
+
+void pass_watch(const struct pass_context *context, const char *stage, const struct ir *ir)
+{
+    struct watcher *watcher = context->watcher;
+    if (!watcher || watcher->fault.status != MAKESPAN_OK || !ir_verify(ir, stage, &watcher->fault))
+        return;
+    if (watcher->dump_after && text_equal(stage, watcher->dump_after)) {
+        watcher->dump.length = 0;
+        ir_print_live(&watcher->dump, ir);
+    }
+}
+
+bool pass_check(const struct pass_context *context, makespan_error *error)
+{
+    if (context->watcher->fault.status != MAKESPAN_OK)
+        *error = context->watcher->fault;
+    return context->watcher->fault.status == MAKESPAN_OK;
+}
+
+struct ir *pass_end(const struct pass_context *context, const char *stage, struct ir *used,
+                    struct ir *made)
+{
+    if (made != used)
+        ir_destroy(used);
+    if (made)
+        pass_watch(context, stage, made);
+    return made;
+}

@@ -2,6 +2,7 @@
 #ifndef COMPILE_PASSES_H
 #define COMPILE_PASSES_H
 
+#include "base/text.h"
 #include "compile/ir/ir.h"
 #include "vliw/machine.h"
 
@@ -32,12 +33,35 @@ struct pass_info {
 
 extern const struct pass_info pass_infos[PASS_COUNT];
 
+struct deeds {
+    uint32_t counts[PASS_COUNT];
+};
+
 struct pass_context {
     const struct vliw_machine *machine;
-    uint32_t disabled;           /* bit p is set where pass p is off */
-    const bool *is_output;       /* for each word of memory */
-    uint32_t (*log)[PASS_COUNT]; /* deeds by origin and pass; may be NULL */
+    uint32_t disabled;       /* bit p is set where pass p is off */
+    const bool *is_output;   /* for each word of memory */
+    struct deeds *log;       /* by origin; may be NULL */
+    struct watcher *watcher; /* may be NULL */
 };
+
+/* Verifies each graph as its stage ends, and keeps the text of the one that was asked for. */
+struct watcher {
+    const char *dump_after; /* a stage, or NULL */
+    struct text dump;
+    makespan_error fault; /* the first */
+};
+
+/* The stages, in their order; ends with NULL. */
+extern const char *const pass_stages[];
+
+void pass_watch(const struct pass_context *context, const char *stage, const struct ir *ir);
+/* False, with the first fault, where the watcher has seen one. */
+bool pass_check(const struct pass_context *context, makespan_error *error);
+
+/* Ends a stage: shows `made` to the watcher, frees `used` unless it is NULL, and returns `made`. */
+struct ir *pass_end(const struct pass_context *context, const char *stage, struct ir *used,
+                    struct ir *made);
 
 static inline bool pass_enabled(const struct pass_context *context, enum pass pass)
 {
@@ -47,7 +71,7 @@ static inline bool pass_enabled(const struct pass_context *context, enum pass pa
 static inline void pass_note(const struct pass_context *context, enum pass pass, uint32_t origin)
 {
     if (context->log)
-        context->log[origin][pass]++;
+        context->log[origin].counts[pass]++;
 }
 
 static inline bool pass_machine_has(const struct pass_context *context, enum vliw_opcode opcode)

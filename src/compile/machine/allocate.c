@@ -5,6 +5,7 @@
 
 #include "graph/sort.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* From the issue of a word's first write to its last read, or the landing of a write that is never
@@ -112,18 +113,21 @@ bool allocate_scratch(const struct code *code, const struct engines *engines,
     const uint32_t *order = order_by_start(arena, code, words, first);
     uint32_t size = allocate_zero_word(engines->machine);
     uint32_t *busy_until = arena_array(arena, uint32_t, size);
+    uint32_t *found = arena_array(arena, uint32_t, code->blocks.count);
     bool fits = true;
     for (size_t i = 0; i < code->blocks.count && fits; i++) {
         uint32_t block = order[i], width = code->blocks.items[block].width;
         const struct interval *own = words + first[block];
         fits = width == 1 && !overhangs[block]
-                   ? find_word(busy_until, size, own->start, &addresses[block])
+                   ? find_word(busy_until, size, own->start, &found[block])
                    : find_room(busy_until, size - MIN(size, overhangs[block]), own, width,
-                               &addresses[block]);
+                               &found[block]);
         for (uint32_t word = 0; word < width && fits; word++)
             if (own[word].end)
-                busy_until[addresses[block] + word] = own[word].end;
+                busy_until[found[block] + word] = own[word].end;
     }
+    if (fits)
+        memcpy(addresses, found, code->blocks.count * sizeof *found);
     arena_destroy(arena);
     return fits;
 }

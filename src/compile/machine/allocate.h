@@ -10,7 +10,7 @@ static inline uint32_t allocate_zero_word(const struct vliw_machine *machine)
     return machine->scratch_words - 1;
 }
 
-/* Fills in an address for each block. Returns false where they do not fit. */
+/* Fills in an address for each block. Where they do not fit, it leaves them alone. */
 bool allocate_scratch(const struct code *code, const struct engines *engines,
                       const struct schedule *schedule, uint32_t *addresses);
 

@@ -10,6 +10,18 @@ struct code *code_create(uint32_t lanes, uint32_t memory_words)
     return code;
 }
 
+struct code *code_copy(const struct code *code)
+{
+    struct code *copy = code_create(code->lanes, code->memory_words);
+    copy->blocks.count = 0;
+    array_reserve(copy->arena, &copy->operations, code->operations.count);
+    array_each(block, &code->blocks)
+        array_push(copy->arena, &copy->blocks, *block);
+    array_each(operation, &code->operations)
+        array_push(copy->arena, &copy->operations, *operation);
+    return copy;
+}
+
 void code_destroy(struct code *code)
 {
     if (code)

@@ -39,6 +39,7 @@ struct code {
 };
 
 struct code *code_create(uint32_t lanes, uint32_t memory_words);
+struct code *code_copy(const struct code *code);
 void code_destroy(struct code *code);
 struct operand code_add_block(struct code *code, uint32_t width);
 

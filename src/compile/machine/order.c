@@ -59,15 +59,8 @@ static void time_by_position(const struct code *code, const struct graph *graph,
     }
 }
 
-uint32_t *order_staggered(struct arena *arena, const struct code *code, const struct graph *graph,
-                          struct stagger stagger)
+static uint32_t *order_by_time(struct arena *arena, const struct graph *graph, int64_t *times)
 {
-    struct arena *scratch = arena_create();
-    int64_t *times = arena_array(scratch, int64_t, graph->task_count);
-    time_results(code, graph, stagger, scratch, times);
-    if (!stagger.span)
-        time_by_position(code, graph, times);
-    pull_back(code, graph, stagger.span ? TICKS_IN_A_CYCLE : 0, times);
     for (size_t at = 0; at < graph->task_count; at++) {
         uint32_t task = graph->order[at];
         if (times[task] == NO_DEADLINE)
@@ -77,6 +70,30 @@ uint32_t *order_staggered(struct arena *arena, const struct code *code, const st
     }
     uint32_t *order = arena_copy(arena, graph->order, graph->task_count, sizeof *order);
     graph_sort_by_key(order, graph->task_count, times);
+    return order;
+}
+
+uint32_t *order_staggered(struct arena *arena, const struct code *code, const struct graph *graph,
+                          struct stagger stagger)
+{
+    struct arena *scratch = arena_create();
+    int64_t *times = arena_array(scratch, int64_t, graph->task_count);
+    time_results(code, graph, stagger, scratch, times);
+    if (!stagger.span)
+        time_by_position(code, graph, times);
+    pull_back(code, graph, stagger.span ? TICKS_IN_A_CYCLE : 0, times);
+    uint32_t *order = order_by_time(arena, graph, times);
+    arena_destroy(scratch);
+    return order;
+}
+
+uint32_t *order_as_written(struct arena *arena, const struct code *code, const struct graph *graph)
+{
+    struct arena *scratch = arena_create();
+    int64_t *times = arena_array(scratch, int64_t, graph->task_count);
+    for (uint32_t task = 0; task < graph->task_count; task++)
+        times[task] = task < code->operations.count ? task : NO_DEADLINE;
+    uint32_t *order = order_by_time(arena, graph, times);
     arena_destroy(scratch);
     return order;
 }

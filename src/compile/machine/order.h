@@ -15,4 +15,7 @@ struct stagger {
 uint32_t *order_staggered(struct arena *arena, const struct code *code, const struct graph *graph,
                           struct stagger stagger);
 
+/* The same for code that is already in the order wanted, as after spilling. */
+uint32_t *order_as_written(struct arena *arena, const struct code *code, const struct graph *graph);
+
 #endif

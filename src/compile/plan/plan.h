@@ -32,4 +32,8 @@ struct plan {
 struct ir *plan_lower_lookups(const struct pass_context *context, const struct ir *ir,
                               const struct plan *plan);
 
+/* The whole lowering, down to the graph that instructions are selected from; NULL likewise. */
+struct ir *plan_lower(const struct pass_context *context, const struct ir *ir,
+                      const struct plan *plan);
+
 #endif

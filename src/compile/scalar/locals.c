@@ -29,6 +29,14 @@ static bool is_local_access(const struct ir *ir, const struct ir_node *node)
            node->region.space != IR_MEMORY && !ir->spaces.items[node->region.space].constants;
 }
 
+bool scalar_has_locals(const struct ir *ir)
+{
+    array_each(node, &ir->nodes)
+        if (is_local_access(ir, node))
+            return true;
+    return false;
+}
+
 static void open_local(struct placer *placer, struct local *local, uint32_t words)
 {
     struct ir *to = placer->rebuild.to;
@@ -118,18 +126,12 @@ struct ir *scalar_place_locals(const struct pass_context *context, const struct 
     struct placer placer = {rebuild_start(ir)};
     struct rebuild *rebuild = &placer.rebuild;
     placer.locals = arena_array(rebuild->arena, struct local, ir->spaces.count);
-    bool any = false;
-    rebuild_each(ref, rebuild) {
-        if (is_local_access(ir, ir_at(ir, ref))) {
+    rebuild_each(ref, rebuild)
+        if (is_local_access(ir, ir_at(ir, ref)))
             placer.locals[ir_at(ir, ref)->region.space].last_access = ref;
-            any = true;
-        }
-    }
-    if (any) {
-        placer.workspace = workspace_survey(rebuild->arena, ir, rebuild->uses, context->is_output);
-        workspace_pin_lookups(placer.workspace, ir, rebuild->uses);
-        read_inputs(rebuild);
-    }
+    placer.workspace = workspace_survey(rebuild->arena, ir, rebuild->uses, context->is_output);
+    workspace_pin_lookups(placer.workspace, ir, rebuild->uses);
+    read_inputs(rebuild);
     rebuild_each(ref, rebuild) {
         const struct ir_node *node = ir_at(ir, ref);
         if (rebuild->images[ref])

@@ -10,6 +10,8 @@ struct ir *scalar_prune(const struct pass_context *context, const struct ir *ir)
 /* Folds what ranges decide, applies the rules, and forwards memory again. */
 struct ir *scalar_simplify(const struct pass_context *context, const struct ir *ir);
 
+bool scalar_has_locals(const struct ir *ir);
+
 /* Leaves no local array: each becomes selects, or moves to the machine's memory. */
 struct ir *scalar_place_locals(const struct pass_context *context, const struct ir *ir);
 

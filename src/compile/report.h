@@ -1,0 +1,32 @@
+/* The verdict of `compile`. */
+#ifndef COMPILE_REPORT_H
+#define COMPILE_REPORT_H
+
+#include "compile/attempt.h"
+#include "compile/front/kernel.h"
+#include "compile/machine/emit.h"
+#include "verdict/verdict.h"
+
+#include <makespan/compile.h>
+
+struct compilation {
+    const makespan_kernel *kernel;
+    const makespan_compile_options *options;
+    struct attempt *attempt;
+    enum search_end end;
+    struct emitted emitted;
+    makespan_comparison comparison;
+};
+
+makespan_verdict *compile_report(const struct compilation *compilation);
+
+/* report_source.c: what each pass did and the slots used, by source line, and the timeline. */
+void compile_report_passes(makespan_verdict *verdict, const struct compilation *compilation);
+void compile_report_source(makespan_verdict *verdict, const struct compilation *compilation);
+struct timeline *compile_report_timeline(makespan_verdict *verdict,
+                                         const struct compilation *compilation);
+
+/* what_if.c: the same operations, scheduled again briefly for other machines. */
+void compile_report_what_if(makespan_verdict *verdict, const struct compilation *compilation);
+
+#endif

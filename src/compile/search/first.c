@@ -1,0 +1,52 @@
+/* Finds a first program that fits. Each rung of the ladder gives up some speed for scratch: more
+ * stagger, then the order of the source, then spills to ever smaller budgets. */
+#include "compile/search/search.h"
+
+#include <sys/param.h>
+
+enum { ANNEALING_STEPS = 2000 };
+
+struct rung {
+    uint32_t span_percent;   /* of the estimated cycles; 0 for the order of the source */
+    uint32_t budget_percent; /* of scratch; 0 for no spills */
+};
+
+static const struct rung ladder[] = {{40, 0}, {150, 0}, {0, 0},  {100, 85},
+                                     {0, 85}, {0, 65},  {0, 45}, {0, 30}};
+
+static struct trial *climb(const struct model *model, struct candidate candidate)
+{
+    uint32_t scratch = model->context->machine->scratch_words;
+    double estimate = MIN(draft_estimate(model, &candidate.draft), UINT32_MAX / 16);
+    for (const struct rung *rung = ladder; rung < ladder + COUNT_OF(ladder); rung++) {
+        if (candidate.one_at_a_time && rung->span_percent)
+            continue;
+        uint32_t span = (uint32_t)(estimate * rung->span_percent / 100) + (rung->span_percent > 0);
+        candidate.stagger = (struct stagger){span, 1};
+        candidate.spill_budget =
+            rung->budget_percent ? scratch * rung->budget_percent / 100 + 1 : 0;
+        candidate.most_live = scratch;
+        struct trial *trial = trial_create(model, &candidate);
+        if (trial->best.cycles != NO_SCHEDULE)
+            return trial;
+        trial_destroy(trial);
+    }
+    return NULL;
+}
+
+struct trial *search_first_trial(const struct model *model, bool one_at_a_time)
+{
+    struct arena *arena = arena_create();
+    struct random random = {0};
+    struct candidate candidate = {draft_copy(model, arena, &model->plainest), .prefers_lanes = true,
+                                  .one_at_a_time = one_at_a_time};
+    candidate.draft.free_addition = true;
+    draft_anneal(model, &candidate.draft, ANNEALING_STEPS, &random);
+    struct trial *trial = climb(model, candidate);
+    if (!trial && model->sites.count) {
+        candidate.draft = model->plainest;
+        trial = climb(model, candidate);
+    }
+    arena_destroy(arena);
+    return trial;
+}

@@ -1,0 +1,142 @@
+/* Each move turns one dial of the plan or of the first order. */
+#include "compile/search/mutate.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { MOST_PROPOSALS = 40, ANNEALING_STEPS = 1000, MOST_CAUTION = 40, MOST_BATCH_BITS = 8 };
+
+enum move {
+    MOVE_SITE,
+    MOVE_ANNEAL,
+    MOVE_SELECT_CAUTION,
+    MOVE_LOAD_CAUTION,
+    MOVE_SHUFFLE,
+    MOVE_FREE_ADDITION,
+    MOVE_SPAN,
+    MOVE_BATCH,
+    MOVE_TIES,
+    MOVE_MOST_LIVE,
+    MOVE_SPILL_BUDGET,
+    MOVE_COUNT
+};
+
+static const uint8_t odds[MOVE_COUNT] = {
+    [MOVE_SITE] = 8,         [MOVE_ANNEAL] = 1,      [MOVE_SELECT_CAUTION] = 3,
+    [MOVE_LOAD_CAUTION] = 3, [MOVE_SHUFFLE] = 3,     [MOVE_FREE_ADDITION] = 1,
+    [MOVE_SPAN] = 5,         [MOVE_BATCH] = 2,       [MOVE_TIES] = 1,
+    [MOVE_MOST_LIVE] = 1,    [MOVE_SPILL_BUDGET] = 3};
+
+static uint32_t odds_of(const struct model *model, const struct candidate *candidate,
+                        enum move move)
+{
+    bool needs_sites = move == MOVE_SITE || move == MOVE_ANNEAL || move == MOVE_SHUFFLE ||
+                       move == MOVE_FREE_ADDITION;
+    if ((needs_sites && !model->sites.count) ||
+        (move == MOVE_SPILL_BUDGET && !candidate->spill_budget))
+        return 0;
+    return odds[move];
+}
+
+static enum move draw_move(const struct model *model, const struct candidate *candidate,
+                           struct random *random)
+{
+    uint32_t total = 0;
+    enum move chosen = MOVE_SPAN;
+    for (enum move move = 0; move < MOVE_COUNT; move++) {
+        total += odds_of(model, candidate, move);
+        if (random_below(random, total) < odds_of(model, candidate, move))
+            chosen = move;
+    }
+    return chosen;
+}
+
+/* Up to `reach` either way, and mostly much less. */
+static int nudge(struct random *random, int reach)
+{
+    int size = 1 + (int)random_below(random, 1 + random_below(random, MAX(reach, 1)));
+    return random_below(random, 2) ? size : -size;
+}
+
+static int nudge_within(struct random *random, int value, int reach, int least, int most)
+{
+    int nudged = value + nudge(random, reach);
+    return MAX(least, MIN(most, nudged));
+}
+
+/* Returns the estimates that it took. */
+static int change_site(const struct model *model, struct draft *draft, uint32_t cycles,
+                       struct random *random)
+{
+    struct arena *arena = arena_create();
+    struct draft proposal = draft_copy(model, arena, draft);
+    int estimates = 1;
+    double limit = MAX(draft_estimate(model, draft), cycles);
+    for (int tries = 0; tries < MOST_PROPOSALS; tries++) {
+        draft_assign(model, &proposal, draft);
+        do
+            draft_change_site(model, &proposal, false, random);
+        while (random_below(random, 3) == 0);
+        if (memcmp(proposal.methods, draft->methods, model->survey.count) == 0)
+            continue;
+        estimates++;
+        if (draft_estimate(model, &proposal) < limit) {
+            draft_assign(model, draft, &proposal);
+            break;
+        }
+    }
+    arena_destroy(arena);
+    return estimates;
+}
+
+static void change_order(struct candidate *candidate, enum move move, int cycles, int scratch,
+                         struct random *random)
+{
+    struct stagger *stagger = &candidate->stagger;
+    if (move == MOVE_SPAN)
+        stagger->span =
+            random_below(random, 4)
+                ? nudge_within(random, stagger->span, stagger->span / 2 + cycles / 8, 0, 8 * cycles)
+                : (int)random_below(random, 1 + random_below(random, 2 * cycles));
+    if (move == MOVE_BATCH)
+        stagger->batch = 1 + random_below(random, 1U << random_below(random, MOST_BATCH_BITS));
+    if (move == MOVE_TIES)
+        candidate->prefers_lanes = !candidate->prefers_lanes;
+    if (move == MOVE_MOST_LIVE)
+        candidate->most_live =
+            nudge_within(random, candidate->most_live, scratch / 4, scratch / 4, 2 * scratch);
+    if (move == MOVE_SPILL_BUDGET)
+        candidate->spill_budget =
+            nudge_within(random, candidate->spill_budget, scratch / 4, 1 + scratch / 4, scratch);
+}
+
+int64_t candidate_mutate(const struct model *model, struct candidate *candidate, uint32_t cycles,
+                         struct random *random)
+{
+    struct draft *draft = &candidate->draft;
+    int64_t estimates = 0;
+    do {
+        enum move move = draw_move(model, candidate, random);
+        if (move == MOVE_SITE) {
+            estimates += change_site(model, draft, cycles, random);
+        } else if (move == MOVE_ANNEAL) {
+            memcpy(draft->methods, model->plainest.methods, model->survey.count);
+            draft_anneal(model, draft, ANNEALING_STEPS, random);
+            estimates += ANNEALING_STEPS;
+        } else if (move == MOVE_SELECT_CAUTION || move == MOVE_LOAD_CAUTION) {
+            int *caution =
+                move == MOVE_SELECT_CAUTION ? &draft->select_caution : &draft->load_caution;
+            *caution =
+                nudge_within(random, *caution, 6 + abs(*caution), -MOST_CAUTION, 2 * MOST_CAUTION);
+        } else if (move == MOVE_SHUFFLE) {
+            draft->shuffle = (uint32_t)random_next(random);
+        } else if (move == MOVE_FREE_ADDITION) {
+            draft->free_addition = !draft->free_addition;
+        } else {
+            change_order(candidate, move, (int)MIN(cycles, INT32_MAX / 16),
+                         model->context->machine->scratch_words, random);
+        }
+    } while (random_below(random, 3) == 0);
+    return estimates * draft_estimate_work(model);
+}

@@ -1,0 +1,184 @@
+/* Each stream keeps a champion, and races neighbours of it against the champion's own early steps:
+ * one that falls behind is dropped at once. The last part of the budget goes to the champions'
+ * schedules alone. */
+#include "compile/search/search.h"
+
+#include "base/control.h"
+#include "base/parallel.h"
+#include "compile/machine/bound.h"
+#include "compile/search/mutate.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#define TUNE(name, fallback)                                    \
+    ({                                                          \
+        static int v = -12345;                                  \
+        if (v == -12345)                                        \
+            v = getenv(name) ? atoi(getenv(name)) : (fallback); \
+        v;                                                      \
+    })
+
+enum { DEFAULT_STREAMS = 2, ROUNDS = 12 };
+/* The default budget, in operations scheduled. A small kernel needs less. */
+enum { DEFAULT_WORK = 64000000, MOST_PASSES_WORTH = 16000 };
+/* A race has this many steps. A challenger may trail by a part of the champion's cycles that
+ * shrinks as it goes. */
+enum { RACE_STEPS = 24, TRAILING_DIVISOR = 80 };
+#define SHARE_FOR_PLANS 0.8
+
+struct stream {
+    struct trial *champion, *challenger;
+    uint32_t champion_pace[RACE_STEPS + 1], challenger_pace[RACE_STEPS + 1]; /* cycles by step */
+    uint32_t champion_steps, challenger_steps;
+    int64_t work;
+};
+
+struct searcher {
+    const struct model *model;
+    struct stream *streams;
+    size_t stream_count;
+    int64_t stream_budget;
+    double began, seconds;
+};
+
+static double progress(const struct searcher *searcher, const struct stream *stream)
+{
+    return searcher->seconds > 0 ? (clock_seconds() - searcher->began) / searcher->seconds
+                                 : (double)stream->work / (double)searcher->stream_budget;
+}
+
+static int64_t improve(struct trial *trial, struct random *random)
+{
+    int64_t before = trial->work;
+    trial_improve(trial, random);
+    return trial->work - before;
+}
+
+static int64_t start_challenger(const struct model *model, struct stream *stream,
+                                struct random *random)
+{
+    struct arena *arena = arena_create();
+    struct candidate candidate = stream->champion->candidate;
+    candidate.draft = draft_copy(model, arena, &candidate.draft);
+    int64_t work = candidate_mutate(model, &candidate, stream->champion->best.cycles, random);
+    stream->challenger = trial_create(model, &candidate);
+    stream->challenger_steps = 0;
+    arena_destroy(arena);
+    return work + stream->challenger->work;
+}
+
+static void judge_challenger(struct stream *stream)
+{
+    uint32_t steps = stream->challenger_steps, cycles = stream->challenger->best.cycles;
+    uint32_t pace = stream->champion_pace[steps];
+    stream->challenger_pace[steps] = cycles;
+    /* The first pass says little. */
+    uint32_t allowance =
+        steps ? pace / TUNE("TD", TRAILING_DIVISOR) * 2 / (steps + 1) + 1 : pace / 4;
+    bool ahead = cycles < stream->champion->best.cycles;
+    if (steps < RACE_STEPS && cycles != NO_SCHEDULE && (ahead || cycles <= pace + allowance))
+        return;
+    if (steps == RACE_STEPS && cycles <= stream->champion->best.cycles) {
+        struct trial *loser = stream->champion;
+        stream->champion = stream->challenger;
+        stream->challenger = loser;
+        for (size_t step = 0; step <= RACE_STEPS; step++)
+            stream->champion_pace[step] = stream->challenger_pace[step];
+    }
+    trial_destroy(stream->challenger);
+    stream->challenger = NULL;
+}
+
+static struct search_step step(void *user, size_t number, struct random *random)
+{
+    struct searcher *searcher = user;
+    struct stream *stream = &searcher->streams[number];
+    int64_t work;
+    if (stream->champion_steps < RACE_STEPS) {
+        work = improve(stream->champion, random);
+        stream->champion_pace[++stream->champion_steps] = stream->champion->best.cycles;
+    } else if (stream->challenger) {
+        work = improve(stream->challenger, random);
+        stream->challenger_steps++;
+        judge_challenger(stream);
+    } else if (progress(searcher, stream) < TUNE("SHARE", 80) / 100.0) {
+        work = start_challenger(searcher->model, stream, random);
+        judge_challenger(stream);
+    } else {
+        work = improve(stream->champion, random);
+    }
+    stream->work += work;
+    return (struct search_step){stream->champion->best.cycles, work};
+}
+
+static void follow_leader(void *user, size_t best)
+{
+    struct searcher *searcher = user;
+    const struct stream *leader = &searcher->streams[best];
+    for (struct stream *stream = searcher->streams;
+         stream < searcher->streams + searcher->stream_count; stream++) {
+        if (TUNE("DEBUG", 0)) {
+            struct candidate *c = &stream->champion->candidate;
+            fprintf(stderr, "%u(span %u/%u sc %d lc %d fa %d pl %d ml %u sp %u est %.0f)%s",
+                    stream->champion->best.cycles, c->stagger.span, c->stagger.batch,
+                    c->draft.select_caution, c->draft.load_caution, c->draft.free_addition,
+                    c->prefers_lanes, c->most_live, c->spill_budget,
+                    draft_estimate(searcher->model, &c->draft),
+                    stream == searcher->streams ? " " : "\n");
+        }
+        if (stream->champion->best.cycles <= leader->champion->best.cycles)
+            continue;
+        trial_destroy(stream->champion);
+        struct stream follower = *leader;
+        follower.champion =
+            trial_clone(searcher->model, leader->champion, searcher->model->engines);
+        follower.challenger = NULL;
+        follower.work = stream->work;
+        trial_destroy(stream->challenger);
+        *stream = follower;
+    }
+}
+
+struct trial *search_best_trial(const struct model *model, struct trial *first,
+                                const struct search_settings *settings, enum search_end *end)
+{
+    struct arena *arena = arena_create();
+    int64_t budget = MIN(DEFAULT_WORK, (int64_t)MOST_PASSES_WORTH * first->graph->task_count);
+    struct searcher searcher = {model, .stream_count = DEFAULT_STREAMS, .began = clock_seconds(),
+                                .seconds = settings->effort.seconds};
+    if (searcher.seconds > 0)
+        searcher.stream_count =
+            settings->effort.threads ? settings->effort.threads : parallel_core_count();
+    searcher.stream_budget =
+        (int64_t)((double)budget * settings->work_factor) / searcher.stream_count + 1;
+    searcher.streams = arena_array(arena, struct stream, searcher.stream_count);
+    for (size_t i = 0; i < searcher.stream_count; i++)
+        searcher.streams[i] = (struct stream){i ? trial_clone(model, first, model->engines) : first,
+                                              .champion_pace = {first->best.cycles}};
+    /* A bound belongs to one graph, so it ends the search only where there is no other to find. */
+    int64_t bound =
+        model->sites.count ? 0 : code_lower_bound(first->code, first->graph, model->engines).cycles;
+    struct search_plan plan = {searcher.stream_count,
+                               &searcher,
+                               step,
+                               follow_leader,
+                               searcher.stream_budget * searcher.stream_count,
+                               budget / DEFAULT_STREAMS / ROUNDS,
+                               bound,
+                               settings->effort,
+                               settings->control,
+                               "cycles"};
+    struct search_result result = search_run(&plan);
+    *end = result.end;
+    struct trial *best = NULL;
+    for (size_t i = 0; i < 2 * searcher.stream_count; i++) {
+        struct stream *stream = &searcher.streams[(result.stream + i / 2) % searcher.stream_count];
+        struct trial *trial = i % 2 ? stream->challenger : stream->champion;
+        bool better = i == 0 || (i == 1 && trial && trial->best.cycles < best->best.cycles);
+        trial_destroy(better ? best : trial);
+        best = better ? trial : best;
+    }
+    arena_destroy(arena);
+    return best;
+}

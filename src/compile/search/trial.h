@@ -1,0 +1,49 @@
+/* One candidate, lowered to machine code, with the best schedule that has been found for it. */
+#ifndef COMPILE_SEARCH_TRIAL_H
+#define COMPILE_SEARCH_TRIAL_H
+
+#include "compile/machine/order.h"
+#include "compile/machine/scheduler.h"
+#include "compile/plan/drafts.h"
+
+#define NO_SCHEDULE UINT32_MAX
+
+struct candidate {
+    struct draft draft;
+    struct stagger stagger;
+    uint32_t spill_budget; /* live words in the first order; 0 to spill nothing */
+    uint32_t most_live;    /* words, while scheduling */
+    bool prefers_lanes, one_at_a_time;
+};
+
+struct trial {
+    struct arena *arena;
+    const struct engines *engines;
+    struct candidate candidate;
+    struct code *code;
+    const struct graph *graph;
+    struct scheduler *scheduler;
+    uint32_t *order, *keys;
+    struct schedule current, best; /* best.cycles is NO_SCHEDULE until one fits in scratch */
+    uint32_t *addresses;           /* of the blocks, for the best */
+    int64_t work;                  /* in operations scheduled, or their like */
+};
+
+/* The machine code of a candidate, or NULL where it has none. */
+struct code *trial_lower(const struct model *model, const struct pass_context *context,
+                         const struct candidate *candidate, int64_t *work);
+
+/* Lowers the candidate and schedules it once. It has no code where that cannot be done. */
+NEVER_NULL struct trial *trial_create(const struct model *model, const struct candidate *candidate);
+/* The same operations with their best order, on a machine that may have other slots or scratch. */
+NEVER_NULL struct trial *trial_clone(const struct model *model, const struct trial *original,
+                                     const struct engines *engines);
+void trial_destroy(struct trial *trial);
+
+/* Schedules it afresh with its chains far apart, which needs the least scratch. */
+void trial_restagger(struct trial *trial);
+
+/* A pass backwards and a pass forwards. */
+void trial_improve(struct trial *trial, struct random *random);
+
+#endif
