@@ -15,6 +15,7 @@
 
 enum { CONSTANT_CACHE_SIZE = 4096 };
 
+/* It wraps where `low` is above `high`, as that of a small signed number does. */
 struct range {
     uint32_t low, high;
 };

@@ -32,23 +32,88 @@ static struct ir_facts within(struct ir_facts facts, uint32_t low, uint32_t high
     return result;
 }
 
+static bool wraps(struct range range)
+{
+    return range.low > range.high;
+}
+
+/* A range that wraps says something here only where the value cannot lie in one of its two ends. */
+static struct ir_facts within_range(struct ir_facts facts, struct range range)
+{
+    if (!wraps(range))
+        return within(facts, range.low, range.high);
+    if (facts.high < range.low)
+        return within(facts, 0, range.high);
+    return facts.low > range.high ? within(facts, range.low, UINT32_MAX) : facts;
+}
+
+static struct range moved(struct range range, uint32_t distance)
+{
+    return (struct range){range.low + distance, range.high + distance};
+}
+
+static struct range shorter(struct range left, struct range right)
+{
+    return right.high - right.low < left.high - left.low ? right : left;
+}
+
+/* The shorter of the unsigned and the signed hull. */
+static struct range hull(struct range left, struct range right)
+{
+    struct range best = {0, UINT32_MAX};
+    for (int is_signed = 0; is_signed <= 1; is_signed++) {
+        uint32_t bias = is_signed ? SIGN_BIT : 0;
+        struct range first = moved(left, bias), second = moved(right, bias);
+        struct range both = {MIN(first.low, second.low), MAX(first.high, second.high)};
+        if (!wraps(first) && !wraps(second))
+            best = shorter(best, moved(both, bias));
+    }
+    return best;
+}
+
+static struct range recorded(const struct builder *builder, trie ranges, ir_ref word)
+{
+    return builder->ranges.items[range_number(builder, ranges, word)];
+}
+
+static bool adds_constant(const struct builder *builder, const struct ir_node *node)
+{
+    return node->opcode == IR_ADD && is_constant(builder, node->operands[1]);
+}
+
 static struct ir_facts derive(const struct builder *builder, trie ranges, ir_ref word, int depth)
 {
     const struct ir_node *node = ir_at(builder->ir, word);
+    const ir_ref *operands = node->operands;
     struct ir_facts facts = ir_facts_of(builder->ir, word), derived = facts;
     if (node->opcode == IR_CONSTANT)
         return facts;
     if (depth > 0 && ir_is_binary(node->opcode)) {
-        derived =
-            ir_facts_binary(node->opcode, derive(builder, ranges, node->operands[0], depth - 1),
-                            derive(builder, ranges, node->operands[1], depth - 1));
+        derived = ir_facts_binary(node->opcode, derive(builder, ranges, operands[0], depth - 1),
+                                  derive(builder, ranges, operands[1], depth - 1));
     } else if (depth > 0 && node->opcode == IR_SELECT) {
-        struct ir_facts condition = derive(builder, ranges, node->operands[0], 0);
+        struct ir_facts condition = derive(builder, ranges, operands[0], 0);
         if (condition.low > 0 || condition.high == 0)
-            derived = derive(builder, ranges, node->operands[condition.low ? 1 : 2], depth - 1);
+            derived = derive(builder, ranges, operands[condition.low ? 1 : 2], depth - 1);
     }
-    struct range range = builder->ranges.items[range_number(builder, ranges, word)];
-    return within(within(facts, derived.low, derived.high), range.low, range.high);
+    facts = within(facts, derived.low, derived.high);
+    if (adds_constant(builder, node))
+        facts = within_range(facts, moved(recorded(builder, ranges, operands[0]),
+                                          constant_value(builder, operands[1])));
+    return within_range(facts, recorded(builder, ranges, word));
+}
+
+/* The shortest that is known, whether or not it wraps. */
+static struct range range_under(const struct builder *builder, trie ranges, ir_ref word, int depth)
+{
+    const struct ir_node *node = ir_at(builder->ir, word);
+    struct ir_facts facts = facts_under(builder, ranges, word);
+    struct range range =
+        shorter((struct range){facts.low, facts.high}, recorded(builder, ranges, word));
+    if (depth == 0 || !adds_constant(builder, node))
+        return range;
+    return shorter(range, moved(range_under(builder, ranges, node->operands[0], depth - 1),
+                                constant_value(builder, node->operands[1])));
 }
 
 struct ir_facts facts_under(const struct builder *builder, trie ranges, ir_ref word)
@@ -68,16 +133,15 @@ ir_ref resolve_here(const struct builder *builder, ir_ref word)
     return word;
 }
 
-static void record(struct builder *builder, ir_ref word, uint32_t low, uint32_t high)
+static void record(struct builder *builder, ir_ref word, struct range range)
 {
     struct ir_facts own = ir_facts_of(builder->ir, word);
-    bool says_more = (low > own.low || high < own.high) && word >> TRIE_KEY_BITS == 0;
-    if (!says_more)
+    if (range.high - range.low >= own.high - own.low || word >> TRIE_KEY_BITS)
         return;
     while (builder->has_range.count <= word)
         array_push(builder->arena, &builder->has_range, false);
     builder->has_range.items[word] = true;
-    array_push(builder->arena, &builder->ranges, (struct range){low, high});
+    array_push(builder->arena, &builder->ranges, range);
     trie_put(&builder->tries, &builder->path.ranges, word, builder->ranges.count - 1);
 }
 
@@ -111,19 +175,6 @@ static void learn_comparison(struct builder *builder, struct ir_node node, bool 
     }
 }
 
-/* A range that wraps is of use where the word cannot lie in one of its two ends. */
-static void learn_wrapped(struct builder *builder, ir_ref word, uint32_t low, uint32_t high,
-                          int depth)
-{
-    struct ir_facts facts = facts_here(builder, word);
-    if (low <= high)
-        learn(builder, word, low, high, depth);
-    else if (facts.high < low)
-        learn(builder, word, 0, high, depth);
-    else if (facts.low > high)
-        learn(builder, word, low, UINT32_MAX, depth);
-}
-
 static void learn_operands(struct builder *builder, struct ir_node node, struct ir_facts facts,
                            int depth)
 {
@@ -140,7 +191,7 @@ static void learn_operands(struct builder *builder, struct ir_node node, struct 
         return;
     } else if (node.opcode == IR_ADD || node.opcode == IR_SUBTRACT) {
         number = node.opcode == IR_ADD ? number : -number;
-        learn_wrapped(builder, left, facts.low - number, facts.high - number, depth);
+        learn(builder, left, facts.low - number, facts.high - number, depth);
     } else if (node.opcode == IR_XOR) {
         facts = ir_facts_binary(IR_XOR, facts, ir_facts_exactly(number));
         learn(builder, left, facts.low, facts.high, depth);
@@ -151,10 +202,11 @@ static void learn_operands(struct builder *builder, struct ir_node node, struct 
 
 static void learn(struct builder *builder, ir_ref word, uint32_t low, uint32_t high, int depth)
 {
-    if (is_constant(builder, word) || (low == 0 && high == UINT32_MAX))
+    if (is_constant(builder, word) || high - low == UINT32_MAX)
         return;
-    struct ir_facts facts = within(facts_here(builder, word), low, high);
-    record(builder, word, facts.low, facts.high);
+    struct range range = {low, high}, before = recorded(builder, builder->path.ranges, word);
+    struct ir_facts facts = within_range(within_range(facts_here(builder, word), range), before);
+    record(builder, word, shorter((struct range){facts.low, facts.high}, shorter(range, before)));
     struct ir_node node = *ir_at(builder->ir, word);
     if (depth > 0 && ir_is_binary(node.opcode))
         learn_operands(builder, node, facts, depth - 1);
@@ -170,7 +222,7 @@ static void meet_range(void *user, uint32_t word, uint32_t left, uint32_t right)
     struct builder *builder = user;
     struct range first = builder->ranges.items[left], second = builder->ranges.items[right];
     trie_put(&builder->tries, &builder->path.ranges, word, 0);
-    record(builder, word, MIN(first.low, second.low), MAX(first.high, second.high));
+    record(builder, word, hull(first, second));
 }
 
 void meet_ranges(struct builder *builder, const struct meeting *meeting)
@@ -186,9 +238,8 @@ ir_ref meet_words(struct builder *builder, const struct meeting *meeting, ir_ref
     if (if_set == if_clear)
         return if_set;
     ir_ref word = selection(builder, meeting->condition, if_set, if_clear);
-    struct ir_facts facts =
-        ir_facts_either(facts_under(builder, meeting->if_set.ranges, if_set),
-                        facts_under(builder, meeting->if_clear.ranges, if_clear));
-    record(builder, word, facts.low, facts.high);
+    record(builder, word,
+           hull(range_under(builder, meeting->if_set.ranges, if_set, 1),
+                range_under(builder, meeting->if_clear.ranges, if_clear, 1)));
     return word;
 }

@@ -233,9 +233,10 @@ ir_ref less_signed_here(struct builder *builder, ir_ref left, ir_ref right)
 {
     if (have_one_sign(facts_here(builder, left), facts_here(builder, right)))
         return compare_here(builder, IR_LESS, left, right);
+    if (right == builder->zero && ir_at(builder->ir, left)->opcode != IR_ADD)
+        return compare_here(builder, IR_LESS, constant(builder, SIGN_BIT - 1), left);
     left = biased(builder, left);
-    ir_ref result = compare_here(builder, IR_LESS, left, biased(builder, right));
-    return result;
+    return compare_here(builder, IR_LESS, left, biased(builder, right));
 }
 
 /* Where the word extends the sign of a value of `*bits` bits: that value. Else IR_NONE. */
@@ -272,9 +273,9 @@ static bool fits_signed(struct builder *builder, ir_ref word, uint32_t bits)
 
 ir_ref sign_extend_here(struct builder *builder, ir_ref word, uint32_t bits)
 {
-    uint32_t sign = 1U << (bits - 1), mask;
-    if (bits >= WORD_BITS || facts_here(builder, word).high < sign)
+    if (bits >= WORD_BITS || facts_here(builder, word).high <= low_mask(bits - 1))
         return word;
+    uint32_t sign = 1U << (bits - 1), mask;
     ir_ref wide = match(builder, word, IR_AND, &mask);
     if (wide && mask == low_mask(bits) && fits_signed(builder, wide, bits))
         return wide;
