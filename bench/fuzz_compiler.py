@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Holds `makespan compile` against the host's C compiler on random kernels.
+
+Each seed gives one kernel, a machine and options. The front end's graph is interpreted, the
+compiled program is simulated, and both must leave memory as the host's build of the kernel does.
+It needs a build with the tests.
+"""
+
+import argparse
+import shlex
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from fuzzing.trial import Tester, Trial, draw_trial, reduce_trial
+
+ROOT = Path(__file__).resolve().parent.parent
+SANITIZERS = ("-fsanitize=address,bounds,integer-divide-by-zero,shift-exponent,builtin",)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=100, help="kernels to try")
+    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--front-end", action="store_true", help="do not compile, only interpret")
+    parser.add_argument("--sanitize", action="store_true", help="check the kernels' own C as well")
+    parser.add_argument("--reduce", action="store_true", help="shrink each failing kernel")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write failing kernels here")
+    parser.add_argument("--show", action="store_true", help="only print the kernels")
+    return parser.parse_args()
+
+
+def with_options(trial: Trial) -> str:
+    return f"/* Seed {trial.seed}: {shlex.join(trial.compile_options())} */\n{trial.text}"
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    host_options = (*SANITIZERS, "-fno-sanitize-recover=all") if arguments.sanitize else ()
+    tester = Tester(arguments.build.resolve(), not arguments.front_end, host_options)
+    seeds = range(arguments.seed, arguments.seed + arguments.count)
+    passes = tester.passes()
+    if arguments.show:
+        print(*(with_options(draw_trial(seed, passes)) for seed in seeds), sep="\n")
+        return 0
+
+    def attempt(seed: int) -> tuple[str, bool]:
+        trial = draw_trial(seed, passes)
+        failure = tester.failure(trial)
+        if failure:
+            print(f"seed {seed}, {trial.shape}: {failure.stage}: {failure.message}", flush=True)
+            trial = reduce_trial(tester, trial, failure) if arguments.reduce else trial
+        if failure and arguments.keep:
+            arguments.keep.mkdir(parents=True, exist_ok=True)
+            (arguments.keep / f"seed{seed}.c").write_text(with_options(trial))
+        return trial.shape, failure is not None
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        outcomes = list(pool.map(attempt, seeds))
+    shapes = Counter(shape for shape, _ in outcomes)
+    failures = sum(failed for _, failed in outcomes)
+    print(", ".join(f"{count} {shape}" for shape, count in shapes.most_common()))
+    print(f"{len(outcomes)} kernels, {failures} failed")
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
