@@ -22,6 +22,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmiss
                     $<$<BOOL:${MAKESPAN_WERROR}>:-Werror>)
 if(MAKESPAN_SANITIZE)
   set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
+  add_compile_definitions(MAKESPAN_SANITIZED)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)

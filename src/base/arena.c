@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LARGE_BYTES = 2048, CHUNK_BYTES = 32768 };
+
 /* Under AddressSanitizer every block stands alone, so that it sees an overrun. */
-#ifdef __SANITIZE_ADDRESS__
-enum { LARGE_BYTES = 0 };
+#ifdef MAKESPAN_SANITIZED
+enum { ALL_STAND_ALONE = 1 };
 #else
-enum { LARGE_BYTES = 2048 };
+enum { ALL_STAND_ALONE = 0 };
 #endif
-enum { CHUNK_BYTES = 32768 };
 
 struct chunk {
     alignas(max_align_t) struct chunk *previous;
@@ -69,7 +70,7 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
         abort();
-    if (bytes + 1 > LARGE_BYTES)
+    if (ALL_STAND_ALONE || bytes >= LARGE_BYTES)
         return new_chunk(arena, bytes);
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes >= arena->free_bytes) {
@@ -85,7 +86,7 @@ void *arena_grow(struct arena *arena, void *block, size_t old_size, size_t new_s
 {
     if (!block)
         return arena_allocate(arena, 1, new_size);
-    if (old_size + 1 <= LARGE_BYTES)
+    if (!ALL_STAND_ALONE && old_size < LARGE_BYTES)
         return memcpy(arena_allocate(arena, 1, new_size), block, old_size);
     struct chunk *chunk = (struct chunk *)block - 1;
     chunk->previous->next = chunk->next;

@@ -129,6 +129,16 @@ static FILE *open_temporary(struct output *output)
     return NULL;
 }
 
+/* Opening /dev/stdout afresh would give an offset of its own, and later output would overwrite it.
+ */
+static FILE *open_directly(const char *path)
+{
+    if (!text_starts_with(path, "/dev/std"))
+        return fopen(path, "we");
+    int descriptor = text_equal(path, "/dev/stderr") ? STDERR_FILENO : STDOUT_FILENO;
+    return fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
+}
+
 bool output_open(struct output *output, const char *path, makespan_error *error)
 {
     struct stat status;
@@ -137,7 +147,7 @@ bool output_open(struct output *output, const char *path, makespan_error *error)
     /* Through a symbolic link, replace the file and keep the link. */
     *output = (struct output){.path = exists && !direct ? realpath(path, NULL) : strdup(path)};
     if (output->path)
-        output->stream = direct ? fopen(path, "ae") : open_temporary(output);
+        output->stream = direct ? open_directly(path) : open_temporary(output);
     if (!output->stream) {
         fail_file(error, path, "write");
         output_discard(output);
