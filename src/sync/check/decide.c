@@ -1,0 +1,150 @@
+/* The checker, from its cheapest method to its dearest.
+ *
+ * 1. Run the trace once, and carry clocks along the run. Where they raise no doubt, no step can
+ *    disable another, so every execution ends as that run did.
+ * 2. Hold the two commands of each suspect, and run all else to a standstill. Without doubts, they
+ *    race exactly if both start.
+ * 3. With doubts, delay each doubted step, which shows most faults; then search.
+ */
+#include "sync/check/decide.h"
+
+#include "base/control.h"
+
+/* Once a trace is known to fail, the list of its other faults is worth only so much. */
+enum { RUNS_AFTER_FAULT = 4, WORK_AFTER_FAULT = 3000000 };
+enum { MOST_DELAYS = 16, TRIES_IN_DOUBT = 2, SETUP_OPERATIONS_PER_UNIT = 16 };
+
+#define ALL_FAULTS (fault_bit(FAULT_KIND_COUNT) - 1)
+
+unsigned sync_open_faults(const struct decision *decision, unsigned kinds)
+{
+    if (!decision->trace->has_flags)
+        kinds &= ~(fault_bit(FAULT_DOUBLE_SIGNAL) | fault_bit(FAULT_LEFTOVER));
+    if (!decision->trace->demands_versions)
+        kinds &= ~fault_bit(FAULT_STALE);
+    return kinds & ~decision->faults;
+}
+
+void sync_add_witness(struct decision *decision, struct witness witness)
+{
+    int64_t enough = WORK_AFTER_FAULT + RUNS_AFTER_FAULT * (int64_t)decision->steps.count;
+    if (!decision->faults && decision->budget > enough)
+        decision->budget = enough;
+    decision->faults |= fault_bit(witness.fault.kind);
+    array_push(decision->arena, &decision->witnesses, witness);
+}
+
+static bool can_go_on(const struct decision *decision)
+{
+    return decision->budget > 0 && !control_cancelled(decision->control);
+}
+
+/* The pairing means nothing after a double signal, since one of the two is lost. */
+static bool is_in_doubt(const struct decision *decision)
+{
+    return decision->order.doubts.count || decision->faults & fault_bit(FAULT_DOUBLE_SIGNAL);
+}
+
+/* Keeps the faults of a new kind, and those of the kinds in `always`. */
+static void collect_faults(struct decision *decision, const struct machine *machine,
+                           struct run_plan plan, unsigned always)
+{
+    unsigned kinds = machine->found & (always | ~decision->faults);
+    for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+        if (kinds & fault_bit(kind))
+            sync_add_witness(decision, (struct witness){machine->faults[kind], plan});
+}
+
+/* Returns the faults that the run showed. */
+static unsigned try_run(struct decision *decision, struct run_plan plan, unsigned always)
+{
+    struct arena *arena = arena_create();
+    bool reads = sync_open_faults(decision, fault_bit(FAULT_STALE));
+    struct machine *machine =
+        sync_machine_create(arena, decision->trace, reads ? WATCH_VERSIONS : 0);
+    sync_run(machine, &plan, (struct observer){0});
+    decision->budget -=
+        machine->work + decision->trace->operations.count / SETUP_OPERATIONS_PER_UNIT;
+    collect_faults(decision, machine, plan, always);
+    unsigned found = machine->found;
+    arena_destroy(arena);
+    return found;
+}
+
+static bool races(struct decision *decision, struct suspect suspect)
+{
+    unsigned race = fault_bit(FAULT_RACE);
+    struct run_plan plan = {PACE_NOMINAL, .held = {end_of(suspect.earlier), end_of(suspect.later)},
+                            .held_count = 2, .stop_at = race};
+    if (!(try_run(decision, plan, race) & race))
+        return false;
+    /* A read that can be overtaken may also start late, on the newer version. */
+    if (sync_open_faults(decision, fault_bit(FAULT_STALE)) && can_go_on(decision))
+        try_run(decision,
+                (struct run_plan){PACE_NOMINAL, .held = {begin_of(suspect.earlier)},
+                                  .held_count = 1, .stop_at = fault_bit(FAULT_STALE)},
+                0);
+    return true;
+}
+
+/* False where some suspect was left untried. A pair of statements needs to race only once. */
+static bool try_suspects(struct decision *decision)
+{
+    const uint32_t enough = is_in_doubt(decision) ? TRIES_IN_DOUBT : MAP_ABSENT - 1;
+    struct map tries = {decision->arena};
+    array_each(suspect, &decision->order.suspects) {
+        uint64_t pair = (uint64_t)operation_at(decision->trace, suspect->earlier)->site << 32 |
+                        operation_at(decision->trace, suspect->later)->site;
+        uint32_t tried = map_get(&tries, pair) == MAP_ABSENT ? 0 : map_get(&tries, pair);
+        if (tried == enough)
+            continue;
+        if (!can_go_on(decision))
+            return false;
+        decision->method = METHOD_FREEZING;
+        map_put(&tries, pair, races(decision, *suspect) ? enough : tried + 1);
+    }
+    return true;
+}
+
+static void try_doubts(struct decision *decision)
+{
+    struct map tried = {decision->arena};
+    array_each(step, &decision->order.doubts) {
+        uint32_t site = operation_at(decision->trace, op_of(*step))->site;
+        if (tried.count == MOST_DELAYS || !can_go_on(decision))
+            return;
+        if (map_get(&tried, site) == MAP_ABSENT)
+            try_run(decision, (struct run_plan){PACE_NOMINAL, .held = {*step}, .held_count = 1}, 0);
+        map_put(&tried, site, 0);
+    }
+}
+
+static bool settle(struct decision *decision)
+{
+    unsigned race = fault_bit(FAULT_RACE);
+    bool tried_all = try_suspects(decision);
+    if (!decision->order.is_whole)
+        return false;
+    if (is_in_doubt(decision)) {
+        try_doubts(decision);
+        decision->method = METHOD_SEARCH;
+        return sync_search(decision, ALL_FAULTS);
+    }
+    /* Without a race, every execution reads the versions that the first run did. */
+    return decision->faults & race ? sync_search(decision, fault_bit(FAULT_STALE)) : tried_all;
+}
+
+struct decision *sync_decide(struct arena *arena, const struct trace *trace, int64_t budget,
+                             const makespan_control *control)
+{
+    struct decision *decision = arena_new(arena, struct decision);
+    *decision = (struct decision){arena, trace, control, budget};
+    struct run_plan in_issue_order = {PACE_INSTANT};
+    decision->machine =
+        sync_machine_create(arena, trace, trace->demands_versions ? WATCH_VERSIONS : 0);
+    sync_run_recorded(decision->machine, &in_issue_order, &decision->steps);
+    decision->order = sync_order(arena, decision->machine, &decision->steps, &decision->budget);
+    collect_faults(decision, decision->machine, in_issue_order, 0);
+    decision->is_complete = settle(decision);
+    return decision;
+}

@@ -1,0 +1,54 @@
+/* Decides which faults any execution of a trace can reach. */
+#ifndef SYNC_CHECK_DECIDE_H
+#define SYNC_CHECK_DECIDE_H
+
+#include "sync/check/order.h"
+
+/* A fault, and how to make it happen again: by these steps if there are any, or else by the plan.
+ */
+struct witness {
+    struct fault fault;
+    struct run_plan plan;
+    index_list steps;
+};
+
+enum method {
+    METHOD_CLOCKS,
+    METHOD_FREEZING, /* some pair was cleared by holding one command and running all else */
+    METHOD_SEARCH
+};
+
+struct decision {
+    struct arena *arena;
+    const struct trace *trace;
+    const makespan_control *control;
+    int64_t budget;
+
+    unsigned faults;  /* each of these has been seen to happen */
+    bool is_complete; /* and no other can */
+    enum method method;
+    ARRAY(struct witness) witnesses;
+    /* The run in issue order, and what the clocks made of it. */
+    struct machine *machine;
+    index_list steps;
+    struct order order;
+};
+
+/* A unit of work is about one step of the machine. */
+#define SYNC_DEFAULT_BUDGET ((int64_t)400000000)
+
+NEVER_NULL struct decision *sync_decide(struct arena *arena, const struct trace *trace,
+                                        int64_t budget, const makespan_control *control);
+
+static inline bool is_safe(const struct decision *decision)
+{
+    return decision->is_complete && !decision->faults;
+}
+
+/* For search.c: the faults that are still in question, among `kinds`. */
+unsigned sync_open_faults(const struct decision *decision, unsigned kinds);
+void sync_add_witness(struct decision *decision, struct witness witness);
+/* Tries every execution that could show one of `kinds`. False where the budget ran out. */
+bool sync_search(struct decision *decision, unsigned kinds);
+
+#endif

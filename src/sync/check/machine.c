@@ -1,0 +1,342 @@
+/* When a step may be taken, and what it does. */
+#include "sync/check/machine.h"
+
+#include "base/random.h"
+
+struct machine *sync_machine_create(struct arena *arena, const struct trace *trace,
+                                    unsigned options)
+{
+    struct machine *machine = arena_new(arena, struct machine);
+    machine->arena = arena;
+    machine->trace = trace;
+    machine->options = options;
+    machine->queues = arena_array(arena, struct queue_state, trace->engines.count);
+    machine->objects = arena_array(arena, struct object_state, trace->objects.count);
+    machine->progress = arena_array(arena, uint8_t, trace->operations.count);
+    if (options & WATCH_VERSIONS)
+        machine->stamps = arena_array(arena, struct stamp, trace->cell_count);
+    for (size_t i = 0; i < trace->objects.count; i++) {
+        const struct object *object = &trace->objects.items[i];
+        machine->objects[i] =
+            (struct object_state){object->kind == OBJECT_SEMAPHORE ? object->count : 0, NONE};
+    }
+    return machine;
+}
+
+/* ---- Obstacles */
+
+static uint32_t unless_happened(const struct machine *machine, uint32_t step)
+{
+    return has_happened(machine, step) ? STEP_READY : step;
+}
+
+static uint32_t unless_done(const struct machine *machine, uint32_t op)
+{
+    if (op == NONE)
+        return STEP_READY;
+    return unless_happened(machine,
+                           has_end(operation_at(machine->trace, op)) ? end_of(op) : begin_of(op));
+}
+
+static uint32_t unfinished_among(const struct machine *machine, uint32_t engine, uint32_t low,
+                                 uint32_t high)
+{
+    const uint32_t *commands = machine->trace->engines.items[engine].commands.items;
+    uint32_t finished = machine->queues[engine].finished;
+    /* From the newest, since that is most likely the last to finish. */
+    for (uint32_t ordinal = high; ordinal > low && ordinal > finished; ordinal--)
+        if (!has_happened(machine, end_of(commands[ordinal - 1])))
+            return end_of(commands[ordinal - 1]);
+    return STEP_READY;
+}
+
+static bool level_allows(const struct machine *machine, const struct operation *wait)
+{
+    const struct object *object = object_of(machine->trace, wait);
+    int64_t level = machine->objects[wait->object].level;
+    if (object->kind == OBJECT_BARRIER)
+        return level / object->count % 2 != wait->amount;
+    return level >= wait->amount;
+}
+
+static uint32_t obstacle_to_begin(const struct machine *machine, const struct operation *op)
+{
+    uint32_t gate = unless_done(machine, op->gate);
+    if (gate != STEP_READY)
+        return gate;
+    switch (op->kind) {
+    case OP_COMMAND:
+        if (!runs_one_at_a_time(engine_of(machine->trace, op)))
+            return STEP_READY;
+        return unfinished_among(machine, op->engine, 0, op->ordinal);
+    case OP_SIGNAL:
+        return STEP_READY;
+    case OP_WAIT:
+        return level_allows(machine, op) ? STEP_READY : STEP_NEEDS_LEVEL;
+    case OP_WAIT_EVENT:
+        return unless_done(machine, op->ordinal);
+    default:
+        return unfinished_among(machine, covered_engine(op), 0, op->high);
+    }
+}
+
+static uint32_t obstacle_to_finish(const struct machine *machine, const struct operation *op)
+{
+    const struct trace *trace = machine->trace;
+    if (op->object != NONE) {
+        const struct meeting *meeting = &trace->meetings.items[op->object];
+        if ((int64_t)meeting->members.count < trace->objects.items[meeting->object].count)
+            return STEP_NEEDS_LEVEL;
+        array_each(member, &meeting->members)
+            if (!has_happened(machine, begin_of(*member)))
+                return begin_of(*member);
+    }
+    if (!finishes_in_order(engine_of(trace, op)))
+        return STEP_READY;
+    return unfinished_among(machine, op->engine, 0, op->ordinal);
+}
+
+static uint32_t obstacle_to_fire(const struct machine *machine, const struct operation *op)
+{
+    const uint32_t *signals = engine_of(machine->trace, op)->signals.items;
+    uint32_t fired = machine->queues[op->engine].fired;
+    if (op->scoped || fired == op->ordinal)
+        return unfinished_among(machine, op->engine, op->low, op->high);
+    uint32_t previous = end_of(signals[op->ordinal - 1]);
+    return has_happened(machine, previous) ? end_of(signals[fired]) : previous;
+}
+
+uint32_t sync_obstacle(const struct machine *machine, uint32_t step)
+{
+    const struct operation *op = operation_at(machine->trace, op_of(step));
+    uint32_t head = machine->queues[op->engine].head;
+    if (op->position > head || (op->position == head && is_end(step)))
+        return begin_of(head_of(machine, op->engine));
+    if (!is_end(step))
+        return obstacle_to_begin(machine, op);
+    return op->kind == OP_COMMAND ? obstacle_to_finish(machine, op) : obstacle_to_fire(machine, op);
+}
+
+/* ---- Faults */
+
+void sync_note_fault(struct machine *machine, struct fault fault)
+{
+    if (!(machine->found & fault_bit(fault.kind)))
+        machine->faults[fault.kind] = fault;
+    machine->found |= fault_bit(fault.kind);
+}
+
+bool sync_version_at(const struct machine *machine, uint32_t cell, int64_t *version)
+{
+    uint32_t number = machine->stamps[cell].access;
+    const struct access *write = number ? &machine->trace->accesses.items[number - 1] : NULL;
+    *version = write ? write->version : 0;
+    return !write || write->has_version;
+}
+
+/* Where two regions of one clause overlap, the later one says which version is meant. */
+static bool is_overruled(const struct trace *trace, const struct operation *op,
+                         const struct access *read, uint32_t cell)
+{
+    access_each(later, trace, op)
+        if (later > read && later->mode == ACCESS_READ && sync_access_covers(trace, later, cell))
+            return true;
+    return false;
+}
+
+static void check_versions(struct machine *machine, uint32_t index)
+{
+    const struct trace *trace = machine->trace;
+    const struct operation *op = operation_at(trace, index);
+    access_each(read, trace, op) {
+        if (read->mode != ACCESS_READ || !read->has_version)
+            continue;
+        cell_each(walk, trace, read) {
+            int64_t version;
+            machine->work++;
+            if ((!sync_version_at(machine, walk.cell, &version) || version != read->version) &&
+                !is_overruled(trace, op, read, walk.cell))
+                sync_note_fault(machine,
+                                (struct fault){FAULT_STALE, index,
+                                               machine->stamps[walk.cell].op - 1, walk.cell});
+        }
+    }
+}
+
+static void check_races(struct machine *machine, uint32_t index)
+{
+    const struct trace *trace = machine->trace;
+    for (size_t engine = 0; engine < trace->engines.count; engine++) {
+        const struct queue_state *queue = &machine->queues[engine];
+        machine->work += queue->started - queue->finished;
+        for (uint32_t ordinal = queue->finished; ordinal < queue->started; ordinal++) {
+            uint32_t other = trace->engines.items[engine].commands.items[ordinal];
+            if (is_running(machine, other) && sync_commands_conflict(trace, index, other))
+                sync_note_fault(machine, (struct fault){FAULT_RACE, index, other});
+        }
+    }
+}
+
+void sync_note_standstill(struct machine *machine)
+{
+    const struct trace *trace = machine->trace;
+    uint32_t stuck = NONE;
+    for (size_t engine = 0; engine < trace->engines.count; engine++) {
+        const struct queue_state *queue = &machine->queues[engine];
+        uint32_t first = queue->finished < queue->started
+                             ? trace->engines.items[engine].commands.items[queue->finished]
+                             : head_of(machine, engine);
+        stuck = first < stuck ? first : stuck;
+    }
+    if (stuck != NONE) {
+        sync_note_fault(machine, (struct fault){FAULT_DEADLOCK, stuck, NONE});
+        return;
+    }
+    machine->work += trace->objects.count;
+    for (size_t i = 0; i < trace->objects.count; i++)
+        if (trace->objects.items[i].kind == OBJECT_FLAG && machine->objects[i].level)
+            sync_note_fault(machine,
+                            (struct fault){FAULT_LEFTOVER, machine->objects[i].raised_by, NONE});
+}
+
+/* ---- Steps */
+
+static void remember(struct machine *machine, int64_t value)
+{
+    if (machine->options & KEEP_HISTORY)
+        array_push(machine->arena, &machine->history, value);
+}
+
+static uint64_t hash_cell(const struct machine *machine, uint32_t cell)
+{
+    int64_t version;
+    return sync_version_at(machine, cell, &version) ? hash_combine(hash_mix(cell + 1), version)
+                                                    : hash_mix(~(uint64_t)cell);
+}
+
+static void set_stamp(struct machine *machine, uint32_t cell, struct stamp stamp)
+{
+    bool hashes = machine->options & KEEP_HISTORY;
+    machine->memory_hash ^= hashes ? hash_cell(machine, cell) : 0;
+    machine->stamps[cell] = stamp;
+    machine->memory_hash ^= hashes ? hash_cell(machine, cell) : 0;
+}
+
+static void stamp_writes(struct machine *machine, uint32_t index)
+{
+    const struct trace *trace = machine->trace;
+    int64_t count = 0;
+    access_each(write, trace, operation_at(trace, index)) {
+        if (write->mode == ACCESS_READ)
+            continue;
+        cell_each(walk, trace, write) {
+            remember(machine, machine->stamps[walk.cell].op);
+            remember(machine, machine->stamps[walk.cell].access);
+            remember(machine, walk.cell);
+            set_stamp(machine, walk.cell,
+                      (struct stamp){index + 1, write - trace->accesses.items + 1});
+            count++;
+        }
+    }
+    machine->work += count;
+    remember(machine, count);
+}
+
+static void unstamp_writes(struct machine *machine)
+{
+    for (int64_t count = array_pop(&machine->history); count > 0; count--) {
+        uint32_t cell = array_pop(&machine->history), access = array_pop(&machine->history);
+        set_stamp(machine, cell, (struct stamp){array_pop(&machine->history), access});
+    }
+}
+
+static void fire(struct machine *machine, uint32_t index, const struct operation *op)
+{
+    const struct object *object = object_of(machine->trace, op);
+    struct object_state *state = &machine->objects[op->object];
+    remember(machine, state->level);
+    remember(machine, state->raised_by);
+    if (object->kind == OBJECT_FLAG && state->level)
+        sync_note_fault(machine, (struct fault){FAULT_DOUBLE_SIGNAL, index, state->raised_by});
+    if (object->kind == OBJECT_FLAG)
+        state->level = object->count;
+    else if (object->kind == OBJECT_TIMELINE)
+        state->level = op->amount > state->level ? op->amount : state->level;
+    else
+        state->level += op->amount;
+    state->raised_by = index;
+}
+
+static int64_t consumed_by(const struct trace *trace, const struct operation *wait)
+{
+    enum object_kind kind = object_of(trace, wait)->kind;
+    return kind == OBJECT_FLAG || kind == OBJECT_SEMAPHORE ? wait->amount : 0;
+}
+
+static void take_begin(struct machine *machine, uint32_t index, const struct operation *op)
+{
+    struct queue_state *queue = &machine->queues[op->engine];
+    queue->head++;
+    if (op->kind == OP_COMMAND) {
+        if (machine->options & WATCH_RACES && !(machine->found & fault_bit(FAULT_RACE)))
+            check_races(machine, index);
+        if (machine->options & WATCH_VERSIONS)
+            check_versions(machine, index);
+        queue->started++;
+    } else if (op->kind == OP_SIGNAL) {
+        queue->passed++;
+    } else if (op->kind == OP_WAIT) {
+        machine->objects[op->object].level -= consumed_by(machine->trace, op);
+    }
+    machine->progress[index]++;
+}
+
+static void advance(const struct machine *machine, const index_list *list, uint32_t *done)
+{
+    while (*done < list->count && has_happened(machine, end_of(list->items[*done])))
+        ++*done;
+}
+
+void sync_take(struct machine *machine, uint32_t step)
+{
+    uint32_t index = op_of(step);
+    const struct operation *op = operation_at(machine->trace, index);
+    const struct engine *engine = engine_of(machine->trace, op);
+    machine->work++;
+    if (!is_end(step)) {
+        take_begin(machine, index, op);
+        return;
+    }
+    machine->progress[index]++;
+    if (op->kind == OP_SIGNAL) {
+        advance(machine, &engine->signals, &machine->queues[op->engine].fired);
+        fire(machine, index, op);
+        return;
+    }
+    advance(machine, &engine->commands, &machine->queues[op->engine].finished);
+    if (machine->options & WATCH_VERSIONS)
+        stamp_writes(machine, index);
+}
+
+void sync_undo(struct machine *machine, uint32_t step)
+{
+    const struct operation *op = operation_at(machine->trace, op_of(step));
+    struct queue_state *queue = &machine->queues[op->engine];
+    machine->progress[op_of(step)]--;
+    if (!is_end(step)) {
+        queue->head--;
+        queue->started -= op->kind == OP_COMMAND;
+        queue->passed -= op->kind == OP_SIGNAL;
+        if (op->kind == OP_WAIT)
+            machine->objects[op->object].level += consumed_by(machine->trace, op);
+        return;
+    }
+    uint32_t *done = op->kind == OP_SIGNAL ? &queue->fired : &queue->finished;
+    *done = op->ordinal < *done ? op->ordinal : *done;
+    if (op->kind == OP_SIGNAL) {
+        machine->objects[op->object].raised_by = array_pop(&machine->history);
+        machine->objects[op->object].level = array_pop(&machine->history);
+    } else if (machine->options & WATCH_VERSIONS) {
+        unstamp_writes(machine);
+    }
+}

@@ -1,0 +1,149 @@
+/* The meaning of a trace: a state, and the steps that may be taken from it.
+ *
+ * A queue passing an operation is one step. A command finishing, or a signal firing, is a second.
+ * Every fault that is reported has happened on this machine.
+ */
+#ifndef SYNC_CHECK_MACHINE_H
+#define SYNC_CHECK_MACHINE_H
+
+#include "sync/trace.h"
+
+static inline uint32_t begin_of(uint32_t op)
+{
+    return 2 * op;
+}
+
+static inline uint32_t end_of(uint32_t op)
+{
+    return 2 * op + 1;
+}
+
+static inline uint32_t op_of(uint32_t step)
+{
+    return step / 2;
+}
+
+static inline bool is_end(uint32_t step)
+{
+    return step % 2;
+}
+
+enum fault_kind {
+    FAULT_RACE,
+    FAULT_STALE,
+    FAULT_DEADLOCK,
+    FAULT_DOUBLE_SIGNAL,
+    FAULT_LEFTOVER,
+    FAULT_KIND_COUNT
+};
+
+static inline unsigned fault_bit(enum fault_kind kind)
+{
+    return 1U << kind;
+}
+
+/* race: `op` started while `other` ran.  stale: `op` read `cell`, last written by `other` or NONE.
+ * deadlock: `op` is the first that is stuck.  double signal: `op` fired after `other`.
+ * leftover: `op` raised the flag. */
+struct fault {
+    enum fault_kind kind;
+    uint32_t op, other, cell;
+};
+
+struct queue_state {
+    uint32_t head;
+    uint32_t started, finished; /* commands; all before `finished` have */
+    uint32_t passed, fired;     /* signals, likewise */
+};
+
+struct object_state {
+    int64_t level;
+    uint32_t raised_by;
+};
+
+/* The last write that finished. Both count from 1, so that 0 is untouched memory. */
+struct stamp {
+    uint32_t op, access;
+};
+
+enum { WATCH_VERSIONS = 1, WATCH_RACES = 2, KEEP_HISTORY = 4 };
+
+struct machine {
+    struct arena *arena;
+    const struct trace *trace;
+    unsigned options;
+    struct queue_state *queues;
+    struct object_state *objects;
+    uint8_t *progress; /* how many of each operation's steps have been taken */
+    struct stamp *stamps;
+    uint64_t memory_hash; /* with KEEP_HISTORY */
+    ARRAY(int64_t) history;
+    int64_t work;
+    unsigned found; /* undoing a step leaves these alone */
+    struct fault faults[FAULT_KIND_COUNT];
+};
+
+NEVER_NULL struct machine *sync_machine_create(struct arena *arena, const struct trace *trace,
+                                               unsigned options);
+
+static inline bool has_happened(const struct machine *machine, uint32_t step)
+{
+    return machine->progress[op_of(step)] > is_end(step);
+}
+
+static inline bool is_running(const struct machine *machine, uint32_t op)
+{
+    return has_happened(machine, begin_of(op)) && !has_happened(machine, end_of(op));
+}
+
+/* The operation at the head of a queue, or NONE. */
+static inline uint32_t head_of(const struct machine *machine, uint32_t engine)
+{
+    const index_list *queue = &machine->trace->engines.items[engine].queue;
+    uint32_t head = machine->queues[engine].head;
+    return head < queue->count ? queue->items[head] : NONE;
+}
+
+#define STEP_READY NONE
+#define STEP_NEEDS_LEVEL (NONE - 1)
+
+/* For a step not yet taken: STEP_READY, STEP_NEEDS_LEVEL, or a step that must come first. */
+uint32_t sync_obstacle(const struct machine *machine, uint32_t step);
+void sync_take(struct machine *machine, uint32_t step);
+/* Takes back the latest step; needs KEEP_HISTORY. */
+void sync_undo(struct machine *machine, uint32_t step);
+/* Call where no step is ready: notes a deadlock or a leftover. */
+void sync_note_standstill(struct machine *machine);
+/* Keeps the first fault of each kind. */
+void sync_note_fault(struct machine *machine, struct fault fault);
+
+/* False where the last write left no version. */
+bool sync_version_at(const struct machine *machine, uint32_t cell, int64_t *version);
+
+/* ---- Running in time (run.c) */
+
+enum pace {
+    PACE_INSTANT, /* nothing takes time, so this is issue order as far as the waits allow */
+    PACE_NOMINAL, /* nominal durations, overlapping where the engine lets them */
+    PACE_TIMED    /* nominal durations, one command at a time on each engine */
+};
+
+struct run_plan {
+    enum pace pace;
+    const int64_t *slowness; /* NULL, or a factor on each engine's durations */
+    uint32_t held[2];        /* steps that wait until nothing else can move */
+    int held_count;          /* two are the ends of two commands, which race if both start */
+    unsigned stop_at;        /* faults that end the run */
+};
+
+struct observer {
+    void (*see)(void *user, uint32_t step, int64_t time);
+    void *user;
+};
+
+/* Runs a new machine to a standstill. `observer.see` may be NULL. */
+void sync_run(struct machine *machine, const struct run_plan *plan, struct observer observer);
+/* The same, which adds the steps to a list in the machine's arena. */
+void sync_run_recorded(struct machine *machine, const struct run_plan *plan, index_list *steps);
+
+#endif

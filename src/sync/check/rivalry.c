@@ -1,0 +1,193 @@
+/* Checks the conditions of rivalry.h, and works out the level that each signal follows. */
+#include "sync/check/rivalry.h"
+
+/* How far back a list is followed. Stopping early can only raise a doubt. */
+enum { MOST_LOOKBACK = 1024 };
+
+/* An object's waits form a list from the newest. A round is the waits that one rise serves. The
+ * links count from 1, so that zeroed lists are empty. */
+struct rounds {
+    uint32_t newest, before_round, before_previous_round;
+    uint32_t waiter; /* one more than the only engine that has waited; NONE once there are two */
+    int64_t consumed, consumed_before_round;
+};
+
+struct rivalry {
+    struct pairing *pairing;
+    const struct trace *trace;
+    struct rounds *rounds;
+    uint32_t *older;
+    struct arena *lasting;
+    index_list *doubts;
+};
+
+struct rivalry *sync_rivalry_create(struct arena *arena, struct pairing *pairing,
+                                    struct arena *lasting, index_list *doubts)
+{
+    const struct trace *trace = pairing->trace;
+    struct rivalry rivalry = {pairing,
+                              trace,
+                              arena_array(arena, struct rounds, trace->objects.count),
+                              arena_array(arena, uint32_t, trace->operations.count),
+                              lasting,
+                              doubts};
+    return arena_copy(arena, &rivalry, 1, sizeof rivalry);
+}
+
+static void doubt(struct rivalry *rivalry, uint32_t step)
+{
+    array_push(rivalry->lasting, rivalry->doubts, step);
+}
+
+/* Doubts the first wait, from `link` down to `end`, that `clock` does not know to have passed. */
+static void require_passed(struct rivalry *rivalry, const struct rounds *rounds, uint32_t link,
+                           uint32_t end, const clock_word *clock)
+{
+    for (int steps = 0; link != end; link = rivalry->older[link - 1], steps++) {
+        if (steps == MOST_LOOKBACK ||
+            !clock_has_passed(clock, operation_at(rivalry->trace, link - 1))) {
+            doubt(rivalry, begin_of(link - 1));
+            return;
+        }
+        if (rounds->waiter != NONE)
+            return;
+    }
+}
+
+static void start_round(struct rounds *rounds)
+{
+    rounds->before_previous_round = rounds->before_round;
+    rounds->before_round = rounds->newest;
+    rounds->consumed_before_round = rounds->consumed;
+}
+
+/* The least that a counter can be, going by the waits on it that `clock` knows to have passed. */
+static int64_t known_level(const struct rivalry *rivalry, uint32_t object, const clock_word *clock)
+{
+    const struct pairing *pairing = rivalry->pairing;
+    bool rises_in_order = rivalry->trace->objects.items[object].kind != OBJECT_TIMELINE;
+    bool trusts_source = pairing->counters[object].is_mixed;
+    int64_t level = pairing->counters[object].initial;
+    uint32_t link = rivalry->rounds[object].newest;
+    for (int steps = 0; link && steps < MOST_LOOKBACK; link = rivalry->older[link - 1], steps++) {
+        uint32_t wait = link - 1, source = pairing->source[wait];
+        if (!clock_has_passed(clock, operation_at(rivalry->trace, wait)))
+            continue;
+        int64_t shown = pairing->threshold[wait];
+        if (trusts_source && source != NONE && !pairing->is_loose[wait])
+            shown = pairing->rises[pairing->rise[source]].reached;
+        level = shown > level ? shown : level;
+        if (rises_in_order || level >= pairing->threshold[rivalry->rounds[object].newest - 1])
+            break;
+    }
+    return level;
+}
+
+/* A wait that arrives two phases early sees the parity that it wants, and passes. */
+static void require_recent_phase(struct rivalry *rivalry, const struct operation *wait,
+                                 int64_t threshold, const clock_word *clock)
+{
+    const struct counter *counter = &rivalry->pairing->counters[wait->object];
+    int64_t needed = threshold - object_of(rivalry->trace, wait)->count;
+    if (needed <= 0 || known_level(rivalry, wait->object, clock) >= needed)
+        return;
+    const struct rise *rises = rivalry->pairing->rises + counter->first;
+    uint32_t at = sync_first_to_reach(rises, counter->count, needed);
+    doubt(rivalry, end_of(rises[at].signal));
+}
+
+/* Whether the rise that serves the current round would serve this wait, in any order. */
+static bool shares_round(const struct rivalry *rivalry, const struct rounds *rounds, uint32_t index)
+{
+    const struct pairing *pairing = rivalry->pairing;
+    const struct operation *wait = operation_at(rivalry->trace, index);
+    int64_t if_first = sync_round_to_grain(&pairing->counters[wait->object],
+                                           rounds->consumed_before_round + wait->amount);
+    return rounds->newest && pairing->threshold[rounds->newest - 1] == pairing->threshold[index] &&
+           if_first == pairing->threshold[index];
+}
+
+void sync_rivalry_wait(struct rivalry *rivalry, uint32_t wait, const clock_word *clock)
+{
+    const struct operation *op = operation_at(rivalry->trace, wait);
+    struct rounds *rounds = &rivalry->rounds[op->object];
+    enum object_kind kind = object_of(rivalry->trace, op)->kind;
+    if (kind == OBJECT_SEMAPHORE && !shares_round(rivalry, rounds, wait))
+        start_round(rounds);
+    if (kind == OBJECT_SEMAPHORE || kind == OBJECT_FLAG) {
+        require_passed(rivalry, rounds, rounds->before_round, rounds->before_previous_round, clock);
+        rounds->consumed += op->amount;
+    } else if (kind == OBJECT_BARRIER) {
+        require_recent_phase(rivalry, op, rivalry->pairing->threshold[wait], clock);
+    }
+    rounds->waiter = !rounds->newest || rounds->waiter == op->engine + 1U ? op->engine + 1U : NONE;
+    rivalry->older[wait] = rounds->newest;
+    rounds->newest = wait + 1;
+}
+
+void sync_rivalry_stuck(struct rivalry *rivalry, uint32_t wait, const clock_word *clock)
+{
+    const struct operation *op = operation_at(rivalry->trace, wait);
+    const struct object *object = object_of(rivalry->trace, op);
+    const struct counter *counter = &rivalry->pairing->counters[op->object];
+    const struct rounds *rounds = &rivalry->rounds[op->object];
+    if (object->kind == OBJECT_SEMAPHORE || object->kind == OBJECT_FLAG) {
+        require_passed(rivalry, rounds, rounds->newest, rounds->before_round, clock);
+    } else if (object->kind == OBJECT_BARRIER && counter->count) {
+        int64_t level = rivalry->pairing->rises[counter->first + counter->count - 1].reached;
+        require_recent_phase(rivalry, op, sync_barrier_threshold(object, level, op->amount), clock);
+    }
+}
+
+/* A signal also follows its engine's last one on the counter, and what that one followed. */
+static int64_t level_followed(const struct rivalry *rivalry, const struct operation *op,
+                              const struct rise *rise, const clock_word *clock)
+{
+    const struct rise *first =
+        rivalry->pairing->rises + rivalry->pairing->counters[op->object].first;
+    bool adds_up = accumulates(rivalry->pairing, op->object);
+    int64_t level = known_level(rivalry, op->object, clock);
+    for (int back = 1; !op->scoped && back <= rise - first && back <= MOST_LOOKBACK; back++) {
+        const struct operation *earlier = operation_at(rivalry->trace, rise[-back].signal);
+        if (earlier->engine != op->engine || earlier->position > op->position)
+            continue;
+        int64_t shown = earlier->amount + (adds_up ? rise[-back].follows : 0);
+        return shown > level ? shown : level;
+    }
+    return level;
+}
+
+/* A wait that is still to come when the next phase ends would miss its own. */
+static void end_phase(struct rivalry *rivalry, const struct operation *op, const struct rise *rise,
+                      const clock_word *total)
+{
+    struct rounds *rounds = &rivalry->rounds[op->object];
+    int64_t size = object_of(rivalry->trace, op)->count, before = rise->reached - op->amount;
+    if (rise->reached / size == before / size)
+        return;
+    bool is_certain = !rivalry->pairing->counters[op->object].is_mixed ||
+                      (!rise->is_unsettled && rise->reached == (before / size + 1) * size);
+    if (is_certain)
+        require_passed(rivalry, rounds, rounds->newest, rounds->before_round, total);
+    else if (rounds->newest != rounds->before_round)
+        doubt(rivalry, begin_of(rounds->newest - 1));
+    start_round(rounds);
+}
+
+void sync_rivalry_signal(struct rivalry *rivalry, uint32_t signal, const clock_word *clock,
+                         const clock_word *total)
+{
+    const struct operation *op = operation_at(rivalry->trace, signal);
+    struct rounds *rounds = &rivalry->rounds[op->object];
+    enum object_kind kind = object_of(rivalry->trace, op)->kind;
+    if (kind == OBJECT_FLAG) {
+        require_passed(rivalry, rounds, rounds->newest, rounds->before_round, clock);
+        start_round(rounds);
+    } else if (sync_signal_counts(rivalry->trace, op)) {
+        struct rise *rise = &rivalry->pairing->rises[rivalry->pairing->rise[signal]];
+        if (rivalry->pairing->counters[op->object].is_mixed)
+            rise->follows = level_followed(rivalry, op, rise, clock);
+        if (kind == OBJECT_BARRIER)
+            end_phase(rivalry, op, rise, total);
+    }
+}

@@ -1,0 +1,31 @@
+/* The conditions under which no timing can change which signal a wait takes.
+ *
+ *   flag       a signal follows all the waits of the round before, and so does the next round
+ *   semaphore  a wait follows the earlier waits, but for those that the same signal serves
+ *   barrier    a wait arrives after the phase before its own, and the next phase ends after it
+ *
+ * The first execution to depart from the run would have to break one of these. Each that the clocks
+ * cannot show is a doubt: a step which, if it is delayed, may lead somewhere else.
+ */
+#ifndef SYNC_CHECK_RIVALRY_H
+#define SYNC_CHECK_RIVALRY_H
+
+#include "sync/check/clock.h"
+#include "sync/check/pairing.h"
+
+struct rivalry;
+
+/* `doubts` grows in `lasting`. */
+NEVER_NULL struct rivalry *sync_rivalry_create(struct arena *arena, struct pairing *pairing,
+                                               struct arena *lasting, index_list *doubts);
+
+/* These take the waits and signals in the order of the run. `clock` is what a wait knows as it
+ * reaches the head of its queue, and `total` what is known once a signal's level has been reached.
+ */
+void sync_rivalry_wait(struct rivalry *rivalry, uint32_t wait, const clock_word *clock);
+void sync_rivalry_signal(struct rivalry *rivalry, uint32_t signal, const clock_word *clock,
+                         const clock_word *total);
+/* Last come the waits that the run left blocked by their object. */
+void sync_rivalry_stuck(struct rivalry *rivalry, uint32_t wait, const clock_word *clock);
+
+#endif

@@ -1,0 +1,194 @@
+/* Runs the machine in time. A step that cannot be taken sleeps on its obstacle, so a run costs
+ * about the same for each step, however many engines there are. */
+#include "graph/heap.h"
+#include "sync/check/machine.h"
+
+/* Links count from 1, so that zeroed lists are empty. */
+struct sleeper {
+    uint32_t step, next;
+};
+
+struct runner {
+    struct machine *machine;
+    const struct run_plan *plan;
+    struct observer observer;
+    struct arena *arena;
+    struct heap agenda;
+    int64_t now;
+    ARRAY(struct sleeper) sleepers;
+    uint32_t spare;
+    uint32_t *on_operation, *on_object;
+    int64_t *met_at; /* when the latest member of each meeting started */
+    int held_count;
+};
+
+/* At one moment ends come before beginnings, so a command that has just finished is not running. */
+static void schedule(struct runner *runner, uint32_t step, int64_t time)
+{
+    heap_push(&runner->agenda, 2 * time + !is_end(step), step);
+}
+
+static void sleep_on(struct runner *runner, uint32_t *list, uint32_t step)
+{
+    if (!runner->spare) {
+        array_push(runner->arena, &runner->sleepers, (struct sleeper){0});
+        runner->spare = runner->sleepers.count;
+    }
+    uint32_t link = runner->spare;
+    runner->spare = runner->sleepers.items[link - 1].next;
+    runner->sleepers.items[link - 1] = (struct sleeper){step, *list};
+    *list = link;
+}
+
+static void wake(struct runner *runner, uint32_t *list)
+{
+    while (*list) {
+        uint32_t link = *list;
+        struct sleeper *sleeper = &runner->sleepers.items[link - 1];
+        schedule(runner, sleeper->step, runner->now);
+        *list = sleeper->next;
+        sleeper->next = runner->spare;
+        runner->spare = link;
+    }
+}
+
+static int64_t duration_of(const struct runner *runner, const struct operation *op)
+{
+    if (op->kind != OP_COMMAND || runner->plan->pace == PACE_INSTANT)
+        return 0;
+    return op->amount * (runner->plan->slowness ? runner->plan->slowness[op->engine] : 1);
+}
+
+static bool is_meeting(const struct operation *op)
+{
+    return op->kind == OP_COMMAND && op->object != NONE;
+}
+
+static void note_held_race(struct runner *runner, uint32_t started)
+{
+    for (int i = 0; i < 2; i++) {
+        uint32_t other = op_of(runner->plan->held[1 - i]);
+        if (op_of(runner->plan->held[i]) == started && is_running(runner->machine, other))
+            sync_note_fault(runner->machine, (struct fault){FAULT_RACE, started, other});
+    }
+}
+
+static void take(struct runner *runner, uint32_t step)
+{
+    uint32_t index = op_of(step);
+    const struct operation *op = operation_at(runner->machine->trace, index);
+    sync_take(runner->machine, step);
+    if (runner->observer.see)
+        runner->observer.see(runner->observer.user, step, runner->now);
+    wake(runner, &runner->on_operation[index]);
+    if (is_end(step)) {
+        if (op->kind == OP_SIGNAL)
+            wake(runner, &runner->on_object[op->object]);
+        return;
+    }
+    if (runner->plan->held_count == 2)
+        note_held_race(runner, index);
+    if (is_meeting(op))
+        runner->met_at[op->object] = runner->now;
+    if (has_end(op))
+        schedule(runner, end_of(index), runner->now + duration_of(runner, op));
+    uint32_t next = head_of(runner->machine, op->engine);
+    if (next != NONE)
+        schedule(runner, begin_of(next), runner->now);
+}
+
+/* A timed engine starts a command only when the one before has finished. */
+static uint32_t pacing_obstacle(const struct runner *runner, const struct operation *op)
+{
+    if (runner->plan->pace != PACE_TIMED || op->kind != OP_COMMAND || op->ordinal == 0)
+        return STEP_READY;
+    uint32_t before =
+        end_of(engine_of(runner->machine->trace, op)->commands.items[op->ordinal - 1]);
+    return has_happened(runner->machine, before) ? STEP_READY : before;
+}
+
+static void attempt(struct runner *runner, uint32_t step)
+{
+    const struct trace *trace = runner->machine->trace;
+    const struct operation *op = operation_at(trace, op_of(step));
+    for (int i = 0; i < runner->held_count; i++)
+        if (runner->plan->held[i] == step)
+            return;
+    uint32_t obstacle = sync_obstacle(runner->machine, step);
+    if (obstacle == STEP_READY && !is_end(step))
+        obstacle = pacing_obstacle(runner, op);
+    if (obstacle == STEP_NEEDS_LEVEL) {
+        if (op->kind == OP_WAIT)
+            sleep_on(runner, &runner->on_object[op->object], step);
+    } else if (obstacle != STEP_READY) {
+        sleep_on(runner, &runner->on_operation[op_of(obstacle)], step);
+    } else if (is_end(step) && is_meeting(op) &&
+               runner->met_at[op->object] + duration_of(runner, op) > runner->now) {
+        schedule(runner, step, runner->met_at[op->object] + duration_of(runner, op));
+    } else {
+        take(runner, step);
+    }
+}
+
+/* At a standstill, lets go of what only the plan holds back. False where there is nothing. */
+static bool release(struct runner *runner)
+{
+    if (runner->held_count) {
+        for (int i = 0; i < runner->held_count; i++)
+            schedule(runner, runner->plan->held[i], runner->now);
+        runner->held_count = 0;
+        return true;
+    }
+    for (size_t engine = 0; engine < runner->machine->trace->engines.count; engine++) {
+        uint32_t head = head_of(runner->machine, engine);
+        if (head != NONE && sync_obstacle(runner->machine, begin_of(head)) == STEP_READY) {
+            take(runner, begin_of(head));
+            return true;
+        }
+    }
+    return false;
+}
+
+void sync_run(struct machine *machine, const struct run_plan *plan, struct observer observer)
+{
+    const struct trace *trace = machine->trace;
+    struct arena *arena = arena_create();
+    struct runner runner = {machine,
+                            plan,
+                            observer,
+                            arena,
+                            {arena},
+                            .on_operation = arena_array(arena, uint32_t, trace->operations.count),
+                            .on_object = arena_array(arena, uint32_t, trace->objects.count),
+                            .met_at = arena_array(arena, int64_t, trace->meetings.count),
+                            .held_count = plan->held_count};
+    array_reserve(arena, &runner.sleepers, trace->engines.count);
+    array_each(engine, &trace->engines)
+        if (engine->queue.count)
+            schedule(&runner, begin_of(engine->queue.items[0]), 0);
+    while (!(machine->found & plan->stop_at)) {
+        if (runner.agenda.count) {
+            struct heap_entry next = heap_pop(&runner.agenda);
+            runner.now = next.key / 2;
+            if (!has_happened(machine, next.item))
+                attempt(&runner, next.item);
+        } else if (!release(&runner)) {
+            sync_note_standstill(machine);
+            break;
+        }
+    }
+    arena_destroy(arena);
+}
+
+static void record(void *user, uint32_t step, int64_t time)
+{
+    index_list *steps = user;
+    (void)time;
+    steps->items[steps->count++] = step;
+}
+
+void sync_run_recorded(struct machine *machine, const struct run_plan *plan, index_list *steps)
+{
+    array_reserve(machine->arena, steps, 2 * machine->trace->operations.count);
+    sync_run(machine, plan, (struct observer){record, steps});
+}

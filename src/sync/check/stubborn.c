@@ -1,0 +1,241 @@
+/* Grows a stubborn set from each ready step, and takes the one with the fewest ready steps. */
+#include "sync/check/stubborn.h"
+
+enum use { USE_TAKING, USE_GIVING }; /* a wait or a read; a signal or a write */
+
+/* One engine's last uses of an object or a cell. Links and operations count from 1. */
+struct user {
+    uint32_t engine, last[2], next;
+    bool gives_in_scope;
+};
+
+struct reducer {
+    struct arena *arena;
+    struct machine *machine;
+    const struct trace *trace;
+    ARRAY(struct user) users;
+    uint32_t *object_users, *cell_users;
+    uint32_t *mark, generation; /* a step is in the set when its mark is the generation */
+    index_list ready, set, best;
+    bool watches_memory, delays_reads;
+};
+
+static void note_use(struct reducer *reducer, uint32_t *list, uint32_t index, enum use use)
+{
+    const struct operation *op = operation_at(reducer->trace, index);
+    uint32_t link = *list;
+    while (link && reducer->users.items[link - 1].engine != op->engine)
+        link = reducer->users.items[link - 1].next;
+    if (!link) {
+        array_push(reducer->arena, &reducer->users, (struct user){op->engine, .next = *list});
+        link = *list = reducer->users.count;
+    }
+    struct user *user = &reducer->users.items[link - 1];
+    user->last[use] = index + 1;
+    user->gives_in_scope |= op->kind == OP_SIGNAL && op->scoped;
+    reducer->machine->work++;
+}
+
+struct reducer *sync_reducer_create(struct arena *arena, struct machine *machine)
+{
+    const struct trace *trace = machine->trace;
+    struct reducer *reducer = arena_new(arena, struct reducer);
+    *reducer = (struct reducer){arena,
+                                machine,
+                                trace,
+                                .object_users = arena_array(arena, uint32_t, trace->objects.count),
+                                .cell_users = arena_array(arena, uint32_t, trace->cell_count),
+                                .mark = arena_array(arena, uint32_t, 2 * trace->operations.count)};
+    array_reserve(arena, &reducer->users, trace->objects.count);
+    for (uint32_t index = 0; index < trace->operations.count; index++) {
+        const struct operation *op = operation_at(trace, index);
+        if (op->kind == OP_SIGNAL || op->kind == OP_WAIT)
+            note_use(reducer, &reducer->object_users[op->object], index,
+                     op->kind == OP_SIGNAL ? USE_GIVING : USE_TAKING);
+        if (op->kind != OP_COMMAND)
+            continue;
+        access_each(access, trace, op)
+            cell_each(walk, trace, access)
+                note_use(reducer, &reducer->cell_users[walk.cell], index,
+                         access->mode == ACCESS_READ ? USE_TAKING : USE_GIVING);
+    }
+    return reducer;
+}
+
+static void include(struct reducer *reducer, uint32_t step)
+{
+    reducer->machine->work++;
+    if (reducer->mark[step] != reducer->generation)
+        array_push(reducer->arena, &reducer->set, step);
+    reducer->mark[step] = reducer->generation;
+}
+
+/* Whatever an engine has still to do needs the head of its queue to move first. */
+static void include_future(struct reducer *reducer, const struct user *user, enum use use)
+{
+    if (user->last[use] && !has_happened(reducer->machine, begin_of(user->last[use] - 1)))
+        include(reducer, begin_of(head_of(reducer->machine, user->engine)));
+}
+
+static void include_signals_of(struct reducer *reducer, const struct user *user, uint32_t object)
+{
+    const struct queue_state *queue = &reducer->machine->queues[user->engine];
+    const uint32_t *signals = reducer->trace->engines.items[user->engine].signals.items;
+    for (uint32_t ordinal = queue->fired; user->last[USE_GIVING] && ordinal < queue->passed;
+         ordinal++, reducer->machine->work++) {
+        if (operation_at(reducer->trace, signals[ordinal])->object != object ||
+            !is_running(reducer->machine, signals[ordinal]))
+            continue;
+        include(reducer, end_of(signals[ordinal]));
+        if (!user->gives_in_scope)
+            return; /* its later signals need this one */
+    }
+    include_future(reducer, user, USE_GIVING);
+}
+
+static void include_users(struct reducer *reducer, uint32_t object, bool waits, bool signals)
+{
+    for (uint32_t link = reducer->object_users[object]; link;) {
+        const struct user *user = &reducer->users.items[link - 1];
+        if (waits)
+            include_future(reducer, user, USE_TAKING);
+        if (signals)
+            include_signals_of(reducer, user, object);
+        link = user->next;
+    }
+}
+
+static void include_running_conflicts(struct reducer *reducer, uint32_t index)
+{
+    for (size_t engine = 0; engine < reducer->trace->engines.count; engine++) {
+        const struct queue_state *queue = &reducer->machine->queues[engine];
+        reducer->machine->work += queue->started - queue->finished;
+        for (uint32_t ordinal = queue->finished; ordinal < queue->started; ordinal++) {
+            uint32_t other = reducer->trace->engines.items[engine].commands.items[ordinal];
+            if (is_running(reducer->machine, other) &&
+                sync_commands_conflict(reducer->trace, index, other))
+                include(reducer, end_of(other));
+        }
+    }
+}
+
+static void include_cell_users(struct reducer *reducer, const struct operation *op, uint32_t cell,
+                               bool changes)
+{
+    bool excludes_own = runs_one_at_a_time(engine_of(reducer->trace, op));
+    for (uint32_t link = reducer->cell_users[cell]; link; reducer->machine->work++) {
+        const struct user *user = &reducer->users.items[link - 1];
+        link = user->next;
+        if (excludes_own && user->engine == op->engine)
+            continue;
+        include_future(reducer, user, USE_GIVING);
+        if (changes)
+            include_future(reducer, user, USE_TAKING);
+    }
+}
+
+static void include_conflicts(struct reducer *reducer, uint32_t step)
+{
+    const struct operation *op = operation_at(reducer->trace, op_of(step));
+    bool matters = false;
+    access_each(access, reducer->trace, op) {
+        if (!is_end(step) && (access->mode != ACCESS_READ || !access->has_version))
+            continue;
+        matters = true;
+        cell_each(walk, reducer->trace, access)
+            include_cell_users(reducer, op, walk.cell, access->mode != ACCESS_READ);
+    }
+    /* Without a race, nothing that conflicts is running. */
+    if (matters && reducer->delays_reads)
+        include_running_conflicts(reducer, op_of(step));
+}
+
+/* For a ready step: the steps that do not commute with it. */
+static void include_rivals(struct reducer *reducer, uint32_t step)
+{
+    const struct operation *op = operation_at(reducer->trace, op_of(step));
+    if (op->kind == OP_COMMAND) {
+        if (is_end(step) ? reducer->watches_memory : reducer->delays_reads)
+            include_conflicts(reducer, step);
+        return;
+    }
+    if (op->kind != OP_WAIT && !is_end(step))
+        return;
+    enum object_kind kind = object_of(reducer->trace, op)->kind;
+    if (kind == OBJECT_FLAG)
+        include_users(reducer, op->object, true, true);
+    else if (kind == OBJECT_SEMAPHORE && op->kind == OP_WAIT)
+        include_users(reducer, op->object, true, false);
+    else if (kind == OBJECT_BARRIER)
+        include_users(reducer, op->object, op->kind == OP_SIGNAL, op->kind == OP_WAIT);
+}
+
+/* Keeps the set that grows from `seed` where it has fewer ready steps than the best. */
+static void try_seed(struct reducer *reducer, uint32_t seed)
+{
+    size_t ready = 0;
+    reducer->generation++;
+    reducer->set.count = 0;
+    include(reducer, seed);
+    for (size_t at = 0; at < reducer->set.count; at++) {
+        uint32_t step = reducer->set.items[at], obstacle = sync_obstacle(reducer->machine, step);
+        const struct operation *op = operation_at(reducer->trace, op_of(step));
+        if (obstacle == STEP_READY) {
+            if (ready + 1 == reducer->best.count)
+                return;
+            reducer->set.items[ready++] = step;
+            include_rivals(reducer, step);
+        } else if (obstacle != STEP_NEEDS_LEVEL) {
+            include(reducer, obstacle);
+        } else if (op->kind == OP_WAIT) {
+            include_users(reducer, op->object, false, true);
+        }
+    }
+    index_list spare = reducer->best;
+    reducer->best = reducer->set;
+    reducer->best.count = ready;
+    reducer->set = spare;
+}
+
+static void consider(struct reducer *reducer, uint32_t step)
+{
+    reducer->machine->work++;
+    if (!has_happened(reducer->machine, step) &&
+        sync_obstacle(reducer->machine, step) == STEP_READY)
+        array_push(reducer->arena, &reducer->ready, step);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static void list_ready_steps(struct reducer *reducer)
+{
+    reducer->ready.count = 0;
+    for (size_t index = 0; index < reducer->trace->engines.count; index++) {
+        const struct engine *engine = &reducer->trace->engines.items[index];
+        const struct queue_state *queue = &reducer->machine->queues[index];
+        if (head_of(reducer->machine, index) != NONE)
+            consider(reducer, begin_of(head_of(reducer->machine, index)));
+        for (uint32_t ordinal = queue->finished; ordinal < queue->started; ordinal++)
+            consider(reducer, end_of(engine->commands.items[ordinal]));
+        for (uint32_t ordinal = queue->fired; ordinal < queue->passed; ordinal++)
+            consider(reducer, end_of(engine->signals.items[ordinal]));
+    }
+    /* The oldest first, so that no queue runs far ahead for nothing. */
+    array_sort(&reducer->ready, compare_steps);
+}
+
+void sync_choose_steps(struct reducer *reducer, bool watches_memory, bool delays_reads,
+                       index_list *choices)
+{
+    reducer->watches_memory = watches_memory;
+    reducer->delays_reads = delays_reads;
+    reducer->best.count = 0;
+    list_ready_steps(reducer);
+    for (size_t at = 0; at < reducer->ready.count && reducer->best.count != 1; at++)
+        try_seed(reducer, reducer->ready.items[at]);
+    array_each(step, &reducer->best)
+        array_push(reducer->arena, choices, *step);
+}

@@ -1,0 +1,383 @@
+/* Runs a program's loops and conditions under one setting, and issues what they reach. */
+#include "sync/language/program.h"
+
+#include <inttypes.h>
+
+enum { MOST_TRIPS = 16000000, MOST_STEPS = 100000000, MOST_THREADS = 1024 };
+#define MOST_ROWS ((int64_t)INT32_MAX)
+#define MOST_COLUMNS (INT64_MAX - 1)
+
+/* What a symbol stands for in this setting. */
+struct binding {
+    const struct declarator *declarator; /* NULL until it is declared */
+    uint32_t first;
+    int64_t sizes[2];
+};
+
+struct expander {
+    const struct program *program;
+    struct expansion_options options;
+    struct trace *trace;
+    makespan_error *error;
+    int64_t *values;
+    struct binding *bindings;
+    struct map threads;
+    const struct statement *statement; /* the one being run */
+    uint32_t thread, frame;
+    int64_t steps;
+};
+
+struct interval {
+    int64_t low, high;
+};
+
+static bool run_block(struct expander *expander, const struct statement *statement);
+
+static struct place place_at(const struct expander *expander, int column)
+{
+    return (struct place){expander->program->path, expander->statement->line, column};
+}
+
+/* Leaves `value` alone where there is no expression. */
+static bool evaluate(struct expander *expander, const struct expression *expression, int64_t *value)
+{
+    const struct expression *fault = NULL;
+    if (expression)
+        *value = sync_evaluate(expression, expander->values, &fault);
+    if (!fault)
+        return true;
+    bool divides = fault->kind == EXPRESSION_DIVIDE || fault->kind == EXPRESSION_REMAINDER;
+    return fail_at(expander->error, place_at(expander, fault->column),
+                   divides ? "division by zero, or overflow" : "the value overflows 64 bits");
+}
+
+static bool evaluate_range(struct expander *expander, const struct range *range,
+                           struct interval *interval)
+{
+    if (!evaluate(expander, range->low, &interval->low))
+        return false;
+    if (range->high)
+        return evaluate(expander, range->high, &interval->high);
+    return !__builtin_add_overflow(interval->low, 1, &interval->high) ||
+           fail_at(expander->error, place_at(expander, range->low->column), "this is too large");
+}
+
+/* ---- Declarations */
+
+static bool create_elements(struct expander *expander, const struct symbol *symbol, int64_t size)
+{
+    struct trace *trace = expander->trace;
+    struct object object = {symbol->name, NONE, symbol->object_kind,
+                            symbol->object_kind != OBJECT_SEMAPHORE};
+    if (!evaluate(expander, expander->statement->value, &object.count))
+        return false;
+    for (int64_t index = 0; index < size; index++) {
+        const char *name = symbol->name;
+        if (symbol->dimensions && symbol->kind == SYMBOL_ENGINE)
+            name = arena_format(trace->arena, "%s[%" PRId64 "]", name, index);
+        object.index = symbol->dimensions ? index : NONE;
+        if (!(symbol->kind == SYMBOL_ENGINE
+                  ? sync_add_engine(trace, name, expander->statement->engine_kind, expander->error)
+                  : sync_add_object(trace, object, expander->error)))
+            return false;
+    }
+    return true;
+}
+
+static bool create(struct expander *expander, const struct symbol *symbol, struct binding *binding)
+{
+    struct trace *trace = expander->trace;
+    if (symbol->kind != SYMBOL_BUFFER) {
+        binding->first =
+            symbol->kind == SYMBOL_ENGINE ? trace->engines.count : trace->objects.count;
+        return create_elements(expander, symbol, binding->sizes[0]);
+    }
+    struct buffer buffer = {symbol->name, symbol->dimensions == 2 ? binding->sizes[0] : 0,
+                            symbol->dimensions ? binding->sizes[symbol->dimensions - 1] : 0};
+    binding->first = trace->buffers.count;
+    sync_add_buffer(trace, buffer);
+    return true;
+}
+
+static bool declare(struct expander *expander, const struct declarator *declarator)
+{
+    const struct symbol *symbol = declarator->symbol;
+    struct binding wanted = {declarator, 0, {1, 1}}, *binding = &expander->bindings[symbol->number];
+    struct place place = place_at(expander, declarator->column);
+    for (int dimension = 0; dimension < symbol->dimensions; dimension++) {
+        int64_t *size = &wanted.sizes[dimension];
+        int64_t most = dimension + 1 < symbol->dimensions ? MOST_ROWS : MOST_COLUMNS;
+        if (!evaluate(expander, declarator->sizes[dimension], size))
+            return false;
+        if (*size < 0 || *size > most)
+            return fail_at(expander->error, place,
+                           "the size of '%s' is %" PRId64 ", but must be from 0 to %" PRId64,
+                           symbol->name, *size, most);
+        if (symbol->kind == SYMBOL_BUFFER && expander->options.unbounded_buffers)
+            *size = most;
+    }
+    if (!binding->declarator) {
+        *binding = wanted;
+        return create(expander, symbol, binding);
+    }
+    /* A declaration in a loop names the same thing on every trip. */
+    return (binding->declarator == declarator && binding->sizes[0] == wanted.sizes[0] &&
+            binding->sizes[1] == wanted.sizes[1]) ||
+           fail_at(expander->error, place, "'%s' is already declared", symbol->name);
+}
+
+/* ---- References */
+
+static const struct binding *binding_of(struct expander *expander, const struct reference *use)
+{
+    const struct binding *binding = &expander->bindings[use->symbol->number];
+    if (binding->declarator)
+        return binding;
+    error_set(expander->error, MAKESPAN_BAD_INPUT, place_at(expander, use->column),
+              "the declaration of '%s' was not reached", use->symbol->name);
+    return NULL;
+}
+
+/* With no `range`, the whole dimension. */
+static bool evaluate_subscript(struct expander *expander, const struct reference *use,
+                               const struct range *range, int64_t size, struct interval *interval)
+{
+    *interval = (struct interval){0, size};
+    if (range && !evaluate_range(expander, range, interval))
+        return false;
+    if (interval->low >= interval->high)
+        *interval = (struct interval){0, 0};
+    if (interval->low >= 0 && interval->high <= size)
+        return true;
+    return fail_at(expander->error, place_at(expander, use->column),
+                   "index %" PRId64 " is out of range: the size of '%s' is %" PRId64,
+                   interval->low < 0 ? interval->low : interval->high - 1, use->symbol->name, size);
+}
+
+static bool find_element(struct expander *expander, const struct reference *use, uint32_t *element)
+{
+    const struct binding *binding = binding_of(expander, use);
+    struct interval interval;
+    if (!binding ||
+        !evaluate_subscript(expander, use, use->subscripts[0], binding->sizes[0], &interval))
+        return false;
+    *element = binding->first + interval.low;
+    return interval.high - interval.low == 1 ||
+           fail_at(expander->error, place_at(expander, use->column),
+                   "'%s' is an array, so it needs an index", use->symbol->name);
+}
+
+static bool add_columns(struct expander *expander, const struct reference *use, int dimension,
+                        int64_t size, struct access access)
+{
+    const struct range *range = use->subscripts[dimension];
+    do {
+        struct interval columns;
+        if (!evaluate_subscript(expander, use, range, size, &columns))
+            return false;
+        access.low = columns.low;
+        access.high = columns.high;
+        if (!sync_add_access(expander->trace, access, expander->error))
+            return false;
+    } while (range && (range = range->next));
+    return true;
+}
+
+static bool add_region(struct expander *expander, const struct region *region)
+{
+    const struct reference *use = &region->where;
+    const struct binding *binding = binding_of(expander, use);
+    struct access access = {.row_high = 1, .mode = region->mode, .has_version = region->version};
+    if (!binding || !evaluate(expander, region->version, &access.version))
+        return false;
+    access.buffer = binding->first;
+    if (use->symbol->dimensions < 2)
+        return add_columns(expander, use, 0, binding->sizes[0], access);
+    const struct range *range = use->subscripts[0];
+    do {
+        struct interval rows;
+        if (!evaluate_subscript(expander, use, range, binding->sizes[0], &rows))
+            return false;
+        access.row_low = rows.low;
+        access.row_high = rows.high;
+        if (!add_columns(expander, use, 1, binding->sizes[1], access))
+            return false;
+    } while (range && (range = range->next));
+    return true;
+}
+
+/* ---- Statements */
+
+static bool issue(struct expander *expander, const struct statement *statement)
+{
+    struct trace *trace = expander->trace;
+    makespan_error *error = expander->error;
+    struct issuer by = {expander->thread, 0, statement->number, expander->frame};
+    uint32_t target = NONE;
+    int64_t amount = 1;
+    if (!find_element(expander, &statement->engine, &by.engine) ||
+        (statement->target.symbol && !find_element(expander, &statement->target, &target)) ||
+        !evaluate(expander, statement->value, &amount))
+        return false;
+    switch (statement->kind) {
+    case STATEMENT_SIGNAL:
+    case STATEMENT_END:
+        return sync_issue_signal(trace, by, target, amount, statement->kind == STATEMENT_END,
+                                 error);
+    case STATEMENT_BEGIN:
+        return sync_issue_begin(trace, by, target, error);
+    case STATEMENT_WAIT:
+        return sync_issue_wait(trace, by, target, amount, error);
+    case STATEMENT_WAIT_GROUP:
+        return sync_issue_group_wait(trace, by, target, amount, error);
+    case STATEMENT_DRAIN:
+        return sync_issue_drain(trace, by, error);
+    case STATEMENT_COMMIT:
+        return sync_issue_commit(trace, by, error);
+    default:
+        array_each(region, &statement->regions)
+            if (!add_region(expander, region))
+                return false;
+        return sync_issue_command(trace, by, amount, target, error);
+    }
+}
+
+static bool run_trips(struct expander *expander, const struct statement *loop,
+                      struct interval trips)
+{
+    struct trace *trace = expander->trace;
+    struct frame frame = {loop->variable->name, 0, loop->variable->slot, expander->frame};
+    for (frame.value = trips.low; frame.value < trips.high; frame.value++) {
+        expander->statement = loop;
+        if ((uint64_t)trips.high - (uint64_t)frame.value > MOST_TRIPS - trace->frames.count)
+            return fail(expander->error, "a setting's loops may make at most %s trips in all",
+                        text_count(trace->arena, MOST_TRIPS));
+        expander->values[frame.variable] = frame.value;
+        expander->frame = trace->frames.count;
+        array_push(trace->arena, &trace->frames, frame);
+        if (!run_block(expander, loop->body))
+            return false;
+        expander->frame = frame.parent;
+    }
+    return true;
+}
+
+static bool run_loop(struct expander *expander, const struct statement *loop)
+{
+    for (const struct range *range = loop->range; range; range = range->next) {
+        struct interval trips;
+        expander->statement = loop;
+        if (!evaluate_range(expander, range, &trips) || !run_trips(expander, loop, trips))
+            return false;
+    }
+    return true;
+}
+
+/* Blocks with one name and index continue one thread. */
+static bool run_thread(struct expander *expander, const struct statement *statement)
+{
+    struct trace *trace = expander->trace;
+    const char *name = statement->name;
+    int64_t index = 0;
+    if (!evaluate(expander, statement->value, &index))
+        return false;
+    if (statement->value)
+        name = arena_format(trace->arena, "%s[%" PRId64 "]", name, index);
+    if (map_get_name(&expander->threads, name) == MAP_ABSENT) {
+        if (trace->threads.count == MOST_THREADS)
+            return fail(expander->error, "a setting may have at most %d threads", MOST_THREADS);
+        map_put_name(&expander->threads, name, trace->threads.count);
+        sync_add_thread(trace, name);
+    }
+    expander->thread = map_get_name(&expander->threads, name);
+    bool ran = run_block(expander, statement->body);
+    expander->thread = 0;
+    return ran;
+}
+
+static bool run_statement(struct expander *expander, const struct statement *statement)
+{
+    int64_t condition = 0;
+    switch (statement->kind) {
+    case STATEMENT_PARAM:
+        return true;
+    case STATEMENT_LET:
+        return evaluate(expander, statement->value, &expander->values[statement->variable->slot]);
+    case STATEMENT_DECLARE:
+        array_each(declarator, &statement->declarators)
+            if (!declare(expander, declarator))
+                return false;
+        return true;
+    case STATEMENT_FOR:
+        return run_loop(expander, statement);
+    case STATEMENT_IF:
+        return evaluate(expander, statement->value, &condition) &&
+               run_block(expander, condition ? statement->body : statement->otherwise);
+    case STATEMENT_THREAD:
+        return run_thread(expander, statement);
+    default:
+        return issue(expander, statement);
+    }
+}
+
+static bool run_block(struct expander *expander, const struct statement *statement)
+{
+    struct trace *trace = expander->trace;
+    for (; statement; statement = statement->next) {
+        struct visit visit = {expander->frame, trace->operations.count, 0};
+        expander->statement = statement;
+        if (++expander->steps > MOST_STEPS)
+            return fail(expander->error, "a setting may run at most %s statements",
+                        text_count(trace->arena, MOST_STEPS));
+        if (!run_statement(expander, statement))
+            return false;
+        visit.end = trace->operations.count;
+        if (expander->options.visits && statement->kind >= STATEMENT_FOR)
+            array_push(trace->arena, &expander->options.visits[statement->number], visit);
+    }
+    return true;
+}
+
+/* Adds the statement, the setting and the trip to an error. */
+static void locate_error(const struct expander *expander, const int64_t *setting)
+{
+    makespan_error *error = expander->error, cause = *error;
+    const struct trace *trace = expander->trace;
+    struct text when = {trace->arena};
+    text_add(&when, sync_setting_text(trace->arena, expander->program, setting));
+    for (uint32_t at = expander->frame; at != NONE; at = trace->frames.items[at].parent)
+        text_format(&when, "%s%s=%" PRId64, when.length ? " " : "", trace->frames.items[at].name,
+                    trace->frames.items[at].value);
+    struct place place = {expander->program->path, 0, 0};
+    if (expander->statement)
+        place = place_at(expander, cause.line ? cause.column : expander->statement->column);
+    error_set(error, MAKESPAN_BAD_INPUT, place, "%s%s%s", cause.message,
+              when.length ? ", with " : "", text_string(&when));
+    error_hint(error, "%s", cause.hint);
+    error_excerpt(error, expander->program->text);
+}
+
+struct trace *sync_expand(struct arena *arena, const struct program *program,
+                          const int64_t *setting, struct expansion_options options,
+                          makespan_error *error)
+{
+    struct expander expander = {program,
+                                options,
+                                sync_trace_create(arena),
+                                error,
+                                .values = arena_array(arena, int64_t, program->variable_count),
+                                .bindings =
+                                    arena_array(arena, struct binding, program->symbols.count),
+                                .threads = {arena},
+                                .frame = NONE};
+    expander.trace->sites = program->sites.items;
+    for (size_t i = 0; i < program->parameters.count; i++)
+        expander.values[program->parameters.items[i].variable->slot] = setting[i];
+    if (run_block(&expander, program->body)) {
+        expander.statement = NULL;
+        if (sync_trace_finish(expander.trace, error))
+            return expander.trace;
+    }
+    locate_error(&expander, setting);
+    return NULL;
+}

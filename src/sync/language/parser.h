@@ -1,0 +1,29 @@
+/* What the parts of the parser share. */
+#ifndef SYNC_LANGUAGE_PARSER_H
+#define SYNC_LANGUAGE_PARSER_H
+
+#include "sync/language/program.h"
+
+struct parser {
+    struct scanner scanner;
+    struct program *program;
+    const struct variable *scope;
+    struct map engines, objects; /* an engine may share its name with a buffer or an object */
+    int depth;
+};
+
+/* The position of the current token in `words`, which ends with NULL, or -1. */
+int sync_word_index(const struct scanner *scanner, const char *const *words);
+bool sync_parse_value(struct parser *parser, const struct expression **value);
+const struct range *sync_parse_range(struct scanner *scanner, const struct variable *scope);
+
+/* `param`, with the scanner after that word. */
+bool sync_parse_parameter_values(struct scanner *scanner, struct parameter *parameter);
+void sync_find_trip_counts(struct program *program);
+
+bool sync_starts_declaration(const struct scanner *scanner);
+bool sync_parse_declaration(struct parser *parser, struct statement *statement);
+/* A line of the form `ENGINE: ...`. */
+bool sync_parse_queued(struct parser *parser, struct statement *statement);
+
+#endif

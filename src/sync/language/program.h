@@ -1,0 +1,155 @@
+/* A parsed .sync file (docs/formats/sync.md), its settings, and their expansion into traces. */
+#ifndef SYNC_LANGUAGE_PROGRAM_H
+#define SYNC_LANGUAGE_PROGRAM_H
+
+#include "sync/language/expression.h"
+#include "sync/trace.h"
+
+enum { MOST_SETTINGS = 4096, MOST_LINE_BYTES = 4096, MOST_VARIABLES = 4096 };
+
+/* A list of values and half-open ranges. */
+struct range {
+    const struct expression *low, *high; /* a single value has no `high` */
+    const struct range *next;
+};
+
+enum symbol_kind { SYMBOL_ENGINE, SYMBOL_BUFFER, SYMBOL_OBJECT };
+
+/* A name that is declared. Each branch of an `if` may declare it in its own way. */
+struct symbol {
+    const char *name;
+    enum symbol_kind kind;
+    enum object_kind object_kind;
+    uint32_t number;
+    int dimensions;
+};
+
+struct declarator {
+    const struct symbol *symbol;
+    int column;
+    const struct expression *sizes[2];
+};
+
+/* A name in use, with a subscript for some of its dimensions. */
+struct reference {
+    const struct symbol *symbol;
+    int column;
+    const struct range *subscripts[2];
+};
+
+struct region {
+    struct reference where;
+    enum access_mode mode;
+    const struct expression *version;
+};
+
+enum statement_kind {
+    STATEMENT_PARAM,
+    STATEMENT_LET,
+    STATEMENT_DECLARE,
+    STATEMENT_FOR,
+    STATEMENT_IF,
+    STATEMENT_THREAD,
+    STATEMENT_COMMAND,
+    /* The rest are synchronisation. */
+    STATEMENT_SIGNAL,
+    STATEMENT_BEGIN,
+    STATEMENT_END,
+    STATEMENT_WAIT,
+    STATEMENT_WAIT_GROUP,
+    STATEMENT_DRAIN,
+    STATEMENT_COMMIT
+};
+
+struct statement {
+    enum statement_kind kind;
+    uint32_t number; /* in the order of the file; also its site */
+    int line, column;
+    int last_line;                /* the '}' of its last branch, or its own line */
+    int else_line;                /* where `otherwise` opens */
+    bool follows_else;            /* an `else if`, which is all of its parent's `otherwise` */
+    const struct variable *scope; /* the innermost variable before it */
+    struct statement *parent, *next, *body, *otherwise;
+
+    const char *name;                /* of a command or a thread */
+    const struct variable *variable; /* that it defines */
+    const struct range *range;
+    /* A let's value, a condition, a thread's index, a duration, or the number in a clause. */
+    const struct expression *value;
+    struct reference engine, target;
+    ARRAY(struct region) regions;
+    ARRAY(struct declarator) declarators;
+    enum engine_kind engine_kind;
+};
+
+struct parameter {
+    const struct variable *variable;
+    ARRAY(int64_t) values;
+    bool is_trip_count; /* it bounds a loop; otherwise it is a mode */
+};
+
+struct program {
+    const char *path, *text;
+    const char **lines; /* lines[0] is line 1; ends with NULL */
+    int line_count;
+    struct statement *body;
+    ARRAY(struct statement *) statements;
+    ARRAY(struct site) sites;
+    ARRAY(struct symbol *) symbols;
+    ARRAY(struct parameter) parameters;
+    uint32_t variable_count;
+};
+
+static inline bool is_synchronisation(const struct statement *statement)
+{
+    return statement->kind > STATEMENT_COMMAND;
+}
+
+extern const char *const sync_engine_kinds[];
+extern const char *const sync_object_kinds[];
+extern const char *const sync_access_modes[];
+
+/* `path` and `text` must last as long as the program. */
+struct program *sync_parse(struct arena *arena, const char *path, const char *text,
+                           makespan_error *error);
+
+/* Calls `visit` on each whole expression of the statement's own line. */
+void sync_each_expression(const struct statement *statement,
+                          void (*visit)(const struct expression *, void *), void *context);
+
+/* Whether an expression depends on a variable, directly or through lets. */
+bool sync_depends_on(const struct expression *expression, const struct variable *variable);
+
+/* ---- Settings: a value for each parameter, in the order of the parameters. */
+
+typedef ARRAY(const int64_t *) setting_list;
+
+/* Replaces values as "n=1000" or "n=0..4,9" says. `overrides` may be NULL, and ends with NULL. */
+bool sync_override(struct arena *arena, struct program *program, const char *const *overrides,
+                   makespan_error *error);
+/* Every combination; the last parameter changes fastest. */
+bool sync_list_settings(struct arena *arena, const struct program *program, setting_list *settings,
+                        makespan_error *error);
+/* "n=2 fused=0", or "" with no parameters. */
+const char *sync_setting_text(struct arena *arena, const struct program *program,
+                              const int64_t *setting);
+
+/* ---- Expansion */
+
+/* One run of a command, loop or `if`, which issued the operations from `first` up to `end`. */
+struct visit {
+    uint32_t frame, first, end;
+};
+
+typedef ARRAY(struct visit) visit_list;
+
+struct expansion_options {
+    bool unbounded_buffers; /* for trip counts that the buffers were not sized for */
+    visit_list *visits;     /* NULL, or a list for each statement to fill */
+};
+
+struct trace *sync_expand(struct arena *arena, const struct program *program,
+                          const int64_t *setting, struct expansion_options options,
+                          makespan_error *error);
+
+#endif

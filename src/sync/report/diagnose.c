@@ -1,0 +1,417 @@
+/* Puts a fault into words: what happened, which wait should have stopped it, and what would. */
+#include "sync/report/replay.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+enum { MOST_LOOKBACK = 256, MOST_STUCK_NOTES = 8 };
+
+struct diagnosis {
+    struct arena *arena; /* of the finding */
+    const struct decision *decision;
+    const struct trace *trace;
+    const struct replay *replay;
+    struct finding *finding;
+    index_list central;
+};
+
+static const char *named(const struct diagnosis *diagnosis, uint32_t op)
+{
+    return sync_operation_text(diagnosis->arena, diagnosis->trace, op);
+}
+
+static const char *engine_name(const struct diagnosis *diagnosis, uint32_t op)
+{
+    return engine_of(diagnosis->trace, operation_at(diagnosis->trace, op))->name;
+}
+
+static const char *object_name(const struct diagnosis *diagnosis, uint32_t op)
+{
+    return sync_object_text(diagnosis->arena, diagnosis->trace,
+                            operation_at(diagnosis->trace, op)->object);
+}
+
+static int line_of(const struct diagnosis *diagnosis, uint32_t op)
+{
+    return place_of(diagnosis->trace, op).line;
+}
+
+static PRINTF_LIKE(3) void note(struct diagnosis *diagnosis, uint32_t op, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(diagnosis->arena, format, arguments);
+    va_end(arguments);
+    array_push(diagnosis->arena, &diagnosis->finding->notes,
+               (struct note){place_of(diagnosis->trace, op), text});
+    array_push(diagnosis->arena, &diagnosis->central, op);
+}
+
+static struct party party_of(const struct diagnosis *diagnosis, uint32_t op)
+{
+    struct arena *arena = diagnosis->arena;
+    return (struct party){sync_action_text(arena, diagnosis->trace, op),
+                          arena_string(arena, engine_name(diagnosis, op)),
+                          sync_trip_text(arena, diagnosis->trace, op),
+                          place_of(diagnosis->trace, op)};
+}
+
+/* ---- The wait that should have ordered two commands */
+
+static bool signals_nearby(const struct trace *trace, const struct operation *command,
+                           uint32_t object)
+{
+    const index_list *queue = &engine_of(trace, command)->queue;
+    size_t at = command->position > MOST_LOOKBACK ? command->position - MOST_LOOKBACK : 0;
+    for (; at < queue->count && at < command->position + (size_t)MOST_LOOKBACK; at++) {
+        const struct operation *op = operation_at(trace, queue->items[at]);
+        if (op->kind == OP_SIGNAL && op->object == object)
+            return true;
+    }
+    return false;
+}
+
+/* The last wait for the engine of `earlier` in the queue of `from`, up to `from` itself. */
+static uint32_t last_wait_for(const struct trace *trace, uint32_t earlier, uint32_t from)
+{
+    const struct operation *command = operation_at(trace, earlier),
+                           *last = operation_at(trace, from);
+    for (uint32_t back = 0; back <= last->position && back < MOST_LOOKBACK; back++) {
+        uint32_t index = engine_of(trace, last)->queue.items[last->position - back];
+        const struct operation *op = operation_at(trace, index);
+        bool on_object = op->kind == OP_WAIT || op->kind == OP_WAIT_EVENT;
+        if (on_object ? signals_nearby(trace, command, op->object)
+                      : !has_end(op) && covered_engine(op) == command->engine)
+            return index;
+    }
+    return NONE;
+}
+
+static uint32_t releasing_signal(const struct diagnosis *diagnosis, uint32_t wait)
+{
+    const struct order *order = &diagnosis->decision->order;
+    bool is_fixed = !order->doubts.count && !order->pairing->is_loose[wait];
+    if (is_fixed || operation_at(diagnosis->trace, wait)->kind == OP_WAIT_EVENT)
+        return order->pairing->source[wait];
+    return diagnosis->replay->released_by[wait];
+}
+
+static void help_to_add_wait(struct diagnosis *diagnosis, struct suspect pair)
+{
+    const char *from = engine_name(diagnosis, pair.earlier),
+               *to = engine_name(diagnosis, pair.later);
+    diagnosis->finding->help =
+        text_equal(from, to)
+            ? arena_format(diagnosis->arena, "add '%s: drain' before line %d", to,
+                           line_of(diagnosis, pair.later))
+            : arena_format(diagnosis->arena,
+                           "make %s signal after line %d, and %s wait for that before line %d",
+                           from, line_of(diagnosis, pair.earlier), to,
+                           line_of(diagnosis, pair.later));
+}
+
+static void explain_signal(struct diagnosis *diagnosis, struct suspect pair, uint32_t wait,
+                           uint32_t signal)
+{
+    struct arena *arena = diagnosis->arena;
+    const struct operation *op = operation_at(diagnosis->trace, signal);
+    const struct order *order = &diagnosis->decision->order;
+    bool has_choice = order->pairing->is_loose[wait] || order->pairing->source[wait] != signal;
+    note(diagnosis, signal, "it %s %s, which covers %s", has_choice ? "can pass on" : "pairs with",
+         named(diagnosis, signal), sync_coverage_text(arena, diagnosis->trace, signal));
+    if (has_choice)
+        diagnosis->finding->help =
+            arena_format(arena, "give line %d a signal of its own, since a wait on %s can take any",
+                         line_of(diagnosis, pair.earlier), object_name(diagnosis, wait));
+    else if (op->scoped)
+        diagnosis->finding->help = arena_format(
+            arena, "put line %d inside the scope that ends on line %d, or make that a plain signal",
+            line_of(diagnosis, pair.earlier), line_of(diagnosis, signal));
+    else if (op->frame == operation_at(diagnosis->trace, pair.earlier)->frame ||
+             line_of(diagnosis, signal) < line_of(diagnosis, pair.earlier))
+        diagnosis->finding->help =
+            arena_format(arena, "make the wait on line %d pair with a signal that follows line %d",
+                         line_of(diagnosis, wait), line_of(diagnosis, pair.earlier));
+}
+
+static void explain_protection(struct diagnosis *diagnosis, struct suspect pair)
+{
+    const struct trace *trace = diagnosis->trace;
+    uint32_t wait = last_wait_for(trace, pair.earlier, pair.later);
+    uint32_t gate = operation_at(trace, pair.later)->gate;
+    uint32_t on_host = gate == NONE ? NONE : last_wait_for(trace, pair.earlier, gate);
+    wait = wait == NONE || (on_host != NONE && on_host > wait) ? on_host : wait;
+    help_to_add_wait(diagnosis, pair);
+    if (wait == NONE) {
+        struct note *last = &array_last(&diagnosis->finding->notes);
+        last->text = arena_format(diagnosis->arena, "%s, and nothing makes %s wait for it",
+                                  last->text, engine_name(diagnosis, pair.later));
+        return;
+    }
+    const struct operation *op = operation_at(trace, wait);
+    if (op->kind == OP_WAIT_GROUP || op->kind == OP_DRAIN) {
+        note(diagnosis, wait, "%s should protect it, but covers %s", named(diagnosis, wait),
+             sync_coverage_text(diagnosis->arena, trace, wait));
+        return;
+    }
+    uint32_t signal = releasing_signal(diagnosis, wait);
+    note(diagnosis, wait, "%s should protect it%s", named(diagnosis, wait),
+         signal == NONE ? ", but passes without any signal" : "");
+    if (signal != NONE)
+        explain_signal(diagnosis, pair, wait, signal);
+}
+
+/* ---- Races and stale reads */
+
+struct clash {
+    const struct access *earlier, *later;
+};
+
+/* Prefers a read after a write, which is the hazard that users look for first. */
+static struct clash find_clash(const struct trace *trace, struct suspect pair)
+{
+    const struct operation *first = operation_at(trace, pair.earlier);
+    const struct operation *second = operation_at(trace, pair.later);
+    struct clash clash = {0};
+    access_each(its, trace, first)
+        access_each(theirs, trace, second)
+            if (sync_accesses_conflict(trace, first, its, second, theirs) &&
+                (!clash.later || (theirs->mode == ACCESS_READ && clash.later->mode != ACCESS_READ)))
+                clash = (struct clash){its, theirs};
+    assert(clash.earlier && clash.later);
+    return clash;
+}
+
+struct suspect sync_orient_race(const struct decision *decision, struct fault fault)
+{
+    struct suspect pair = {fault.other, fault.op}, swapped = {fault.op, fault.other};
+    struct clash clash = find_clash(decision->trace, pair);
+    bool later_reads = clash.later->mode == ACCESS_READ;
+    if (clash.earlier->has_version && clash.later->has_version) {
+        /* Versions are taken to rise, and a read to follow the write of its own. */
+        int order = COMPARE(clash.earlier->version, clash.later->version);
+        if (order || later_reads || clash.earlier->mode == ACCESS_READ)
+            return order < 0 || (order == 0 && later_reads) ? pair : swapped;
+    }
+    array_each(step, &decision->steps)
+        if (op_of(*step) == fault.op || op_of(*step) == fault.other)
+            return op_of(*step) == fault.other ? pair : swapped;
+    return fault.other < fault.op ? pair : swapped;
+}
+
+static const char *region_and_size(struct diagnosis *diagnosis, const struct access *region)
+{
+    const char *size = sync_size_text(diagnosis->arena, diagnosis->trace, region);
+    diagnosis->finding->region = sync_region_text(diagnosis->arena, diagnosis->trace, region);
+    return size ? arena_format(diagnosis->arena, "%s, %s", diagnosis->finding->region, size)
+                : diagnosis->finding->region;
+}
+
+static void set_parties(struct diagnosis *diagnosis, struct suspect pair)
+{
+    diagnosis->finding->earlier = party_of(diagnosis, pair.earlier);
+    diagnosis->finding->later = party_of(diagnosis, pair.later);
+}
+
+static void diagnose_race(struct diagnosis *diagnosis, struct fault fault)
+{
+    struct finding *finding = diagnosis->finding;
+    struct suspect pair = sync_orient_race(diagnosis->decision, fault);
+    struct clash clash = find_clash(diagnosis->trace, pair);
+    struct access shared = sync_overlap(clash.earlier, clash.later);
+    bool first_reads = clash.earlier->mode == ACCESS_READ,
+         then_reads = clash.later->mode == ACCESS_READ;
+    finding->place = place_of(diagnosis->trace, pair.later);
+    finding->hazard = first_reads ? "WAR" : then_reads ? "RAW" : "WAW";
+    finding->message =
+        arena_format(diagnosis->arena, "race (%s) on %s: %s can %s it while %s is still %s",
+                     finding->hazard, region_and_size(diagnosis, &shared),
+                     named(diagnosis, pair.later), then_reads ? "read" : "overwrite",
+                     named(diagnosis, pair.earlier), first_reads ? "reading" : "writing");
+    set_parties(diagnosis, pair);
+    note(diagnosis, pair.earlier, "%s %s it here", engine_name(diagnosis, pair.earlier),
+         first_reads ? "reads" : "writes");
+    array_push(diagnosis->arena, &diagnosis->central, pair.later);
+    explain_protection(diagnosis, pair);
+}
+
+static const struct access *last_access(const struct trace *trace, uint32_t op, uint32_t cell,
+                                        bool reading)
+{
+    const struct access *found = NULL;
+    access_each(access, trace, operation_at(trace, op))
+        if ((access->mode == ACCESS_READ) == reading && sync_access_covers(trace, access, cell))
+            found = access;
+    return found;
+}
+
+static uint32_t writer_of_version(const struct trace *trace, uint32_t cell, int64_t version)
+{
+    for (uint32_t op = 0; op < trace->operations.count; op++) {
+        const struct access *write = operation_at(trace, op)->kind == OP_COMMAND
+                                         ? last_access(trace, op, cell, false)
+                                         : NULL;
+        if (write && write->has_version && write->version == version)
+            return op;
+    }
+    return NONE;
+}
+
+static const char *version_found(const struct diagnosis *diagnosis, struct fault fault)
+{
+    if (fault.other == NONE)
+        return "untouched, at version 0";
+    const struct access *write = last_access(diagnosis->trace, fault.other, fault.cell, false);
+    const char *writer = named(diagnosis, fault.other);
+    return write->has_version ? arena_format(diagnosis->arena, "at version %" PRId64 ", from %s",
+                                             write->version, writer)
+                              : arena_format(diagnosis->arena, "with no version, from %s", writer);
+}
+
+static void diagnose_stale(struct diagnosis *diagnosis, struct fault fault)
+{
+    struct finding *finding = diagnosis->finding;
+    const struct access *read = last_access(diagnosis->trace, fault.op, fault.cell, true);
+    uint32_t meant = writer_of_version(diagnosis->trace, fault.cell, read->version);
+    finding->message = arena_format(
+        diagnosis->arena, "stale read of %s: %s demands version %" PRId64 ", but can find it %s",
+        region_and_size(diagnosis, read), named(diagnosis, fault.op), read->version,
+        version_found(diagnosis, fault));
+    bool comes_late = meant != NONE && meant != fault.op &&
+                      !has_happened(diagnosis->replay->machine, end_of(meant));
+    bool was_there = read->version == 0 || (meant != NONE && meant != fault.op);
+    if (comes_late) {
+        finding->hazard = "RAW";
+        set_parties(diagnosis, (struct suspect){meant, fault.op});
+        note(diagnosis, meant, "%s writes that version, but has not yet", named(diagnosis, meant));
+        explain_protection(diagnosis, (struct suspect){meant, fault.op});
+    } else if (was_there && fault.other != NONE) {
+        finding->hazard = "WAR";
+        set_parties(diagnosis, (struct suspect){fault.op, fault.other});
+        note(diagnosis, fault.other, "it is overwritten here before that read");
+        explain_protection(diagnosis, (struct suspect){fault.op, fault.other});
+    } else {
+        finding->help = "correct the version, since no earlier command writes this one";
+    }
+}
+
+/* ---- Faults of the primitives themselves */
+
+static const char *level_text(const struct diagnosis *diagnosis, const struct operation *wait)
+{
+    const struct object *object = object_of(diagnosis->trace, wait);
+    int64_t level = diagnosis->replay->machine->objects[wait->object].level;
+    if (object->kind == OBJECT_FLAG)
+        return "the flag is down";
+    if (object->kind != OBJECT_BARRIER)
+        return arena_format(diagnosis->arena, "it stands at %" PRId64, level);
+    return arena_format(diagnosis->arena, "phase %" PRId64 " has counted %" PRId64 " of %" PRId64,
+                        level / object->count, level % object->count, object->count);
+}
+
+static uint32_t unfired_signal(const struct diagnosis *diagnosis, uint32_t object)
+{
+    for (uint32_t index = 0; index < diagnosis->trace->operations.count; index++) {
+        const struct operation *op = operation_at(diagnosis->trace, index);
+        if (op->kind == OP_SIGNAL && op->object == object &&
+            !has_happened(diagnosis->replay->machine, end_of(index)))
+            return index;
+    }
+    return NONE;
+}
+
+/* NULL where the step is only held up by another that is stuck. */
+static const char *why_stuck(const struct diagnosis *diagnosis, uint32_t step)
+{
+    struct arena *arena = diagnosis->arena;
+    const struct operation *op = operation_at(diagnosis->trace, op_of(step));
+    uint32_t obstacle = sync_obstacle(diagnosis->replay->machine, step);
+    if (op->kind == OP_COMMAND && is_end(step) && op->object != NONE) {
+        if (obstacle == STEP_NEEDS_LEVEL)
+            return "too few engines join its collective";
+        return arena_format(arena, "it needs %s on %s, which is never reached",
+                            named(diagnosis, op_of(obstacle)),
+                            engine_name(diagnosis, op_of(obstacle)));
+    }
+    if (obstacle != STEP_NEEDS_LEVEL)
+        return NULL;
+    uint32_t signal = unfired_signal(diagnosis, op->object);
+    if (signal == NONE)
+        return arena_format(arena, "%s, and no signal is left", level_text(diagnosis, op));
+    return arena_format(arena, "%s, and %s on %s never fires", level_text(diagnosis, op),
+                        named(diagnosis, signal), engine_name(diagnosis, signal));
+}
+
+static void diagnose_deadlock(struct diagnosis *diagnosis)
+{
+    const struct machine *machine = diagnosis->replay->machine;
+    struct finding *finding = diagnosis->finding;
+    for (size_t engine = 0; engine < diagnosis->trace->engines.count; engine++) {
+        const struct queue_state *queue = &machine->queues[engine];
+        bool is_busy = queue->finished < queue->started;
+        uint32_t op = is_busy
+                          ? diagnosis->trace->engines.items[engine].commands.items[queue->finished]
+                          : head_of(machine, engine);
+        const char *why =
+            op == NONE ? NULL : why_stuck(diagnosis, is_busy ? end_of(op) : begin_of(op));
+        if (!why || finding->notes.count == MOST_STUCK_NOTES)
+            continue;
+        const char *text = arena_format(diagnosis->arena, "%s stops for ever at %s: %s",
+                                        engine_name(diagnosis, op), named(diagnosis, op), why);
+        if (finding->message) {
+            note(diagnosis, op, "%s", text);
+            continue;
+        }
+        finding->message = arena_format(diagnosis->arena, "deadlock: %s", text);
+        finding->place = place_of(diagnosis->trace, op);
+        finding->help = is_busy
+                            ? "issue the same collectives, in the same order, on every member"
+                            : "give each wait a signal that does not itself depend on that wait";
+    }
+}
+
+static void diagnose_double_signal(struct diagnosis *diagnosis, struct fault fault)
+{
+    diagnosis->finding->message =
+        arena_format(diagnosis->arena,
+                     "double signal: %s can fire while the flag is still raised, so one is lost",
+                     named(diagnosis, fault.op));
+    note(diagnosis, fault.other, "%s raised it, and nothing makes %s wait until that is consumed",
+         named(diagnosis, fault.other), engine_name(diagnosis, fault.op));
+    diagnosis->finding->help =
+        "let the waiter signal back before the flag is used again, or use another flag";
+}
+
+static void diagnose_leftover(struct diagnosis *diagnosis, struct fault fault)
+{
+    diagnosis->finding->message =
+        arena_format(diagnosis->arena, "leftover: %s leaves the flag raised at the end",
+                     named(diagnosis, fault.op));
+    diagnosis->finding->help =
+        arena_format(diagnosis->arena, "skip this signal, or wait for %s at the end",
+                     object_name(diagnosis, fault.op));
+}
+
+void sync_diagnose(struct arena *arena, const struct decision *decision,
+                   const struct witness *witness, struct finding *finding)
+{
+    struct arena *passing = arena_create();
+    struct fault fault = witness->fault;
+    struct diagnosis diagnosis = {arena, decision, decision->trace,
+                                  sync_replay(passing, decision->trace, witness), finding};
+    finding->kind = fault.kind;
+    finding->place = place_of(decision->trace, fault.op);
+    array_push(arena, &diagnosis.central, fault.op);
+    if (fault.kind == FAULT_RACE)
+        diagnose_race(&diagnosis, fault);
+    else if (fault.kind == FAULT_STALE)
+        diagnose_stale(&diagnosis, fault);
+    else if (fault.kind == FAULT_DEADLOCK)
+        diagnose_deadlock(&diagnosis);
+    else if (fault.kind == FAULT_DOUBLE_SIGNAL)
+        diagnose_double_signal(&diagnosis, fault);
+    else
+        diagnose_leftover(&diagnosis, fault);
+    sync_tell_replay(arena, diagnosis.replay, &diagnosis.central, finding);
+    arena_destroy(passing);
+}

@@ -1,0 +1,252 @@
+/* Proposes edits near a finding. Commands are never touched, so an edit keeps the work. */
+#include "sync/report/edits.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { NEARBY_LINES = 40, FARTHEST_MOVE = 12 };
+
+struct proposer {
+    struct arena *arena;
+    const struct program *program;
+    const struct finding *finding;
+    edit_list edits;
+};
+
+/* A statement's own text, without its indent or comment. */
+static const char *text_of(const struct proposer *proposer, const struct statement *statement)
+{
+    const char *start = proposer->program->lines[statement->line - 1] + statement->column - 1;
+    size_t length = strcspn(start, "#");
+    while (length && strchr(" \t\r", start[length - 1]))
+        length--;
+    return arena_substring(proposer->arena, start, length);
+}
+
+static struct change removal(int line)
+{
+    return (struct change){line, .removes = true};
+}
+
+static void propose(struct proposer *proposer, struct edit edit)
+{
+    array_push(proposer->arena, &proposer->edits, edit);
+}
+
+static void propose_rewrite(struct proposer *proposer, const struct statement *statement,
+                            const char *text)
+{
+    propose(proposer, (struct edit){arena_format(proposer->arena, "change line %d to '%s'",
+                                                 statement->line, text),
+                                    {{statement->line, text, statement->line, true}}});
+}
+
+static void propose_plain_signal(struct proposer *proposer, const struct statement *end)
+{
+    const struct statement *begin = NULL;
+    array_each(other, &proposer->program->statements)
+        if ((*other)->kind == STATEMENT_BEGIN && (*other)->line < end->line &&
+            (*other)->target.symbol == end->target.symbol)
+            begin = *other;
+    if (end->kind != STATEMENT_END || !begin)
+        return;
+    const char *text = text_of(proposer, end), *rest = text + (end->target.column - end->column);
+    const char *label_end = memrchr(text, ':', rest - text);
+    const char *plain =
+        arena_format(proposer->arena, "%.*s: signal %s", (int)(label_end - text), text, rest);
+    propose(proposer, (struct edit){arena_format(proposer->arena,
+                                                 "replace the scope of lines %d to %d by '%s'",
+                                                 begin->line, end->line, plain),
+                                    {removal(begin->line), {end->line, plain, end->line, true}}});
+}
+
+/* Where the number of a clause starts in the statement's text, or NULL where there is no clause. */
+static const char *amount_in(const char *text, const struct statement *statement)
+{
+    struct scanner scanner = {0};
+    sync_scan_line(&scanner, text + (statement->target.column - statement->column), 0);
+    sync_scan_next(&scanner);
+    if (sync_accept(&scanner, "["))
+        while (!sync_accept(&scanner, "]"))
+            sync_scan_next(&scanner);
+    sync_scan_next(&scanner);
+    return statement->value ? scanner.start : NULL;
+}
+
+static void propose_amounts(struct proposer *proposer, const struct statement *statement)
+{
+    struct arena *arena = proposer->arena;
+    if (!statement->target.symbol)
+        return;
+    const char *text = text_of(proposer, statement), *amount = amount_in(text, statement);
+    enum object_kind kind = statement->target.symbol->object_kind;
+    if (!amount) {
+        if (kind == OBJECT_SEMAPHORE && statement->kind != STATEMENT_BEGIN)
+            propose_rewrite(proposer, statement, arena_format(arena, "%s count 2", text));
+        return;
+    }
+    const char *head = arena_substring(arena, text, amount - text);
+    bool is_parity = kind == OBJECT_BARRIER && statement->kind == STATEMENT_WAIT;
+    bool is_number =
+        statement->value->kind == EXPRESSION_NUMBER && statement->value->number < MOST_AMOUNT;
+    bool needs_brackets = strpbrk(amount, "<>=&|?") != NULL;
+    if (is_parity) {
+        propose_rewrite(proposer, statement,
+                        is_number ? arena_format(arena, "%s%d", head, !statement->value->number)
+                                  : arena_format(arena, "%s1 - (%s)", head, amount));
+        return;
+    }
+    for (int step = 1; step >= -1; step -= 2)
+        propose_rewrite(
+            proposer, statement,
+            is_number ? arena_format(arena, "%s%" PRId64, head, statement->value->number + step)
+                      : arena_format(arena, needs_brackets ? "%s(%s) %c 1" : "%s%s %c 1", head,
+                                     amount, step > 0 ? '+' : '-'));
+}
+
+static bool holds_only_synchronisation(const struct statement *block)
+{
+    for (; block; block = block->next)
+        if (!is_synchronisation(block))
+            return false;
+    return true;
+}
+
+static void propose_conditions(struct proposer *proposer, const struct statement *branch)
+{
+    if (branch->kind != STATEMENT_IF || branch->follows_else ||
+        !holds_only_synchronisation(branch->body) || !holds_only_synchronisation(branch->otherwise))
+        return;
+    propose(proposer, (struct edit){arena_format(proposer->arena,
+                                                 "always take the branch on line %d", branch->line),
+                                    {{branch->line, "if 1 {", branch->line, true}}});
+    propose(proposer, (struct edit){arena_format(proposer->arena,
+                                                 "never take the branch on line %d", branch->line),
+                                    {{branch->line, "if 0 {", branch->line, true}}});
+}
+
+static void propose_removal(struct proposer *proposer, const struct statement *statement)
+{
+    propose(proposer, (struct edit){arena_format(proposer->arena, "delete '%s' on line %d",
+                                                 text_of(proposer, statement), statement->line),
+                                    {removal(statement->line)}});
+}
+
+static bool is_blank(const char *line)
+{
+    line += strspn(line, " \t");
+    return !*line || *line == '#';
+}
+
+static void propose_move(struct proposer *proposer, const struct statement *statement, int past)
+{
+    if (past < 1 || past > proposer->program->line_count ||
+        is_blank(proposer->program->lines[past - 1]))
+        return;
+    const char *text = text_of(proposer, statement);
+    bool goes_down = past > statement->line;
+    propose(proposer,
+            (struct edit){arena_format(proposer->arena, "move '%s' from line %d to %s line %d",
+                                       text, statement->line, goes_down ? "after" : "before", past),
+                          {removal(statement->line), {past + goes_down, text, statement->line}}});
+}
+
+static const struct statement *command_on(const struct program *program, int line)
+{
+    array_each(statement, &program->statements)
+        if ((*statement)->line == line && (*statement)->kind == STATEMENT_COMMAND)
+            return *statement;
+    return NULL;
+}
+
+static const char *label_of(const struct proposer *proposer, const struct statement *command)
+{
+    const char *text = text_of(proposer, command);
+    const char *subscript = command->engine.subscripts[0] ? strchr(text, ']') : text;
+    return arena_substring(proposer->arena, text, strchr(subscript, ':') - text);
+}
+
+static void propose_additions(struct proposer *proposer)
+{
+    struct arena *arena = proposer->arena;
+    const struct statement *earlier =
+        command_on(proposer->program, proposer->finding->earlier.place.line);
+    const struct statement *later =
+        command_on(proposer->program, proposer->finding->later.place.line);
+    if (!earlier || !later)
+        return;
+    const char *drain = arena_format(arena, "%s: drain", label_of(proposer, later));
+    propose(proposer,
+            (struct edit){arena_format(arena, "add '%s' before line %d", drain, later->line),
+                          {{later->line, drain}}});
+    const char *name = arena_format(arena, "after_line_%d", earlier->line);
+    const char *signal = arena_format(arena, "%s: signal %s", label_of(proposer, earlier), name);
+    const char *wait = arena_format(arena, "%s: wait %s", label_of(proposer, later), name);
+    propose(proposer,
+            (struct edit){
+                arena_format(arena, "add an event, with '%s' after line %d and '%s' before line %d",
+                             signal, earlier->line, wait, later->line),
+                {{1, arena_format(arena, "event %s", name)},
+                 {earlier->line + 1, signal},
+                 {later->line, wait}}});
+}
+
+static bool is_nearby(const struct finding *finding, const struct statement *statement)
+{
+    array_each(note, &finding->notes)
+        if (abs(note->place.line - statement->line) <= NEARBY_LINES)
+            return true;
+    return abs(finding->place.line - statement->line) <= NEARBY_LINES;
+}
+
+edit_list sync_propose_edits(struct arena *arena, const struct program *program,
+                             const struct finding *finding)
+{
+    struct proposer proposer = {arena, program, finding};
+    ARRAY(const struct statement *) nearby = {0};
+    array_each(statement, &program->statements) {
+        if (!is_nearby(finding, *statement))
+            continue;
+        propose_conditions(&proposer, *statement);
+        if (is_synchronisation(*statement))
+            array_push(arena, &nearby, *statement);
+    }
+    array_each(statement, &nearby) {
+        propose_plain_signal(&proposer, *statement);
+        propose_amounts(&proposer, *statement);
+        propose_removal(&proposer, *statement);
+    }
+    for (int distance = 1; distance <= FARTHEST_MOVE; distance++) {
+        array_each(statement, &nearby) {
+            propose_move(&proposer, *statement, (*statement)->line + distance);
+            propose_move(&proposer, *statement, (*statement)->line - distance);
+        }
+    }
+    propose_additions(&proposer);
+    return proposer.edits;
+}
+
+const char *sync_apply_edit(struct arena *arena, const struct program *program,
+                            const struct edit *edit, index_list *origins)
+{
+    struct text text = {arena};
+    for (int line = 1; line <= program->line_count + 1; line++) {
+        bool stays = line <= program->line_count;
+        for (const struct change *change = edit->changes; change < edit->changes + MOST_CHANGES;
+             change++) {
+            stays &= !(change->line == line && change->removes);
+            if (change->line != line || !change->inserted)
+                continue;
+            text_add(&text, change->inserted);
+            text_add(&text, "\n");
+            array_push(arena, origins, change->origin);
+        }
+        if (stays) {
+            text_add(&text, program->lines[line - 1]);
+            text_add(&text, "\n");
+            array_push(arena, origins, line);
+        }
+    }
+    return text_string(&text);
+}

@@ -1,0 +1,31 @@
+/* Small changes to a program's synchronisation that might remove a finding. */
+#ifndef SYNC_REPORT_EDITS_H
+#define SYNC_REPORT_EDITS_H
+
+#include "sync/report/report.h"
+
+enum { MOST_CHANGES = 3 };
+
+struct change {
+    int line;
+    const char *inserted; /* before that line, or NULL */
+    int origin;           /* the line that the insertion stands for, or 0 */
+    bool removes;
+};
+
+struct edit {
+    const char *advice; /* "move line 12 before line 9" */
+    struct change changes[MOST_CHANGES];
+};
+
+typedef ARRAY(struct edit) edit_list;
+
+/* The smallest first. */
+edit_list sync_propose_edits(struct arena *arena, const struct program *program,
+                             const struct finding *finding);
+
+/* `origins` gets, for each line of the result, the line that it was. */
+const char *sync_apply_edit(struct arena *arena, const struct program *program,
+                            const struct edit *edit, index_list *origins);
+
+#endif

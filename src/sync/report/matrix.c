@@ -1,0 +1,145 @@
+/* Which settings were covered, and how each came out. */
+#include "sync/report/report.h"
+
+#include <inttypes.h>
+
+enum { MOST_COLUMNS = 10 };
+
+static const char *result_of(struct arena *arena, const struct outcome *outcome)
+{
+    if (outcome->faults)
+        return sync_faults_text(arena, outcome->faults);
+    return outcome->is_complete ? "ok" : "undecided";
+}
+
+static void add_timing(struct value *entry, const struct outcome *outcome)
+{
+    const struct timing *timing = &outcome->timing;
+    if (timing->ends)
+        value_add_integer(entry, "time", timing->total);
+    else
+        value_add_text(entry, "time", NULL);
+    value_add_boolean(entry, "time_is_valid", is_proved(outcome));
+    value_add_integer(entry, "lower_bound", timing->bound);
+    value_add_integer(entry, "commands", timing->commands);
+    value_add_integer(entry, "sync_operations", timing->sync_operations);
+    struct value *engines = value_add_list(entry, "engines");
+    array_each(engine, &timing->engines) {
+        struct value *object = value_add_object(engines, NULL);
+        value_add_text(object, "name", engine->name);
+        value_add_integer(object, "busy", engine->busy);
+        value_add_integer(object, "waiting", engine->waiting);
+        value_add_integer(object, "idle_gaps", engine->gaps);
+        value_add_integer(object, "longest_gap", engine->longest_gap);
+    }
+}
+
+static void write_settings(struct report *report)
+{
+    static const char *const methods[] = {[METHOD_CLOCKS] = "happens-before",
+                                          [METHOD_FREEZING] = "freezing",
+                                          [METHOD_SEARCH] = "search"};
+    struct value *list = verdict_set_list(report->verdict, "settings");
+    array_each(outcome, &report->outcomes) {
+        struct value *entry = value_add_object(list, NULL),
+                     *values = value_add_object(entry, "params");
+        for (size_t i = 0; report->program && i < report->program->parameters.count; i++)
+            value_add_integer(values, report->program->parameters.items[i].variable->name,
+                              outcome->values[i]);
+        struct value *errors = value_add_list(entry, "errors");
+        for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+            if (outcome->faults & fault_bit(kind))
+                value_add_text(errors, NULL, sync_fault_names[kind]);
+        value_add_text(entry, "result",
+                       outcome->faults        ? "unsafe"
+                       : outcome->is_complete ? "safe"
+                                              : "undecided");
+        value_add_boolean(entry, "errors_are_complete", outcome->is_complete);
+        value_add_text(entry, "method", methods[outcome->method]);
+        add_timing(entry, outcome);
+    }
+}
+
+static void add_values(struct text *text, const struct parameter *parameter)
+{
+    const int64_t *values = parameter->values.items;
+    for (size_t first = 0, last; first < parameter->values.count; first = last + 1) {
+        for (last = first; last + 1 < parameter->values.count && values[last] < INT64_MAX &&
+                           values[last + 1] == values[last] + 1;)
+            last++;
+        last = last - first < 2 ? first : last;
+        text_format(text, "%s%" PRId64, first ? ", " : "", values[first]);
+        if (last > first)
+            text_format(text, " to %" PRId64, values[last]);
+    }
+}
+
+static void state_coverage(struct report *report)
+{
+    struct text text = {report->arena};
+    array_each(parameter, &report->program->parameters) {
+        text_format(&text, "%s%s = ", text.length ? "; " : "", parameter->variable->name);
+        add_values(&text, parameter);
+    }
+    verdict_assume(report->verdict, "The check covers %s; and no other setting.",
+                   text_string(&text));
+}
+
+static const char *trip_counts_of(const struct report *report, const struct outcome *outcome)
+{
+    struct text text = {report->arena};
+    for (size_t i = 0; i < report->program->parameters.count; i++)
+        if (report->program->parameters.items[i].is_trip_count)
+            text_format(&text, "%s%s=%" PRId64, text.length ? " " : "",
+                        report->program->parameters.items[i].variable->name, outcome->values[i]);
+    return text.length ? text_string(&text) : "result";
+}
+
+/* Every mode has the same trip counts, in the same order. Where they are many, they go down. */
+static void write_grid(struct report *report, enum prominence prominence)
+{
+    struct arena *arena = report->arena;
+    size_t modes = report->modes.count, counts = report->outcomes.count / modes;
+    const struct outcome **grid = arena_array(arena, const struct outcome *, modes *counts);
+    size_t *filled = arena_array(arena, size_t, modes);
+    array_each(outcome, &report->outcomes)
+        grid[outcome->mode * counts + filled[outcome->mode]++] = outcome;
+    const char **mode_names = arena_array(arena, const char *, modes);
+    const char **count_names = arena_array(arena, const char *, counts);
+    for (size_t i = 0; i < modes; i++)
+        mode_names[i] = *report->modes.items[i].name ? report->modes.items[i].name : "all";
+    for (size_t i = 0; i < counts; i++)
+        count_names[i] = trip_counts_of(report, grid[i]);
+    bool turned = counts > MOST_COLUMNS && counts > modes;
+    size_t rows = turned ? counts : modes, width = turned ? modes : counts;
+    struct column *columns = arena_array(arena, struct column, width + 2);
+    columns[0] = turned ? (struct column){"trips", "trips"} : (struct column){"mode", "mode"};
+    for (size_t i = 0; i < width; i++)
+        columns[i + 1].key = columns[i + 1].label = (turned ? mode_names : count_names)[i];
+    struct verdict_table *table =
+        verdict_table(report->verdict, "matrix", "Settings", prominence, columns);
+    for (size_t row = 0; row < rows; row++) {
+        verdict_cell_text(table, "%s", (turned ? count_names : mode_names)[row]);
+        for (size_t i = 0; i < width; i++)
+            verdict_cell_text(table, "%s",
+                              result_of(arena, grid[turned ? i * counts + row : row * counts + i]));
+    }
+}
+
+void sync_write_matrix(struct report *report)
+{
+    size_t partial = 0;
+    write_settings(report);
+    array_each(outcome, &report->outcomes)
+        partial += outcome->faults && !outcome->is_complete;
+    if (partial)
+        verdict_assume(
+            report->verdict,
+            "In %zu failing setting%s, the search for further kinds of fault was cut short.",
+            partial, plural(partial));
+    if (!report->program || !report->program->parameters.count)
+        return;
+    state_coverage(report);
+    write_grid(report,
+               makespan_verdict_status(report->verdict) == MAKESPAN_OK ? DETAIL : FIRST_SCREEN);
+}

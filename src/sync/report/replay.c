@@ -1,0 +1,227 @@
+/* Gives a witness's steps times: each command takes its nominal time, or longer where the order of
+ * the steps needs that. */
+#include "sync/report/replay.h"
+
+#include <inttypes.h>
+
+enum { MOST_MOMENTS = 200, CENTRAL_MOMENTS = 5, MOST_STRETCHES_NAMED = 3 };
+
+static bool find_steps(struct replay *replay, struct run_plan plan)
+{
+    struct machine *machine = sync_machine_create(replay->arena, replay->trace, WATCH_VERSIONS);
+    plan.stop_at = fault_bit(replay->fault.kind);
+    replay->steps.count = 0;
+    sync_run_recorded(machine, &plan, &replay->steps);
+    const struct fault *fault = &machine->faults[replay->fault.kind];
+    return machine->found & plan.stop_at && fault->op == replay->fault.op &&
+           fault->other == replay->fault.other;
+}
+
+/* What is still running at the fault goes on past it, and in-order engines stay in order. */
+static void end_running_commands(struct replay *replay, int64_t now)
+{
+    array_each(engine, &replay->trace->engines) {
+        int64_t latest = now;
+        array_each(command, &engine->commands) {
+            if (!is_running(replay->machine, *command))
+                continue;
+            int64_t end = replay->start[*command] + operation_at(replay->trace, *command)->amount;
+            replay->end[*command] = end > latest ? end : latest == now ? now + 1 : latest;
+            latest = finishes_in_order(engine) ? replay->end[*command] : now;
+        }
+    }
+}
+
+static void play(struct replay *replay)
+{
+    int64_t now = 0;
+    array_each(step, &replay->steps) {
+        uint32_t index = op_of(*step);
+        const struct operation *op = operation_at(replay->trace, index);
+        if (is_end(*step) && op->kind == OP_COMMAND && replay->start[index] + op->amount > now)
+            now = replay->start[index] + op->amount;
+        if (op->kind == OP_WAIT)
+            replay->released_by[index] = replay->machine->objects[op->object].raised_by;
+        if (!is_end(*step) || op->kind == OP_SIGNAL)
+            replay->start[index] = now;
+        replay->end[index] = now;
+        sync_take(replay->machine, *step);
+    }
+    end_running_commands(replay, now);
+}
+
+struct replay *sync_replay(struct arena *arena, const struct trace *trace,
+                           const struct witness *witness)
+{
+    size_t count = trace->operations.count;
+    struct replay *replay = arena_new(arena, struct replay);
+    *replay = (struct replay){arena,
+                              trace,
+                              witness->fault,
+                              witness->plan.held_count == 1 ? witness->plan.held[0] : NONE,
+                              witness->steps.items != NULL,
+                              witness->steps,
+                              sync_machine_create(arena, trace, 0),
+                              .start = arena_array(arena, int64_t, count),
+                              .end = arena_array(arena, int64_t, count),
+                              .released_by = arena_array(arena, uint32_t, count)};
+    /* The plainest story is one that needs nothing unusual. */
+    if (!replay->has_own_order && find_steps(replay, (struct run_plan){PACE_NOMINAL})) {
+        replay->held = NONE;
+    } else if (!replay->has_own_order) {
+        find_steps(replay, witness->plan);
+        replay->has_own_order = witness->plan.pace == PACE_INSTANT;
+    }
+    play(replay);
+    return replay;
+}
+
+/* ---- Telling it */
+
+static bool is_among(const index_list *list, uint32_t item)
+{
+    array_each(member, list)
+        if (*member == item)
+            return true;
+    return false;
+}
+
+/* The version that a read finds: the first that is wrong, if any is. */
+static void add_version_found(struct text *text, const struct machine *machine,
+                              const struct access *read)
+{
+    cell_each(walk, machine->trace, read) {
+        int64_t version;
+        bool known = sync_version_at(machine, walk.cell, &version);
+        if (known && version == read->version)
+            continue;
+        if (known)
+            text_format(text, "@%" PRId64, version);
+        text_format(text, "%s instead of @%" PRId64, known ? "" : " with no version",
+                    read->version);
+        return;
+    }
+    text_format(text, "@%" PRId64, read->version);
+}
+
+static const char *stamped_accesses(struct arena *arena, const struct machine *machine, uint32_t op)
+{
+    struct text text = {arena};
+    int mode = -1;
+    access_each(access, machine->trace, operation_at(machine->trace, op)) {
+        if (access->mode == mode)
+            text_add(&text, ", ");
+        else
+            text_format(&text, "%s%s ", text.length ? "; " : "", sync_access_modes[access->mode]);
+        mode = access->mode;
+        text_add(&text, sync_region_text(arena, machine->trace, access));
+        if (access->has_version && mode == ACCESS_READ)
+            add_version_found(&text, machine, access);
+        else if (access->has_version)
+            text_format(&text, "@%" PRId64, access->version);
+    }
+    return text_string(&text);
+}
+
+static bool concerns_fault(const struct replay *replay, const struct operation *op)
+{
+    const struct operation *faulty = operation_at(replay->trace, replay->fault.op);
+    if (faulty->kind != OP_SIGNAL && faulty->kind != OP_WAIT)
+        return op->kind == OP_COMMAND;
+    return (op->kind == OP_SIGNAL || op->kind == OP_WAIT) && op->object == faulty->object;
+}
+
+/* A signal is shown when it fires, and all else when it begins. */
+static bool is_shown_at(const struct replay *replay, uint32_t step)
+{
+    return is_end(step) == (operation_at(replay->trace, op_of(step))->kind == OP_SIGNAL);
+}
+
+/* The position of the `count`-th last step that is shown, of all or of those near the fault. */
+static size_t tail_start(const struct replay *replay, size_t count, bool near_fault)
+{
+    size_t at = replay->steps.count;
+    while (at > 0 && count > 0) {
+        uint32_t step = replay->steps.items[--at];
+        count -= is_shown_at(replay, step) &&
+                 (!near_fault || concerns_fault(replay, operation_at(replay->trace, op_of(step))));
+    }
+    return at;
+}
+
+static struct moment moment_of(struct arena *arena, const struct replay *replay,
+                               const struct machine *machine, uint32_t index)
+{
+    const struct trace *trace = replay->trace;
+    const struct operation *op = operation_at(trace, index);
+    bool is_command = op->kind == OP_COMMAND;
+    bool is_faulty = index == replay->fault.op || index == replay->fault.other;
+    return (struct moment){arena_string(arena, engine_of(trace, op)->name),
+                           sync_action_text(arena, trace, index),
+                           sync_trip_text(arena, trace, index),
+                           is_command ? stamped_accesses(arena, machine, index) : "",
+                           place_of(trace, index).line,
+                           replay->start[index],
+                           replay->end[index],
+                           is_command ? op->amount : 0,
+                           is_faulty    ? SPAN_FAULT
+                           : is_command ? SPAN_PLAIN
+                                        : SPAN_WAITING,
+                           is_command};
+}
+
+static void list_moments(struct arena *arena, const struct replay *replay,
+                         const index_list *central, moment_list *moments)
+{
+    struct machine *machine = sync_machine_create(replay->arena, replay->trace, WATCH_VERSIONS);
+    size_t shown_from = tail_start(replay, MOST_MOMENTS, false);
+    size_t central_from = tail_start(replay, CENTRAL_MOMENTS, true);
+    for (size_t at = 0; at < replay->steps.count; at++) {
+        uint32_t step = replay->steps.items[at], index = op_of(step);
+        bool is_central =
+            is_among(central, index) || (replay->held != NONE && index == op_of(replay->held)) ||
+            (at >= central_from && concerns_fault(replay, operation_at(replay->trace, index)));
+        if (is_shown_at(replay, step) && (is_central || at >= shown_from)) {
+            array_push(arena, moments, moment_of(arena, replay, machine, index));
+            array_last(moments).is_central = is_central;
+        }
+        sync_take(machine, step);
+    }
+}
+
+static const char *condition_of(struct arena *arena, const struct replay *replay)
+{
+    struct text text = {arena};
+    size_t stretched = 0;
+    if (replay->held != NONE && has_happened(replay->machine, replay->held))
+        text_format(&text, "if %s is held up until time %" PRId64,
+                    sync_operation_text(arena, replay->trace, op_of(replay->held)),
+                    replay->start[op_of(replay->held)]);
+    else if (replay->held != NONE)
+        text_format(&text, "if %s is held up",
+                    sync_operation_text(arena, replay->trace, op_of(replay->held)));
+    for (size_t at = replay->steps.count; at-- > 0;) {
+        uint32_t step = replay->steps.items[at], index = op_of(step);
+        const struct operation *op = operation_at(replay->trace, index);
+        int64_t takes = replay->end[index] - replay->start[index];
+        bool waits_anyway = op->object != NONE || replay->fault.kind == FAULT_DEADLOCK;
+        if (is_end(step) || op->kind != OP_COMMAND || takes == op->amount || waits_anyway ||
+            ++stretched > MOST_STRETCHES_NAMED)
+            continue;
+        text_format(&text, "%s %s takes %" PRId64 " rather than %" PRId64,
+                    text.length ? " and" : "if", sync_operation_text(arena, replay->trace, index),
+                    takes, op->amount);
+    }
+    if (stretched > MOST_STRETCHES_NAMED)
+        text_format(&text, " and %zu more take longer", stretched - MOST_STRETCHES_NAMED);
+    if (replay->has_own_order)
+        text_add(&text, text.length ? ", in the order shown" : "in the order shown");
+    return text.length ? text_string(&text) : "with the nominal durations";
+}
+
+void sync_tell_replay(struct arena *arena, const struct replay *replay, const index_list *central,
+                      struct finding *finding)
+{
+    list_moments(arena, replay, central, &finding->counterexample);
+    finding->condition = condition_of(arena, replay);
+}

@@ -1,0 +1,36 @@
+/* A counterexample: a witness played again, with times and version stamps. */
+#ifndef SYNC_REPORT_REPLAY_H
+#define SYNC_REPORT_REPLAY_H
+
+#include "sync/report/report.h"
+
+struct replay {
+    struct arena *arena;
+    const struct trace *trace;
+    struct fault fault;
+    uint32_t held;      /* a step that was delayed, or NONE */
+    bool has_own_order; /* the search chose the steps, so more than durations may matter */
+    index_list steps;
+    struct machine *machine; /* as the fault left it */
+    /* For each operation that began: */
+    int64_t *start, *end;
+    uint32_t *released_by; /* of a wait: the last signal on its object before it passed, or NONE */
+};
+
+NEVER_NULL struct replay *sync_replay(struct arena *arena, const struct trace *trace,
+                                      const struct witness *witness);
+
+/* Fills in the finding's counterexample. `central` are the operations that it is about. */
+void sync_tell_replay(struct arena *arena, const struct replay *replay, const index_list *central,
+                      struct finding *finding);
+
+/* ---- diagnose.c */
+
+/* The two commands of a race in the order that was most likely meant. */
+struct suspect sync_orient_race(const struct decision *decision, struct fault fault);
+
+/* Fills in all of a finding but its settings. */
+void sync_diagnose(struct arena *arena, const struct decision *decision,
+                   const struct witness *witness, struct finding *finding);
+
+#endif

@@ -1,0 +1,218 @@
+/* `makespan check`: from a program or a recording to a verdict. */
+#include "sync/report/report.h"
+
+#include "base/control.h"
+#include "base/file.h"
+
+#include <inttypes.h>
+
+#define MOST_SOURCE_BYTES (16 * MEBIBYTE)
+
+static struct report *start_report(struct arena *arena, makespan_verdict *verdict,
+                                   const makespan_check_options *options)
+{
+    struct report *report = arena_new(arena, struct report);
+    *report = (struct report){arena,
+                              verdict,
+                              .finding_numbers = {arena},
+                              .featured = NONE,
+                              .facts_by_mode = {arena},
+                              .proof_shapes = {arena}};
+    if (options)
+        report->options = *options;
+    if (report->options.budget <= 0)
+        report->options.budget = SYNC_DEFAULT_BUDGET;
+    return report;
+}
+
+static void check_trace(struct report *report, struct arena *arena, const struct trace *trace)
+{
+    const makespan_check_options *options = &report->options;
+    const struct decision *decision = sync_decide(arena, trace, options->budget, options->control);
+    struct outcome *outcome = &array_last(&report->outcomes);
+    size_t known_findings = report->findings.count;
+    outcome->faults = decision->faults;
+    outcome->is_complete = decision->is_complete;
+    outcome->method = decision->method;
+    sync_gather_findings(report, decision);
+    sync_gather_warnings(report, decision);
+    sync_gather_timing(report, decision);
+    if (options->explain_line)
+        sync_explain_reads(report, decision);
+    if (options->events && outcome->is_largest)
+        sync_list_events(report, decision);
+    if (options->vary && (outcome->is_largest || report->findings.count > known_findings))
+        sync_sweep_speeds(report, decision);
+}
+
+static void write_headline(struct report *report)
+{
+    struct arena *arena = report->arena;
+    size_t total = report->outcomes.count, failing = 0, undecided = 0, faults = 0;
+    array_each(outcome, &report->outcomes) {
+        failing += outcome->faults != 0;
+        undecided += !outcome->faults && !outcome->is_complete;
+    }
+    array_each(finding, &report->findings)
+        faults += !(*finding)->cause;
+    const char *share = total == 1 ? ""
+                                   : arena_format(arena, " in %zu of %zu settings",
+                                                  failing ? failing : undecided, total);
+    if (failing)
+        verdict_headline(report->verdict, "Unsafe%s: %zu fault%s%s.", share, faults, plural(faults),
+                         undecided ? arena_format(arena, "; %zu more undecided", undecided) : "");
+    else if (undecided)
+        verdict_headline(
+            report->verdict,
+            "Undecided%s: the budget of %s steps ran out before a fault or a proof was "
+            "found. Raise --budget, or lower the trip counts with --set.",
+            share, text_count(arena, report->options.budget));
+    else if (total == 1)
+        verdict_headline(report->verdict, "Safe for all timings.");
+    else
+        verdict_headline(report->verdict, "Safe for all timings in all %zu settings.", total);
+    verdict_set_status(report->verdict, failing     ? MAKESPAN_FAULT
+                                        : undecided ? MAKESPAN_UNDECIDED
+                                                    : MAKESPAN_OK);
+}
+
+static void finish_report(struct report *report)
+{
+    if (report->program)
+        sync_find_cures(report);
+    write_headline(report);
+    sync_write_findings(report);
+    sync_write_warnings(report);
+    sync_write_matrix(report);
+    sync_write_modes(report);
+    sync_write_timing(report);
+    verdict_option(report->verdict, "budget", "%" PRId64, report->options.budget);
+    if (report->options.set && *report->options.set)
+        verdict_option(report->verdict, "set", "%s",
+                       text_join(report->arena, report->options.set, " "));
+    if (report->options.explain_line && !report->proofs)
+        verdict_note(report->verdict, "Line %d reads nothing in any setting.",
+                     report->options.explain_line);
+    arena_destroy(report->featured_arena);
+}
+
+static void add_outcome(struct report *report, const int64_t *values, struct map *modes)
+{
+    const struct program *program = report->program;
+    struct outcome outcome = {values, sync_setting_text(report->arena, program, values),
+                              .is_largest = true};
+    struct text mode = {report->arena};
+    for (size_t i = 0; i < program->parameters.count; i++) {
+        const struct parameter *parameter = &program->parameters.items[i];
+        if (!parameter->is_trip_count)
+            text_format(&mode, "%s%s=%" PRId64, mode.length ? " " : "", parameter->variable->name,
+                        values[i]);
+        array_each(other, &parameter->values)
+            outcome.is_largest &= !parameter->is_trip_count || *other <= values[i];
+    }
+    if (map_get_name(modes, text_string(&mode)) == MAP_ABSENT) {
+        map_put_name(modes, text_string(&mode), report->modes.count);
+        array_push(report->arena, &report->modes, (struct mode){text_string(&mode)});
+    }
+    outcome.mode = map_get_name(modes, text_string(&mode));
+    array_push(report->arena, &report->outcomes, outcome);
+}
+
+static bool check_explained_line(const struct program *program, int line, makespan_error *error)
+{
+    array_each(statement, &program->statements)
+        array_each(region, &(*statement)->regions)
+            if ((*statement)->line == line && region->mode != ACCESS_WRITE)
+                return true;
+    error_set(error, MAKESPAN_BAD_INPUT, (struct place){program->path, line, 0},
+              "there is no command that reads on this line, so there is nothing to explain");
+    error_excerpt(error, program->text);
+    return false;
+}
+
+struct report *sync_check_program(struct arena *arena, makespan_verdict *verdict,
+                                  const struct program *program,
+                                  const makespan_check_options *options, makespan_error *error)
+{
+    struct report *report = start_report(arena, verdict, options);
+    setting_list settings = {0};
+    struct map modes = {arena};
+    report->program = program;
+    report->source = program->text;
+    report->sites = program->sites.items;
+    report->site_count = program->sites.count;
+    if (!sync_list_settings(arena, program, &settings, error) ||
+        (report->options.explain_line &&
+         !check_explained_line(program, report->options.explain_line, error)))
+        return NULL;
+    array_each(setting, &settings) {
+        struct arena *passing = arena_create();
+        add_outcome(report, *setting, &modes);
+        control_progress(report->options.control, "checking setting %zu of %zu",
+                         report->outcomes.count, settings.count);
+        struct trace *trace =
+            sync_expand(passing, program, *setting, (struct expansion_options){0}, error);
+        if (trace)
+            check_trace(report, passing, trace);
+        arena_destroy(passing);
+        if (!trace) {
+            arena_destroy(report->featured_arena);
+            return NULL;
+        }
+    }
+    finish_report(report);
+    return report;
+}
+
+makespan_verdict *sync_check_recording(const char *name, const struct trace *trace,
+                                       size_t site_count, const makespan_check_options *options,
+                                       makespan_error *error)
+{
+    if (options && options->set && *options->set) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "a recording has no parameters to set");
+        return NULL;
+    }
+    struct arena *arena = arena_create();
+    makespan_verdict *verdict = verdict_create("check", name);
+    struct report *report = start_report(arena, verdict, options);
+    report->sites = trace->sites;
+    report->site_count = site_count;
+    array_push(arena, &report->modes, (struct mode){""});
+    array_push(arena, &report->outcomes, (struct outcome){.name = "", .is_largest = true});
+    check_trace(report, arena, trace);
+    finish_report(report);
+    verdict_assume(
+        verdict, "Only the calls that were recorded are covered, and no other mode or trip count.");
+    arena_destroy(arena);
+    return verdict;
+}
+
+makespan_verdict *makespan_check_text(const char *name, const char *text,
+                                      const makespan_check_options *options, makespan_error *error)
+{
+    struct arena *arena = arena_create();
+    makespan_verdict *verdict = verdict_create("check", name);
+    struct program *program = sync_parse(arena, name, text, error);
+    if (!program || !sync_override(arena, program, options ? options->set : NULL, error) ||
+        !sync_check_program(arena, verdict, program, options, error)) {
+        makespan_verdict_free(verdict);
+        verdict = NULL;
+    }
+    arena_destroy(arena);
+    return verdict;
+}
+
+const char *sync_read_source(struct arena *arena, const char *path, makespan_error *error)
+{
+    return file_read_text(arena, path, MOST_SOURCE_BYTES, NULL, error);
+}
+
+makespan_verdict *makespan_check_file(const char *path, const makespan_check_options *options,
+                                      makespan_error *error)
+{
+    struct arena *arena = arena_create();
+    const char *text = sync_read_source(arena, path, error);
+    makespan_verdict *verdict = text ? makespan_check_text(path, text, options, error) : NULL;
+    arena_destroy(arena);
+    return verdict;
+}

@@ -1,0 +1,140 @@
+/* Checks each setting in turn, gathers what the user should know, and writes the verdict.
+ *
+ * A setting's trace lasts only while it is looked at, so all that is kept here is text and numbers.
+ */
+#ifndef SYNC_REPORT_REPORT_H
+#define SYNC_REPORT_REPORT_H
+
+#include "sync/check/decide.h"
+#include "sync/language/program.h"
+#include "sync/report/describe.h"
+#include "verdict/verdict.h"
+
+#include <makespan/sync.h>
+
+struct engine_time {
+    const char *name;
+    int64_t busy, waiting, gaps, longest_gap;
+};
+
+struct timing {
+    int64_t total, bound, longest_chain, commands, sync_operations;
+    bool ends; /* the timed run did not deadlock */
+    ARRAY(struct engine_time) engines;
+};
+
+struct outcome {
+    const int64_t *values;
+    const char *name; /* "n=2 fused=0" */
+    uint32_t mode;
+    bool is_largest; /* of its mode */
+    unsigned faults;
+    bool is_complete;
+    enum method method;
+    struct timing timing;
+};
+
+/* The settings that agree in all but their trip counts. */
+struct mode {
+    const char *name;
+};
+
+struct note {
+    struct place place;
+    const char *text;
+};
+
+/* Something on the timeline. */
+struct moment {
+    const char *engine, *action, *trip, *detail;
+    int line;
+    int64_t start, end, nominal;
+    enum span_mark mark;
+    bool is_command, is_central; /* central: shown even on the first screen */
+};
+
+typedef ARRAY(struct moment) moment_list;
+
+/* One side of a race, or a stale read and its writer. */
+struct party {
+    const char *name, *engine, *trip;
+    struct place place;
+};
+
+struct finding {
+    enum fault_kind kind;
+    struct place place;
+    const char *message;
+    ARRAY(struct note) notes;
+    const char *hazard, *region;
+    struct party earlier, later;
+    const char *condition; /* under which the counterexample happens */
+    moment_list counterexample;
+    const char *help;
+    bool help_is_checked;
+    index_list settings;
+    struct finding *cause; /* an earlier finding whose cure removes this one too */
+};
+
+struct report {
+    struct arena *arena;
+    makespan_verdict *verdict;
+    makespan_check_options options;
+    const struct program *program; /* NULL for a recording */
+    const char *source;
+    const struct site *sites;
+    size_t site_count;
+    ARRAY(struct outcome) outcomes;
+    ARRAY(struct mode) modes;
+    ARRAY(struct finding *) findings;
+    struct map finding_numbers;
+    /* The setting whose times are shown: the safe one with the most commands, or NONE. */
+    uint32_t featured;
+    struct arena *featured_arena;
+    moment_list featured_run;
+    /* What warnings.c, explain.c, events.c and timing.c carry from setting to setting. */
+    struct site_facts *site_facts;
+    struct map facts_by_mode, proof_shapes;
+    struct value *proofs;
+    struct verdict_table *events, *sweep;
+};
+
+static inline bool is_proved(const struct outcome *outcome)
+{
+    return outcome->is_complete && !outcome->faults;
+}
+
+/* Each of these looks at the latest outcome, whose trace was decided as given. */
+void sync_gather_findings(struct report *report, const struct decision *decision);
+void sync_gather_warnings(struct report *report, const struct decision *decision);
+void sync_gather_timing(struct report *report, const struct decision *decision);
+void sync_sweep_speeds(struct report *report, const struct decision *decision);
+void sync_explain_reads(struct report *report, const struct decision *decision);
+void sync_list_events(struct report *report, const struct decision *decision);
+
+/* Tries small edits of the program, and makes the best the help of each finding. */
+void sync_find_cures(struct report *report);
+
+void sync_write_findings(struct report *report);
+void sync_write_warnings(struct report *report);
+void sync_write_matrix(struct report *report);
+void sync_write_modes(struct report *report);
+void sync_write_timing(struct report *report);
+/* " in all 6 settings", " with n=1; n=2 and 4 more", or "" where there is just one in all. */
+const char *sync_settings_phrase(const struct report *report, const index_list *settings);
+/* `group` tells one run's tracks from another's, and may be NULL. */
+void sync_draw_moments(struct report *report, struct timeline *timeline, const moment_list *moments,
+                       const char *group);
+
+/* Checks every setting and fills in the verdict. NULL for bad input. */
+struct report *sync_check_program(struct arena *arena, makespan_verdict *verdict,
+                                  const struct program *program,
+                                  const makespan_check_options *options, makespan_error *error);
+makespan_verdict *sync_check_recording(const char *name, const struct trace *trace,
+                                       size_t site_count, const makespan_check_options *options,
+                                       makespan_error *error);
+
+/* The text of a .sync file, within the limit on its size. */
+const char *sync_read_source(struct arena *arena, const char *path, makespan_error *error);
+
+#endif

@@ -1,0 +1,260 @@
+/* Nominal time: each engine runs one command at a time, and signals take no time. */
+#include "sync/report/report.h"
+
+#include <math.h>
+
+enum { MOST_MOMENTS = 20000 };
+
+struct engine_clock {
+    int64_t idle_since; /* when its last command ended, or its last wait */
+    int64_t last_end, started_at;
+    int running;
+};
+
+struct stopwatch {
+    const struct trace *trace;
+    struct timing *timing;
+    struct engine_clock *clocks;
+    struct arena *arena; /* for the moments; NULL where they are not wanted */
+    moment_list *moments;
+};
+
+static void add_moment(struct stopwatch *watch, uint32_t index, int64_t start, int64_t end)
+{
+    if (!watch->arena || watch->moments->count == MOST_MOMENTS)
+        return;
+    const struct trace *trace = watch->trace;
+    const struct operation *op = operation_at(trace, index);
+    array_push(watch->arena, watch->moments,
+               (struct moment){watch->timing->engines.items[op->engine].name,
+                               sync_action_text(watch->arena, trace, index),
+                               sync_trip_text(watch->arena, trace, index), "",
+                               place_of(trace, index).line, start, end,
+                               .mark = op->kind == OP_COMMAND ? SPAN_PLAIN : SPAN_WAITING});
+}
+
+static void see_command(struct stopwatch *watch, uint32_t step, const struct operation *op,
+                        int64_t now)
+{
+    struct engine_clock *clock = &watch->clocks[op->engine];
+    struct engine_time *figures = &watch->timing->engines.items[op->engine];
+    if (is_end(step)) {
+        add_moment(watch, op_of(step), clock->started_at, now);
+        clock->last_end = clock->idle_since = now;
+        clock->running--;
+        return;
+    }
+    if (!clock->running++ && now > clock->last_end) {
+        figures->gaps++;
+        if (now - clock->last_end > figures->longest_gap)
+            figures->longest_gap = now - clock->last_end;
+    }
+    clock->started_at = now;
+}
+
+static void see_step(void *user, uint32_t step, int64_t now)
+{
+    struct stopwatch *watch = user;
+    const struct operation *op = operation_at(watch->trace, op_of(step));
+    struct engine_clock *clock = &watch->clocks[op->engine];
+    watch->timing->total = now;
+    if (op->kind == OP_COMMAND) {
+        see_command(watch, step, op, now);
+    } else if (op->kind != OP_SIGNAL && !clock->running && now > clock->idle_since) {
+        watch->timing->engines.items[op->engine].waiting += now - clock->idle_since;
+        add_moment(watch, op_of(step), clock->idle_since, now);
+        clock->idle_since = now;
+    }
+}
+
+static void count_work(struct arena *arena, const struct decision *decision, struct timing *timing)
+{
+    const struct trace *trace = decision->trace;
+    timing->bound = timing->longest_chain = decision->order.longest_chain;
+    array_each(engine, &trace->engines) {
+        struct engine_time figures = {arena_string(arena, engine->name)};
+        array_each(command, &engine->commands)
+            figures.busy += operation_at(trace, *command)->amount;
+        array_push(arena, &timing->engines, figures);
+        timing->commands += engine->commands.count;
+        timing->sync_operations +=
+            engine->queue.count - engine->commands.count + engine->groups.count;
+    }
+    /* Where waiters compete, conflicting commands may come in an order with a shorter chain. */
+    if (decision->method == METHOD_SEARCH || decision->faults)
+        timing->bound = 0;
+    array_each(engine, &timing->engines)
+        timing->bound = engine->busy > timing->bound ? engine->busy : timing->bound;
+}
+
+void sync_gather_timing(struct report *report, const struct decision *decision)
+{
+    const struct trace *trace = decision->trace;
+    struct outcome *outcome = &array_last(&report->outcomes);
+    struct stopwatch watch = {
+        trace, &outcome->timing,
+        arena_array(decision->arena, struct engine_clock, trace->engines.count)};
+    count_work(report->arena, decision, &outcome->timing);
+    if (is_proved(outcome) &&
+        (report->featured == NONE ||
+         outcome->timing.commands > report->outcomes.items[report->featured].timing.commands)) {
+        arena_destroy(report->featured_arena);
+        report->featured = report->outcomes.count - 1;
+        report->featured_run = (moment_list){0};
+        watch.arena = report->featured_arena = arena_create();
+        watch.moments = &report->featured_run;
+    }
+    struct machine *machine = sync_machine_create(decision->arena, trace, 0);
+    sync_run(machine, &(struct run_plan){PACE_TIMED}, (struct observer){see_step, &watch});
+    outcome->timing.ends = !(machine->found & fault_bit(FAULT_DEADLOCK));
+}
+
+/* ---- Showing it */
+
+static void write_engines(struct report *report, const struct timing *timing)
+{
+    const char *limit = "dependencies";
+    struct arena *arena = report->arena;
+    array_each(engine, &timing->engines) {
+        bool limits = timing->bound > 0 && engine->busy == timing->bound;
+        const char *gaps =
+            engine->gaps
+                ? arena_format(arena, "%s idle gap%s, at most %s", text_count(arena, engine->gaps),
+                               plural(engine->gaps), text_count(arena, engine->longest_gap))
+                : "no idle gap";
+        verdict_resource(
+            report->verdict, engine->name,
+            timing->total ? (double)engine->busy / (double)timing->total : 0, limits,
+            arena_format(arena, "waits for %s; %s", text_count(arena, engine->waiting), gaps));
+        limit = limits ? engine->name : limit;
+    }
+    verdict_limited_by(report->verdict, limit);
+}
+
+static void write_featured(struct report *report, const struct outcome *outcome)
+{
+    struct arena *arena = report->arena;
+    const struct timing *timing = &outcome->timing;
+    const char *setting = *outcome->name ? arena_format(arena, " with %s", outcome->name) : "";
+    verdict_figure(report->verdict,
+                   (struct figure){"time", "nominal time", timing->total, NULL, FIGURE_RESULT});
+    verdict_figure(report->verdict,
+                   (struct figure){"lower_bound", "bound", timing->bound, NULL, FIGURE_BOUND,
+                                   "for any synchronisation of these commands"});
+    write_engines(report, timing);
+    verdict_note(report->verdict,
+                 "nominal time%s is %s; no synchronisation of these commands can beat %s", setting,
+                 text_count(arena, timing->total), text_count(arena, timing->bound));
+    if (report->findings.count)
+        return;
+    const char *title =
+        arena_format(arena, "Nominal run%s%s", setting,
+                     report->featured_run.count == MOST_MOMENTS ? ", at its start" : "");
+    sync_draw_moments(report, verdict_timeline(report->verdict, title, NULL), &report->featured_run,
+                      NULL);
+}
+
+static void write_times(struct report *report)
+{
+    static const struct column columns[] = {
+        {"setting", "setting"},   {"time", "time"},
+        {"lower_bound", "bound"}, {"sync_operations", "sync operations"},
+        {"validity", "time is"},  {0}};
+    struct verdict_table *table =
+        verdict_table(report->verdict, "times", "Nominal times", DETAIL, columns);
+    array_each(outcome, &report->outcomes) {
+        verdict_cell_text(table, "%s", *outcome->name ? outcome->name : "all");
+        verdict_cell_number(table, outcome->timing.ends ? (double)outcome->timing.total : NAN);
+        verdict_cell_number(table, outcome->timing.bound);
+        verdict_cell_number(table, outcome->timing.sync_operations);
+        verdict_cell_text(table, "%s",
+                          is_proved(outcome) ? "valid"
+                          : outcome->faults  ? "invalid: unsafe"
+                                             : "invalid: undecided");
+    }
+}
+
+void sync_write_timing(struct report *report)
+{
+    if (report->featured != NONE && report->outcomes.items[report->featured].timing.commands) {
+        write_featured(report, &report->outcomes.items[report->featured]);
+    } else {
+        bool is_sound = makespan_verdict_status(report->verdict) == MAKESPAN_OK;
+        verdict_limited_by(report->verdict, is_sound ? "nothing" : "safety");
+        if (is_sound)
+            verdict_note(report->verdict, "no setting issues a command");
+    }
+    if (report->program) {
+        size_t count = 0;
+        array_each(statement, &report->program->statements)
+            count += is_synchronisation(*statement);
+        verdict_figure(report->verdict,
+                       (struct figure){"sync_statements", "sync statements", count});
+        verdict_note(report->verdict, "the program has %zu sync statement%s", count, plural(count));
+    }
+    write_times(report);
+}
+
+/* ---- Sweeping the speeds */
+
+enum { USUAL_SLOWNESS = 16 };
+
+static void see_time(void *user, uint32_t step, int64_t now)
+{
+    (void)step;
+    *(int64_t *)user = now;
+}
+
+static void sweep_cell(struct report *report, const struct decision *decision,
+                       const int64_t *slowness)
+{
+    struct arena *arena = arena_create();
+    struct machine *machine =
+        sync_machine_create(arena, decision->trace, WATCH_RACES | WATCH_VERSIONS);
+    int64_t total = 0;
+    sync_run(machine, &(struct run_plan){PACE_TIMED, slowness},
+             (struct observer){see_time, &total});
+    if (machine->found)
+        verdict_cell_text(report->sweep, "%s", sync_faults_text(arena, machine->found));
+    else if (decision->faults)
+        verdict_cell_text(report->sweep, "hidden");
+    else
+        verdict_cell_text(report->sweep, "%s",
+                          verdict_quantity(arena, (double)total / USUAL_SLOWNESS, NULL));
+    arena_destroy(arena);
+}
+
+void sync_sweep_speeds(struct report *report, const struct decision *decision)
+{
+    static const int64_t factors[] = {256, 64, 32, USUAL_SLOWNESS, 8, 4, 1};
+    static const struct column columns[] = {{"case", "setting: engine"},
+                                            {"1/16", "1/16"},
+                                            {"1/4", "1/4"},
+                                            {"1/2", "1/2"},
+                                            {"1", "1"},
+                                            {"2", "2"},
+                                            {"4", "4"},
+                                            {"16", "16"},
+                                            {0}};
+    const struct trace *trace = decision->trace;
+    const char *setting = array_last(&report->outcomes).name;
+    if (!report->sweep)
+        report->sweep =
+            verdict_table(report->verdict, "speeds",
+                          "One engine at a multiple of its speed: the fault, or the time if safe",
+                          FIRST_SCREEN, columns);
+    int64_t *slowness = arena_array(decision->arena, int64_t, trace->engines.count);
+    for (size_t engine = 0; engine < trace->engines.count; engine++)
+        slowness[engine] = USUAL_SLOWNESS;
+    for (size_t engine = 0; engine < trace->engines.count; engine++) {
+        if (!trace->engines.items[engine].commands.count)
+            continue;
+        verdict_cell_text(report->sweep, "%s%s%s", setting, *setting ? ": " : "",
+                          trace->engines.items[engine].name);
+        for (size_t i = 0; i < COUNT_OF(factors); i++) {
+            slowness[engine] = factors[i];
+            sweep_cell(report, decision, slowness);
+        }
+        slowness[engine] = USUAL_SLOWNESS;
+    }
+}

@@ -1,0 +1,278 @@
+/* A trace is one setting of a program: what is put on each engine's queue, in issue order.
+ *
+ * The language and the recording API both build one through the functions here, and everything
+ * else reads it. Names, loops and expressions are gone; an operation keeps its statement and its
+ * trip only for messages.
+ */
+#ifndef SYNC_TRACE_H
+#define SYNC_TRACE_H
+
+#include "base/array.h"
+#include "base/error.h"
+#include "base/map.h"
+
+#define NONE UINT32_MAX
+
+enum {
+    MOST_ENGINES = 256,
+    MOST_OPERATIONS = 8000000,
+    MOST_ACCESSES = 8000000,
+    MOST_OBJECTS = 2000000,
+    MOST_CELLS = 8000000
+};
+/* Durations and counts stay small enough that their sums over a trace cannot overflow. */
+#define MOST_AMOUNT ((int64_t)1 << 30)
+
+typedef ARRAY(uint32_t) index_list;
+
+/* A statement, or a line of the code that was recorded. */
+struct site {
+    struct place place;
+    const char *name; /* of a command */
+};
+
+/* One trip of one loop. */
+struct frame {
+    const char *name;
+    int64_t value;
+    uint32_t variable, parent;
+};
+
+enum engine_kind { ENGINE_SERIAL, ENGINE_PIPELINED, ENGINE_UNORDERED, ENGINE_HOST };
+
+struct engine {
+    const char *name;
+    enum engine_kind kind;
+    uint32_t thread; /* that feeds it, or NONE */
+    index_list queue, commands, signals;
+    index_list groups; /* how many commands there were at each commit */
+};
+
+enum object_kind {
+    OBJECT_EVENT,
+    OBJECT_FLAG,
+    OBJECT_SEMAPHORE,
+    OBJECT_TIMELINE,
+    OBJECT_BARRIER,
+    OBJECT_COLLECTIVE
+};
+
+/* One physical slot: a scalar, or an element of an array. */
+struct object {
+    const char *name;
+    uint32_t index; /* NONE for a scalar */
+    enum object_kind kind;
+    int64_t count;          /* consumers, the initial count, a phase's size, or members */
+    uint32_t latest_signal; /* while the trace is built */
+    uint32_t thread;        /* that uses an event, or NONE */
+};
+
+/* One use of a collective: the commands that finish only once all of them have started. */
+struct meeting {
+    uint32_t object;
+    index_list members;
+};
+
+/* The places where accesses start or stop along one dimension, in order. */
+struct cuts {
+    ARRAY(int64_t) places;
+    struct map seen;
+};
+
+/* A buffer is cut into cells: rectangles that each access covers whole or not at all. */
+struct buffer {
+    const char *name;
+    int64_t rows, columns; /* no rows: one dimension; no columns: a scalar, or an address space */
+    bool is_address_space;
+    struct cuts row_cuts, column_cuts;
+    uint32_t first_cell;
+};
+
+/* An address space's places are its addresses, shifted so that they sort as signed numbers. */
+static inline int64_t place_of_address(uint64_t address)
+{
+    return (int64_t)(address ^ (uint64_t)INT64_MIN);
+}
+
+static inline uint64_t address_of_place(int64_t place)
+{
+    return (uint64_t)place ^ (uint64_t)INT64_MIN;
+}
+
+enum access_mode { ACCESS_READ, ACCESS_WRITE, ACCESS_ADD, ACCESS_ATOMIC, ACCESS_MODE_COUNT };
+
+/* Bounds are half-open. They count elements until sync_trace_finish, and cuts from then on. */
+struct access {
+    int64_t low, high, version;
+    uint32_t row_low, row_high, buffer;
+    uint8_t mode;
+    bool has_version;
+};
+
+enum operation_kind {
+    OP_COMMAND,
+    OP_SIGNAL,
+    OP_WAIT,       /* on a flag, semaphore, timeline or barrier */
+    OP_WAIT_EVENT, /* `ordinal` is the signal that it binds to, or NONE */
+    OP_WAIT_GROUP, /* for the first `high` commands of the engine `object` */
+    OP_DRAIN       /* the same, for its own engine */
+};
+
+struct operation {
+    uint8_t kind;
+    bool scoped; /* a signal with a scope, or a command inside one */
+    uint16_t engine;
+    uint32_t site, frame;
+    uint32_t position;  /* in its queue */
+    uint32_t ordinal;   /* among its engine's commands, or signals */
+    uint32_t gate;      /* the host operation that must be done first, or NONE */
+    uint32_t object;    /* for a command, its meeting or NONE */
+    uint32_t low, high; /* a command's accesses; otherwise the ordinals of the commands covered */
+    int64_t amount;     /* a duration, count, value, parity, or the groups left pending */
+};
+
+struct thread {
+    const char *name;
+    uint32_t gate;
+};
+
+struct trace {
+    struct arena *arena;
+    const struct site *sites;
+    ARRAY(struct frame) frames;
+    ARRAY(struct thread) threads;
+    ARRAY(struct engine) engines;
+    ARRAY(struct object) objects;
+    ARRAY(struct meeting) meetings;
+    ARRAY(struct buffer) buffers;
+    ARRAY(struct access) accesses;
+    ARRAY(struct operation) operations;
+    uint32_t cell_count;
+    bool demands_versions, has_flags;
+    /* While it is built: */
+    uint32_t next_access;
+    struct map open_scopes, joins, meeting_numbers;
+};
+
+/* Who issues an operation, and to which queue. */
+struct issuer {
+    uint32_t thread, engine, site, frame;
+};
+
+/* Thread 0 is there from the start. */
+NEVER_NULL struct trace *sync_trace_create(struct arena *arena);
+
+/* An error from these has no place; the caller knows it. Each new item goes last in its array. */
+void sync_add_thread(struct trace *trace, const char *name);
+void sync_add_buffer(struct trace *trace, struct buffer buffer);
+bool sync_add_engine(struct trace *trace, const char *name, enum engine_kind kind,
+                     makespan_error *error);
+bool sync_add_object(struct trace *trace, struct object object, makespan_error *error);
+
+/* Adds a region to the next command. */
+bool sync_add_access(struct trace *trace, struct access access, makespan_error *error);
+/* `collective` may be NONE. */
+bool sync_issue_command(struct trace *trace, struct issuer by, int64_t takes, uint32_t collective,
+                        makespan_error *error);
+bool sync_issue_begin(struct trace *trace, struct issuer by, uint32_t object,
+                      makespan_error *error);
+bool sync_issue_signal(struct trace *trace, struct issuer by, uint32_t object, int64_t amount,
+                       bool ends_scope, makespan_error *error);
+bool sync_issue_wait(struct trace *trace, struct issuer by, uint32_t object, int64_t amount,
+                     makespan_error *error);
+bool sync_issue_drain(struct trace *trace, struct issuer by, makespan_error *error);
+bool sync_issue_commit(struct trace *trace, struct issuer by, makespan_error *error);
+bool sync_issue_group_wait(struct trace *trace, struct issuer by, uint32_t engine, int64_t pending,
+                           makespan_error *error);
+
+/* Cuts the buffers into cells. Nothing may be added afterwards. */
+bool sync_trace_finish(struct trace *trace, makespan_error *error);
+
+/* Whether one touches a cell that the other changes, in ways that do not commute. */
+bool sync_accesses_conflict(const struct trace *trace, const struct operation *one,
+                            const struct access *its, const struct operation *other,
+                            const struct access *theirs);
+bool sync_commands_conflict(const struct trace *trace, uint32_t one, uint32_t other);
+bool sync_access_covers(const struct trace *trace, const struct access *access, uint32_t cell);
+
+static inline const struct operation *operation_at(const struct trace *trace, uint32_t index)
+{
+    return &trace->operations.items[index];
+}
+
+static inline const struct engine *engine_of(const struct trace *trace, const struct operation *op)
+{
+    return &trace->engines.items[op->engine];
+}
+
+static inline const struct object *object_of(const struct trace *trace, const struct operation *op)
+{
+    return &trace->objects.items[op->object];
+}
+
+static inline bool finishes_in_order(const struct engine *engine)
+{
+    return engine->kind != ENGINE_UNORDERED;
+}
+
+static inline bool runs_one_at_a_time(const struct engine *engine)
+{
+    return engine->kind == ENGINE_SERIAL || engine->kind == ENGINE_HOST;
+}
+
+/* Commands and signals end some time after their queue has passed them. */
+static inline bool has_end(const struct operation *op)
+{
+    return op->kind == OP_COMMAND || op->kind == OP_SIGNAL;
+}
+
+/* The engine whose commands a signal, drain or group wait covers. */
+static inline uint32_t covered_engine(const struct operation *op)
+{
+    return op->kind == OP_WAIT_GROUP ? op->object : op->engine;
+}
+
+/* Accesses of one class never race with each other; writes have none. */
+static inline uint32_t access_class(const struct trace *trace, const struct operation *op,
+                                    const struct access *access)
+{
+    if (access->mode == ACCESS_ADD)
+        return finishes_in_order(engine_of(trace, op)) ? (uint32_t)ACCESS_MODE_COUNT + op->engine
+                                                       : NONE;
+    return access->mode == ACCESS_WRITE ? NONE : access->mode;
+}
+
+struct cell_walk {
+    uint32_t cell, row_end, end, width, skip;
+};
+
+static inline struct cell_walk cell_walk_start(const struct trace *trace,
+                                               const struct access *access)
+{
+    const struct buffer *buffer = &trace->buffers.items[access->buffer];
+    uint32_t stride = buffer->column_cuts.places.count - 1, width = access->high - access->low;
+    uint32_t first = buffer->first_cell + access->row_low * stride + access->low;
+    uint32_t end = first + (access->row_high - access->row_low) * stride;
+    return (struct cell_walk){first, first + width, end, width, stride - width};
+}
+
+static inline void cell_walk_step(struct cell_walk *walk)
+{
+    if (++walk->cell == walk->row_end) {
+        walk->cell += walk->skip;
+        walk->row_end = walk->cell + walk->width;
+    }
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are names */
+#define access_each(item, trace, op)                                                              \
+    for (const struct access *item = (op)->low < (op)->high ? (trace)->accesses.items + (op)->low \
+                                                            : NULL;                               \
+         item && item < (trace)->accesses.items + (op)->high; item++)
+
+#define cell_each(walk, trace, access)                                                 \
+    for (struct cell_walk walk = cell_walk_start(trace, access); walk.cell < walk.end; \
+         cell_walk_step(&walk))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif

@@ -1,0 +1,89 @@
+/* The checker finds exactly the faults that exhaustive search does, on random programs.
+ * An argument sets how many programs there are, and a second the first seed. */
+#include "model.h"
+#include "sync/check/decide.h"
+#include "sync/language/program.h"
+#include "testing.h"
+
+#include <makespan/sync.h>
+#include <stdlib.h>
+
+#ifdef __SANITIZE_ADDRESS__
+static long program_count = 600;
+#else
+static long program_count = 3000;
+#endif
+static long first_seed;
+
+/* Reports go through far more code than decisions, so fewer are made. */
+enum { REPORT_EVERY = 20 };
+
+static void check_report(const char *text, unsigned faults)
+{
+    makespan_error error = {0};
+    makespan_check_options options = {.events = true, .vary = true};
+    makespan_verdict *verdict = makespan_check_text("random", text, &options, &error);
+    assert_non_null(verdict);
+    assert_int_equal(makespan_verdict_status(verdict), faults ? MAKESPAN_FAULT : MAKESPAN_OK);
+    assert_int_equal(makespan_verdict_count(verdict, "settings.0.errors"),
+                     __builtin_popcount(faults));
+    if (faults)
+        assert_string_equal(makespan_verdict_text(verdict, "findings.0.severity"), "error");
+    makespan_verdict_free(verdict);
+}
+
+static const struct decision *decide(struct arena *arena, const char *text)
+{
+    makespan_error error = {0};
+    const struct program *program = sync_parse(arena, "random", text, &error);
+    const struct trace *trace =
+        program ? sync_expand(arena, program, NULL, (struct expansion_options){0}, &error) : NULL;
+    if (!trace)
+        fail_msg("%s\nline %d: %s", text, error.line, error.message);
+    return sync_decide(arena, trace, SYNC_DEFAULT_BUDGET, NULL);
+}
+
+TEST(random_programs_agree_with_exhaustive_search)
+{
+    long with_fault[FAULT_KIND_COUNT] = {0}, safe_by[METHOD_SEARCH + 1] = {0}, cut_short = 0;
+    for (long seed = first_seed; seed < first_seed + program_count; seed++) {
+        struct arena *arena = arena_create();
+        struct model model = random_model(&(struct random){hash_mix(seed)});
+        const char *text = model_text(arena, &model);
+        unsigned faults = explore_model(&model);
+        const struct decision *decision = decide(arena, text);
+        bool is_part = !decision->is_complete && decision->faults && !(decision->faults & ~faults);
+        cut_short += decision->faults != faults;
+        if (!is_part && (decision->faults != faults || !decision->is_complete))
+            fail_msg("%s\nseed %ld: faults %#x, but executions reach %#x", text, seed,
+                     decision->faults, faults);
+        for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+            with_fault[kind] += faults >> kind & 1;
+        safe_by[decision->method] += !faults;
+        if (seed % REPORT_EVERY == 0)
+            check_report(text, decision->faults);
+        arena_destroy(arena);
+    }
+    print_message("%ld programs. Safe: %ld by clocks, %ld by freezing, %ld by search. "
+                  "Race %ld, stale %ld, deadlock %ld, double signal %ld, leftover %ld.\n",
+                  program_count, safe_by[METHOD_CLOCKS], safe_by[METHOD_FREEZING],
+                  safe_by[METHOD_SEARCH], with_fault[0], with_fault[1], with_fault[2],
+                  with_fault[3], with_fault[4]);
+    print_message("In %ld that fail, the search for further kinds stopped before it found all.\n",
+                  cut_short);
+    assert_true(cut_short <= program_count / 1000);
+    for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+        assert_true(with_fault[kind] > program_count / 100);
+    assert_true(safe_by[METHOD_CLOCKS] > program_count / 10 && safe_by[METHOD_SEARCH] > 0);
+}
+
+int main(int count, char **arguments)
+{
+    if (count > 1)
+        program_count = strtol(arguments[1], NULL, 10);
+    if (count > 2)
+        first_seed = strtol(arguments[2], NULL, 10);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_programs_agree_with_exhaustive_search)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
