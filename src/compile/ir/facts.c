@@ -171,10 +171,22 @@ struct ir_facts ir_facts_binary(enum ir_opcode opcode, struct ir_facts left, str
     return sharpen(unsharpened(opcode, left, right));
 }
 
+/* x & (x - 1), which ends `while (x)` within 32 trips. */
+static bool clears_lowest_one(const struct ir *ir, const struct ir_node *node)
+{
+    const struct ir_node *less = ir_at(ir, node->operands[1]);
+    return node->opcode == IR_AND && less->opcode == IR_SUBTRACT &&
+           less->operands[0] == node->operands[0] && ir_is_constant(ir, less->operands[1]) &&
+           ir_at(ir, less->operands[1])->value == 1;
+}
+
 struct ir_facts ir_derive_facts(const struct ir *ir, const struct ir_node *node)
 {
     const ir_ref *operands = ir_operands(ir, node);
     struct ir_facts first = ir_facts_of(ir, operands[0]);
+    if (ir_is_binary(node->opcode) && clears_lowest_one(ir, node))
+        return sharpen((struct ir_facts){0, first.high,
+                                         first.zeros | low_mask(trailing_ones(first.zeros) + 1)});
     if (ir_is_binary(node->opcode))
         return ir_facts_binary(node->opcode, first, ir_facts_of(ir, operands[1]));
     switch (node->opcode) {

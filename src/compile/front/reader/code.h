@@ -58,6 +58,8 @@ enum operation {
     OP_MOVE,  /* (to, from, bytes) */
     OP_FILL,  /* (to, byte, bytes) */
 
+    OP_COMPARE_BYTES, /* (left, right, bytes) */
+
     OP_CALL,   /* (function), with `arguments`, and `number` results */
     OP_ASSUME, /* (condition) */
     OP_REFUSE,

@@ -22,6 +22,7 @@ static const struct builtin BUILTINS[] = {
     {"memcpy", OP_MOVE, 3},
     {"memmove", OP_MOVE, 3},
     {"memset", OP_FILL, 3},
+    {"memcmp", OP_COMPARE_BYTES, 3},
     {"llvm.assume", OP_ASSUME, 1},
     {"llvm.expect.", OP_COPY, 1},
     {"llvm.abs.", OP_ABSOLUTE, 1},

@@ -132,6 +132,8 @@ static ir_ref load_from_target(struct memory *memory, struct access access)
     uint32_t byte;
     if (!check(memory, access, &words))
         return builder->zero;
+    if (!is_known_place(builder, access.pointer))
+        words.object = object_to_look_up(memory, words.object);
     if (is_narrow_lookup(memory, access, words.object)) {
         words.address = narrow_index(builder, access.pointer, access.size);
         return load_narrow_constant(memory, words, access.size);
@@ -247,7 +249,7 @@ void store_pointer(struct memory *memory, struct value pointer, struct value val
     store(memory, pointer, 8 * POINTER_BYTES, pointer_as_words(memory, value));
 }
 
-/* ---- memcpy, memmove and memset */
+/* ---- memmove, memset and memcmp */
 
 /* A copy goes in steps, each as large as the destination's alignment and the length allow. */
 struct copy {
@@ -304,6 +306,28 @@ void move_bytes(struct memory *memory, struct value to, struct value from, struc
     for (size_t i = 0; i < values.count && next_step(memory, &writing, &step); i++)
         transfer(memory, step, values.items[i]);
     arena_destroy(arena);
+}
+
+ir_ref compare_bytes(struct memory *memory, struct value left, struct value right,
+                     struct value length)
+{
+    struct builder *builder = memory->builder;
+    struct copy bytes;
+    ir_ref result = builder->zero;
+    if (!start_copy(memory, left, length, &bytes))
+        return result;
+    for (uint32_t at = bytes.most; at-- > 0 && !memory->error->status;) {
+        build_at(builder, builder->site, 0);
+        ir_ref counts = compare_here(builder, IR_LESS, constant(builder, at), bytes.length);
+        ir_ref first =
+            transfer(memory, moved(memory, (struct access){left, 1, counts, true}, at, 1), IR_NONE);
+        ir_ref second = transfer(
+            memory, moved(memory, (struct access){right, 1, counts, true}, at, 1), IR_NONE);
+        ir_ref difference =
+            binary(builder, IR_MULTIPLY, binary(builder, IR_SUBTRACT, first, second), counts);
+        result = selection(builder, difference, difference, result);
+    }
+    return result;
 }
 
 void fill_bytes(struct memory *memory, struct value to, ir_ref byte, struct value length)

@@ -15,6 +15,9 @@
 
 enum { CONSTANT_CACHE_SIZE = 4096 };
 
+/* Parts of an instruction that are made for it, but are none of its own steps: see build_at. */
+enum { FIRST_RESERVED_PART = UINT16_MAX - 1, FLUSH_PART = FIRST_RESERVED_PART, GUARD_PART };
+
 /* It wraps where `low` is above `high`, as that of a small signed number does. */
 struct range {
     uint32_t low, high;

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_CALL_VALUES = 128 };
+static void call_function(struct executor *executor, uint32_t global, struct value *values);
 
 static struct value raw_value_of(const struct executor *executor, operand source)
 {
@@ -27,16 +27,11 @@ struct value value_of(const struct executor *executor, operand source)
                           resolve_here(builder, value.target)};
 }
 
-static void run_call(struct executor *executor, const struct instruction *call, struct value callee)
+void call_target(struct executor *executor, const struct instruction *call, uint32_t target,
+                 struct value *results)
 {
-    struct builder *builder = &executor->builder;
     struct memory *memory = &executor->memory;
-    if (!is_constant(builder, callee.target)) {
-        refuse(memory, "data chooses the function that is called here",
-               "choose with `if` or `switch`, and call each function by its name");
-        return;
-    }
-    const struct global *global = object_of(memory, constant_value(builder, callee.target))->global;
+    const struct global *global = object_of(memory, target)->global;
     struct value values[MOST_CALL_VALUES];
     if (global && global->refusal) {
         refuse(memory, global->refusal->message, global->refusal->hint);
@@ -48,8 +43,8 @@ static void run_call(struct executor *executor, const struct instruction *call, 
         memset(values, 0, call->number * sizeof *values);
         for (uint32_t i = 0; i < call->count; i++)
             values[i] = raw_value_of(executor, call->arguments[i]);
-        call_function(executor, global - builder->program->globals.items, values);
-        memcpy(&executor->frame->slots[call->result], values, call->number * sizeof *values);
+        call_function(executor, global - executor->builder.program->globals.items, values);
+        memcpy(results, values, call->number * sizeof *values);
     }
 }
 
@@ -118,6 +113,8 @@ static struct value run_for_value(struct executor *executor, const struct instru
         first =
             narrow_integer(builder, pointer_difference(memory, first, second, instruction->number));
         return resize(builder, first, (struct integer_type){WORD_BITS, true}, 64);
+    case OP_COMPARE_BYTES:
+        return narrow_integer(builder, compare_bytes(memory, first, second, operands[2]));
     case OP_TO_INTEGER:
         return pointer_as_integer(memory, first);
     case OP_TO_POINTER:
@@ -153,7 +150,7 @@ static void run_instruction(struct executor *executor, const struct instruction 
         fill_bytes(memory, operands[0], operands[1].low, operands[2]);
         break;
     case OP_CALL:
-        run_call(executor, instruction, operands[0]);
+        call_each(executor, instruction, operands[0], &executor->frame->slots[instruction->result]);
         break;
     case OP_ASSUME:
         run_assumption(executor, operands[0].low);
@@ -235,7 +232,8 @@ static struct frame *take_frame(struct executor *executor, uint32_t global)
     return frame;
 }
 
-void call_function(struct executor *executor, uint32_t global, struct value *values)
+/* Leaves the results in `values`, which holds the arguments and has room for either. */
+static void call_function(struct executor *executor, uint32_t global, struct value *values)
 {
     struct frame *frame = take_frame(executor, global);
     const struct function *function = frame->function;
@@ -318,6 +316,7 @@ struct ir *execute_program(const struct program *program, makespan_error *error)
     struct executor *executor = arena_new(arena, struct executor);
     start_builder(&executor->builder, arena, program);
     start_memory(&executor->memory, &executor->builder, error);
+    executor->enumerator = (struct enumerator){&executor->builder, {arena}};
     executor->constants = evaluate_constants(executor);
     executor->spare_frames = arena_array(arena, struct frame *, program->globals.count);
     executor->has_path = true;

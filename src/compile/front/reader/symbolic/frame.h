@@ -2,7 +2,10 @@
 #ifndef COMPILE_FRONT_READER_SYMBOLIC_FRAME_H
 #define COMPILE_FRONT_READER_SYMBOLIC_FRAME_H
 
+#include "compile/front/reader/symbolic/enumeration.h"
 #include "compile/front/reader/symbolic/memory.h"
+
+enum { MOST_CALL_VALUES = 128 };
 
 /* A path that waits at a block. */
 struct arrival {
@@ -35,6 +38,7 @@ struct frame {
 struct executor {
     struct builder builder;
     struct memory memory;
+    struct enumerator enumerator;
     struct value *constants;
     struct frame **spare_frames; /* for each global */
     struct frame *frame;
@@ -46,8 +50,9 @@ struct executor {
 
 /* An operand that was never set reads as zero. */
 struct value value_of(const struct executor *executor, operand source);
-/* Leaves the results in `values`, which holds the arguments and has room for either. */
-void call_function(struct executor *executor, uint32_t global, struct value *values);
+/* Of the function that is a pointer's target. */
+void call_target(struct executor *executor, const struct instruction *call, uint32_t target,
+                 struct value *results);
 
 /* ---- paths.c */
 
@@ -60,6 +65,10 @@ bool resume_earliest(struct executor *executor);
 /* The value of `condition ? if_set : if_clear`. */
 struct value choose(struct executor *executor, ir_ref condition, struct value if_set,
                     struct value if_clear);
+
+/* Calls each function that `callee` may point to on a path of its own, and joins them again. */
+void call_each(struct executor *executor, const struct instruction *call, struct value callee,
+               struct value *results);
 
 /* ---- limits.c: each refuses what goes beyond them */
 

@@ -7,9 +7,6 @@
  */
 #include "compile/front/reader/symbolic/builder.h"
 
-/* The whole of a guard is made by whichever instruction needs it first, but is no step of that. */
-enum { GUARD_PART = UINT16_MAX };
-
 struct guard *branch_guard(struct builder *builder, struct guard *parent, ir_ref condition)
 {
     struct guard *guard = arena_new(builder->arena, struct guard);

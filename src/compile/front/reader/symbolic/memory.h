@@ -27,6 +27,7 @@ struct object {
     ARRAY(struct span) spans;  /* the first is the whole */
     struct map span_numbers;
     struct guard *birth;   /* of the path that made it, which is the only one to see it then */
+    uint32_t copy;         /* see object_to_look_up; 0 after a write */
     uint32_t *last_writes; /* that went into the graph, for each word */
 };
 
@@ -69,6 +70,8 @@ struct word_access {
     ir_ref address, condition;
 };
 
+/* A local that holds only constants is looked up in a constant table that is a copy of it. */
+uint32_t object_to_look_up(struct memory *memory, uint32_t object);
 ir_ref load_word(struct memory *memory, struct word_access access);
 void store_word(struct memory *memory, struct word_access access, ir_ref word);
 /* From a constant table, where the address counts elements of `size` bytes, 1 or 2. */
@@ -111,6 +114,9 @@ void store(struct memory *memory, struct value pointer, uint32_t bits, struct va
 struct value load_pointer(struct memory *memory, struct value pointer);
 void store_pointer(struct memory *memory, struct value pointer, struct value value);
 void move_bytes(struct memory *memory, struct value to, struct value from, struct value length);
+/* Negative, zero or positive. */
+ir_ref compare_bytes(struct memory *memory, struct value left, struct value right,
+                     struct value length);
 void fill_bytes(struct memory *memory, struct value to, ir_ref byte, struct value length);
 
 static inline struct object *object_of(const struct memory *memory, uint32_t target)

@@ -64,27 +64,41 @@ void abandon_path(struct executor *executor)
 
 /* ---- Meeting */
 
-/* Joins two arrivals into the first. */
-static void join(struct executor *executor, struct arrival *first, struct arrival *second)
+static void join_values(struct executor *executor, const struct meeting *meeting, uint32_t site,
+                        struct value *if_set, const struct value *if_clear, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (memcmp(&if_set[i], &if_clear[i], sizeof *if_set) == 0)
+            continue;
+        build_at(&executor->builder, site, 1 + i);
+        if_set[i] = meet_values(&executor->memory, meeting, if_set[i], if_clear[i]);
+    }
+}
+
+/* Makes the running path of two others, each with `count` values, and leaves its own in
+ * `first_values`. */
+static void join_paths(struct executor *executor, uint32_t site, struct path first,
+                       struct path second, struct value *first_values,
+                       const struct value *second_values, uint32_t count)
 {
     struct builder *builder = &executor->builder;
-    struct frame *frame = executor->frame;
-    uint32_t site = frame->function->blocks.items[frame->block].site;
-    struct meeting meeting = {IR_NONE, first->path, second->path, 1 + site % (UINT16_MAX - 2)};
+    struct meeting meeting = {IR_NONE, first, second, 1 + site % (FIRST_RESERVED_PART - 1)};
     build_at(builder, site, 0);
     builder->path.guard = meet_guards(builder, &meeting);
     meet_ranges(builder, &meeting);
-    for (uint32_t slot = 0; slot < frame->function->variable_count; slot++) {
-        if (memcmp(&first->variables[slot], &second->variables[slot], sizeof(struct value)) == 0)
-            continue;
-        build_at(builder, site, 1 + slot);
-        first->variables[slot] = meet_values(&executor->memory, &meeting, first->variables[slot],
-                                             second->variables[slot]);
-    }
+    join_values(executor, &meeting, site, first_values, second_values, count);
     meet_writes(&executor->memory, &meeting);
-    release_path(builder, first->path);
-    release_path(builder, second->path);
-    first->path = builder->path;
+    release_path(builder, first);
+    release_path(builder, second);
+}
+
+/* Joins two arrivals into the first. */
+static void join(struct executor *executor, struct arrival *first, struct arrival *second)
+{
+    struct frame *frame = executor->frame;
+    join_paths(executor, frame->function->blocks.items[frame->block].site, first->path,
+               second->path, first->variables, second->variables, frame->function->variable_count);
+    first->path = executor->builder.path;
     discard(frame, second);
 }
 
@@ -145,14 +159,18 @@ struct value choose(struct executor *executor, ir_ref condition, struct value if
 
 /* ---- Parting */
 
+static bool leaves(const struct function *function, uint32_t loop, uint32_t block)
+{
+    return function->loops.items[loop].latch < function->blocks.items[block].next_latch;
+}
+
 /* A branch that is known not to go to a block has counted a trip of each loop that it would leave.
  */
 static void note_untaken(struct frame *frame, uint32_t block)
 {
     const struct function *function = frame->function;
     for (uint32_t loop = function->blocks.items[frame->block].loop;
-         loop != NO_LOOP &&
-         function->loops.items[loop].latch < function->blocks.items[block].next_latch;
+         loop != NO_LOOP && leaves(function, loop, block);
          loop = function->loops.items[loop].parent)
         frame->loops[loop].is_counting = true;
 }
@@ -172,26 +190,83 @@ static const struct instruction *invalid_at(const struct frame *frame, uint32_t 
     return first->operation == OP_INVALID ? first : NULL;
 }
 
+/* The running path goes on where `condition` holds. Returns the rest. */
+static struct path split(struct builder *builder, ir_ref condition)
+{
+    struct path taken = share_path(builder);
+    ir_ref opposite = negation(builder, condition);
+    builder->path.guard = branch_guard(builder, taken.guard, opposite);
+    learn_condition(builder, opposite, true);
+    struct path rest = builder->path;
+    builder->path = taken;
+    builder->path.guard = branch_guard(builder, taken.guard, condition);
+    learn_condition(builder, condition, true);
+    return rest;
+}
+
+static void call_targets(struct executor *executor, const struct instruction *call, ir_ref chosen,
+                         const uint32_t *targets, size_t count, struct value *results)
+{
+    struct builder *builder = &executor->builder;
+    if (count <= 1 || call->number > MOST_CALL_VALUES) {
+        call_target(executor, call, count ? *targets : 0, results);
+        return;
+    }
+    struct value others[MOST_CALL_VALUES];
+    build_at(builder, call->site, 0);
+    struct path rest = split(builder, with_constant(builder, IR_EQUAL, chosen, *targets));
+    call_target(executor, call, *targets, results);
+    if (executor->memory.error->status)
+        return;
+    struct path first = builder->path;
+    bool has_returned = executor->has_path;
+    builder->path = rest;
+    executor->has_path = true;
+    call_targets(executor, call, chosen, targets + 1, count - 1, has_returned ? others : results);
+    if (!has_returned || executor->memory.error->status)
+        return;
+    if (executor->has_path)
+        join_paths(executor, call->site, first, builder->path, results, others, call->number);
+    else
+        builder->path = first;
+    executor->has_path = true;
+}
+
+void call_each(struct executor *executor, const struct instruction *call, struct value callee,
+               struct value *results)
+{
+    struct memory *memory = &executor->memory;
+    if (is_constant(&executor->builder, callee.target)) {
+        call_target(executor, call, constant_value(&executor->builder, callee.target), results);
+        return;
+    }
+    struct arena *arena = arena_create();
+    target_list targets = targets_of(memory, arena, callee), fitting = {0};
+    array_each(target, &targets) {
+        const struct global *global = object_of(memory, *target)->global;
+        if (global && (global->function ? global->function->parameter_count == call->count
+                                        : global->refusal != NULL))
+            array_push(arena, &fitting, *target);
+    }
+    call_targets(executor, call, callee.target, fitting.items, fitting.count, results);
+    arena_destroy(arena);
+}
+
 /* Sends the part of the running path where `condition` holds to a block. The rest runs on. */
 static void split_off(struct executor *executor, ir_ref condition, uint32_t block)
 {
     struct builder *builder = &executor->builder;
     if (ir_facts_of(builder->ir, condition).high > 1)
         condition = with_constant(builder, IR_AND, condition, 1);
-    ir_ref opposite = negation(builder, condition);
     const struct instruction *invalid = invalid_at(executor->frame, block);
     if (invalid) {
         build_at(builder, invalid->site, 0);
-        assume_here(builder, opposite);
+        assume_here(builder, negation(builder, condition));
         return;
     }
-    struct path rest = share_path(builder);
-    builder->path.guard = branch_guard(builder, rest.guard, condition);
-    learn_condition(builder, condition, true);
+    struct path rest = split(builder, condition);
     wait_at(executor, block);
     builder->path = rest;
-    builder->path.guard = branch_guard(builder, rest.guard, opposite);
-    learn_condition(builder, opposite, true);
     executor->has_path = true;
 }
 
@@ -211,6 +286,25 @@ static ir_ref test_cases(struct executor *executor, const struct instruction *br
         any = binary(builder, IR_OR, any, is_it);
     }
     return any;
+}
+
+/* In a loop that no constant seems to end, tries harder to show that a test for its end is sure. */
+static ir_ref settle_exit(struct executor *executor, const struct instruction *branch,
+                          ir_ref condition)
+{
+    struct builder *builder = &executor->builder;
+    const struct frame *frame = executor->frame;
+    uint32_t loop = frame->function->blocks.items[frame->block].loop;
+    if (branch->count != 2 || loop == NO_LOOP || frame->loops[loop].open_trips == 0 ||
+        is_constant(builder, condition))
+        return condition;
+    bool leaves_if_set = leaves(frame->function, loop, branch->cases[0].block);
+    if (leaves_if_set == leaves(frame->function, loop, branch->cases[1].block))
+        return condition;
+    ir_ref stays = leaves_if_set ? negation(builder, condition) : condition;
+    return is_impossible_here(&executor->enumerator, stays, frame->loops[loop].entry_depth)
+               ? constant(builder, leaves_if_set)
+               : condition;
 }
 
 static void close_trip(struct executor *executor, uint32_t header)
@@ -234,7 +328,7 @@ void take_branch(struct executor *executor, const struct instruction *branch)
     }
     for (uint32_t next = 0; next + 1 < branch->count;) {
         uint32_t block = branch->cases[next].block;
-        ir_ref condition = test_cases(executor, branch, &next);
+        ir_ref condition = settle_exit(executor, branch, test_cases(executor, branch, &next));
         if (condition == executor->builder.one) {
             note_untaken(frame, otherwise);
             otherwise = block;

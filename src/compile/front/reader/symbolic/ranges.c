@@ -175,6 +175,19 @@ static void learn_comparison(struct builder *builder, struct ir_node node, bool 
     }
 }
 
+/* A select whose value cannot come from one arm has taken the other. */
+static void learn_arm(struct builder *builder, struct ir_node node, struct ir_facts facts,
+                      int depth)
+{
+    for (int arm = 1; arm <= 2; arm++) {
+        struct ir_facts other = ir_facts_of(builder->ir, node.operands[3 - arm]);
+        if (other.high < facts.low || other.low > facts.high) {
+            learn(builder, node.operands[0], arm == 1, arm == 1 ? UINT32_MAX : 0, depth);
+            learn(builder, node.operands[arm], facts.low, facts.high, depth);
+        }
+    }
+}
+
 static void learn_operands(struct builder *builder, struct ir_node node, struct ir_facts facts,
                            int depth)
 {
@@ -210,6 +223,8 @@ static void learn(struct builder *builder, ir_ref word, uint32_t low, uint32_t h
     struct ir_node node = *ir_at(builder->ir, word);
     if (depth > 0 && ir_is_binary(node.opcode))
         learn_operands(builder, node, facts, depth - 1);
+    else if (depth > 0 && node.opcode == IR_SELECT)
+        learn_arm(builder, node, facts, depth - 1);
 }
 
 void learn_condition(struct builder *builder, ir_ref condition, bool holds)

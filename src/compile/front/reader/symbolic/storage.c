@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { MOST_LOCAL_WORDS = 1 << 20, MEETING_PART = UINT16_MAX - 1 };
+enum { MOST_LOCAL_WORDS = 1 << 20 };
 
 static uint32_t words_in(uint64_t bytes)
 {
@@ -150,6 +150,7 @@ static void write_known(struct memory *memory, uint32_t number, uint32_t address
     struct builder *builder = memory->builder;
     struct object *object = &memory->objects.items[number];
     uint32_t write = 0;
+    object->copy = 0;
     if (builder->path.guard == object->birth) {
         next_origin(builder, IR_STORE);
         ir_store_word(builder->ir, space_of(memory, object), address, word);
@@ -205,7 +206,8 @@ static void flush_write(struct memory *memory, uint32_t key, uint32_t number)
     write->is_in_graph = number > object->last_writes[address];
     if (write->is_in_graph)
         object->last_writes[address] = number;
-    build_at(builder, write->site, MEETING_PART);
+    object->copy = 0;
+    build_at(builder, write->site, FLUSH_PART);
     ir_ref word = write->word;
     if (builder->path.guard != object->birth) {
         ir_ref guard =
@@ -236,6 +238,49 @@ void flush_writes(struct memory *memory)
 }
 
 /* ---- Computed addresses */
+
+/* A constant table with the local's contents, or the local itself where those are not constants. */
+static uint32_t find_copy(struct memory *memory, uint32_t number)
+{
+    struct builder *builder = memory->builder;
+    struct object *object = &memory->objects.items[number];
+    uint64_t hash = number;
+    for (uint32_t address = 0; address < words_of(object); address++) {
+        ir_ref word = read_known(memory, object, address);
+        if (!is_constant(builder, word))
+            return number;
+        hash = hash_combine(hash, word);
+    }
+    if (map_get(&memory->copies, hash) != MAP_ABSENT)
+        return map_get(&memory->copies, hash);
+    if (memory->objects.count >= MOST_OBJECTS / 2)
+        return number;
+    struct global *table = arena_new(builder->arena, struct global);
+    table->bytes = words_of(object) * WORD_BYTES;
+    table->contents = arena_array(builder->arena, uint8_t, table->bytes);
+    for (uint32_t byte = 0; byte < table->bytes; byte++)
+        table->contents[byte] =
+            constant_value(builder, read_known(memory, object, byte / WORD_BYTES)) >>
+            8 * (byte % WORD_BYTES);
+    map_put(&memory->copies, hash, add_object(memory, table, table->bytes));
+    return memory->objects.count - 1;
+}
+
+uint32_t object_to_look_up(struct memory *memory, uint32_t number)
+{
+    struct builder *builder = memory->builder;
+    const struct object *object = &memory->objects.items[number];
+    if (number == MEMORY_OBJECT || object->global)
+        return number;
+    uint32_t key = object->first_key;
+    bool is_shared = !trie_next(&builder->tries, builder->path.writes, &key) ||
+                     key >= object->first_key + words_of(object);
+    if (is_shared && object->copy)
+        return object->copy;
+    uint32_t copy = find_copy(memory, number);
+    memory->objects.items[number].copy = is_shared ? copy : 0;
+    return copy;
+}
 
 static ir_ref guard_of(struct memory *memory, ir_ref condition)
 {
@@ -297,6 +342,7 @@ void store_word(struct memory *memory, struct word_access access, ir_ref word)
         return;
     }
     struct ir_region region = settled_region(memory, access);
+    memory->objects.items[access.object].copy = 0;
     ir_ref guard = guard_of(memory, access.condition);
     next_origin(builder, IR_STORE);
     ir_store(builder->ir, region, access.address, word, guard);

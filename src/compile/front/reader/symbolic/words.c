@@ -210,8 +210,33 @@ ir_ref exact_quotient(struct builder *builder, ir_ref word, uint32_t shift)
     return shift ? quotient_of(builder, word, shift, MOST_QUOTIENT_DEPTH) : word;
 }
 
+/* The value that a select may negate, or else the word itself. */
+static ir_ref unsigned_part(const struct builder *builder, ir_ref word)
+{
+    const struct ir_node *node = ir_at(builder->ir, word);
+    const struct ir_node *negated = ir_at(builder->ir, node->operands[1]);
+    bool matches = node->opcode == IR_SELECT && negated->opcode == IR_SUBTRACT &&
+                   negated->operands[0] == builder->zero &&
+                   negated->operands[1] == node->operands[2];
+    return matches ? node->operands[2] : word;
+}
+
+/* Whether a signed remainder is zero does not depend on its sign, nor, where the divisor is a power
+ * of two, on that of the dividend. */
+static ir_ref zero_together_with(struct builder *builder, ir_ref word)
+{
+    uint32_t mask;
+    word = unsigned_part(builder, word);
+    ir_ref masked = match(builder, word, IR_AND, &mask);
+    if (!masked || (mask & (mask + 1)) || unsigned_part(builder, masked) == masked)
+        return word;
+    return with_constant(builder, IR_AND, unsigned_part(builder, masked), mask);
+}
+
 ir_ref compare_here(struct builder *builder, enum ir_opcode opcode, ir_ref left, ir_ref right)
 {
+    if (opcode == IR_EQUAL && right == builder->zero)
+        left = zero_together_with(builder, left);
     ir_ref result = binary(builder, opcode, left, right);
     struct ir_facts facts = facts_here(builder, result);
     return facts.low == facts.high ? constant(builder, facts.low) : result;
