@@ -23,6 +23,13 @@ uint32_t packing_find(const struct packing *packing, const ir_ref *nodes, uint32
     return same ? number : 0;
 }
 
+bool packing_has_gap(const ir_ref *nodes, uint32_t lanes)
+{
+    while (lanes && nodes[lanes - 1] != IR_NONE)
+        lanes--;
+    return lanes > 0;
+}
+
 /* Constants and loads from known addresses are gathered when they are used, and have no packs. */
 static bool can_lead(const struct ir *ir, const struct ir_node *node)
 {
@@ -106,6 +113,8 @@ void packing_offer(struct packing *packing, const ir_ref *nodes, uint32_t lanes)
     const struct ir *ir = packing->ir;
     ir_ref leader = nodes[lanes - 1]; /* the first trip is the one most likely to be special */
     if (lanes < 2 || !can_lead(ir, ir_at(ir, leader)))
+        return;
+    if (ir_opcodes[ir_at(ir, leader)->opcode].identity != 0 && packing_has_gap(nodes, lanes))
         return;
     bool by_origin = is_enough(ir, leader, count_joining(ir, nodes, lanes, leader, true), lanes);
     if (!is_enough(ir, leader, count_joining(ir, nodes, lanes, leader, by_origin), lanes) ||

@@ -30,6 +30,9 @@ struct packing packing_choose(struct arena *arena, const struct ir *ir, uint32_t
 /* The pack with exactly these values, or 0. */
 uint32_t packing_find(const struct packing *packing, const ir_ref *nodes, uint32_t lanes);
 
+/* Whether some lane is IR_NONE. A pack with such a lane gives 0 there. */
+bool packing_has_gap(const ir_ref *nodes, uint32_t lanes);
+
 /* Packs the nodes if they are alike and have no home. */
 void packing_offer(struct packing *packing, const ir_ref *nodes, uint32_t lanes);
 /* Offers the operands of every new pack, and of the packs that those give. */

@@ -52,7 +52,7 @@ static ir_ref vector_of(struct vectoriser *vectoriser, const ir_ref *nodes, uint
 {
     struct ir *to = vectoriser->rebuild.to;
     ir_ref whole = vectoriser->vectors[packing_find(&vectoriser->packing, nodes, lanes)];
-    if (whole)
+    if (whole && (identity == 0 || !packing_has_gap(nodes, lanes)))
         return whole;
     if (are_adjacent_words(vectoriser->rebuild.from, nodes, lanes)) {
         struct ir_node load = rebuild_mapped(&vectoriser->rebuild, nodes[0]);
