@@ -76,10 +76,8 @@ static bool goes_by_lane(const struct values *values, const struct ir_node *node
         return true;
     if (node->opcode == IR_SELECT)
         return false;
-    /* A lane that is not in use might hold a zero divisor. */
-    bool by_lane = vliw_divides(scalar_opcodes[node->opcode]) &&
-                   node->lanes < values->code->lanes &&
-                   ir_at(values->ir, node->operands[1])->lanes > 1;
+    /* A lane that is not in use might hold a zero divisor, even in a broadcast. */
+    bool by_lane = vliw_divides(scalar_opcodes[node->opcode]) && node->lanes < values->code->lanes;
     for (uint32_t i = 0; i < 2; i++)
         by_lane |= values->places[node->operands[i]].scattered &&
                    values->uses[node->operands[i]] <= MOST_USES_OF_SCATTERED_LANES;
