@@ -28,6 +28,8 @@ enum {
 
 /* ---- Settings */
 
+enum { SMALLEST_LINE = 8 };
+
 /* A size of zero is no cache. */
 struct cache_shape {
     uint64_t size;
@@ -98,12 +100,12 @@ enum stride_kind {
 struct site {
     uint64_t last_address;
     int64_t last_stride;
-    uint64_t accesses[2]; /* loads, then stores */
+    uint8_t repeated_stride; /* the kind of `last_stride`, should it come again */
+    uint32_t last_chain;
     uint64_t bytes;
-    uint64_t strides[STRIDE_KINDS];
+    uint64_t accesses[STRIDE_KINDS][2]; /* loads, then stores */
     uint64_t graph_misses;
     uint64_t chased; /* loads whose address came through more loads than it did last time */
-    uint32_t last_chain;
     uint16_t traits;
     bool is_in_frame;
     uint64_t ticks[2]; /* that retirement waited here, in LANE_BASE and LANE_REFERENCE */
@@ -113,6 +115,8 @@ struct site {
     uint16_t module;
     uint16_t single_flops, double_flops;
     uint8_t compute_vertices, control_vertices;
+    uint8_t sole_access_bytes;
+    bool stores;
 };
 
 struct block_record {

@@ -15,7 +15,7 @@ enum {
     DEFAULT_WARM_INSTRUCTIONS = 200000000,
     DEFAULT_SAMPLING_SECONDS = 20,
     DEFAULT_STREAMS = 32, /* for asking what a prefetcher would do where there is none */
-    SMALLEST_LINE = 4,
+
     LARGEST_LINE = 4096,
     MOST_WAYS = 1 << 16,
     MOST_CACHE_SIZES = 8,

@@ -19,7 +19,7 @@ decoder *profile_decoder(int elf_machine)
 void profile_instruction_clear(struct instruction *instruction)
 {
     instruction->flow = FLOW_ONWARD;
-    instruction->traits = 0;
+    instruction->traits = instruction->sole_access_bytes = 0;
     instruction->single_flops = instruction->double_flops = 0;
     instruction->operation_count = 0;
 }

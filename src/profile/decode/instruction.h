@@ -85,6 +85,7 @@ struct instruction {
     enum flow flow;
     unsigned traits;
     unsigned single_flops, double_flops;
+    unsigned sole_access_bytes; /* where it is one load or one store of up to 8 bytes; else 0 */
     unsigned operation_count;
     struct operation operations[MOST_OPERATIONS];
 };

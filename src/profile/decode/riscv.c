@@ -2,7 +2,7 @@
  * extensions need nothing of their own, since they use the formats of the base. */
 #include "profile/decode/riscv.h"
 
-enum { NONE = RISCV_ZERO };
+enum { NONE = RISCV_ZERO, COMPRESSED_WORD = 2 /* as in c.lw, c.sw, c.lwsp and c.swsp */ };
 
 static struct operation *add(struct instruction *out, enum operation_kind kind, unsigned target,
                              unsigned first, unsigned second)
@@ -20,8 +20,10 @@ static bool compute(struct instruction *out, unsigned target, unsigned first, un
     return true;
 }
 
-static void note_slot(struct instruction *out, unsigned base, unsigned data)
+/* The size is put right once the format is known. */
+static void note_access(struct instruction *out, unsigned base, unsigned data)
 {
+    out->sole_access_bytes = sizeof(uint64_t);
     out->traits |= base == RISCV_SP ? TRAIT_STACK : base == RISCV_S0 ? TRAIT_FRAME : 0;
     if (data != RISCV_ZERO && data != RISCV_RA)
         out->traits |= TRAIT_MOVES_DATA;
@@ -30,14 +32,14 @@ static void note_slot(struct instruction *out, unsigned base, unsigned data)
 static bool load(struct instruction *out, unsigned target, unsigned base)
 {
     add(out, OPERATION_LOAD, target, base, NONE);
-    note_slot(out, base, target);
+    note_access(out, base, target);
     return true;
 }
 
 static bool store(struct instruction *out, unsigned data, unsigned base)
 {
     add(out, OPERATION_STORE, NONE, base, data);
-    note_slot(out, base, data);
+    note_access(out, base, data);
     return true;
 }
 
@@ -176,7 +178,7 @@ static bool decode_system(struct riscv_word word, struct instruction *out)
 
 static bool decode_word(struct riscv_word word, uint32_t *mode, struct instruction *out)
 {
-    bool is_scalar_width = word.funct3 >= 1 && word.funct3 <= 4;
+    bool is_scalar_width = word.funct3 >= 1 && word.funct3 <= 3;
     switch (word.opcode) {
     case OPCODE_LOAD:
         return load(out, word.rd, word.rs1);
@@ -314,5 +316,9 @@ bool profile_decode_riscv(struct code code, uint32_t *mode, struct instruction *
     profile_instruction_clear(out);
     if (!(length == 2 ? decode_compressed(bits, out) : decode_word(word, mode, out)))
         profile_instruction_unknown(out);
+    else if (out->sole_access_bytes && length == 4)
+        out->sole_access_bytes = 1U << word.funct3 % 4;
+    else if (out->sole_access_bytes && bit_field(bits, 13, 2) == COMPRESSED_WORD)
+        out->sole_access_bytes = sizeof(uint32_t);
     return true;
 }

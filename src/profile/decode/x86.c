@@ -13,6 +13,7 @@
 struct uses {
     struct operands sources, targets, load_address, store_address;
     bool loads, stores;
+    unsigned access_bytes; /* of the memory operands together */
 };
 
 /* The flags in the order of their bytes: those that change together are neighbours. */
@@ -107,6 +108,7 @@ static void use_memory(const ZydisDecodedOperand *operand, struct uses *uses,
         add_address(&uses->sources, operand);
         return;
     }
+    uses->access_bytes += operand->size / 8;
     if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) {
         uses->loads = true;
         add_address(&uses->load_address, operand);
@@ -409,6 +411,10 @@ static void split(const struct x86_instruction *x86, struct instruction *out)
     if (!is_control(category) && uses.loads != uses.stores &&
         (uses.loads || (uses.sources.count && is_plain_move(x86))))
         out->traits |= TRAIT_MOVES_DATA;
+    if (uses.loads != uses.stores && uses.access_bytes <= sizeof(uint64_t) &&
+        category != ZYDIS_CATEGORY_STRINGOP && category != ZYDIS_CATEGORY_AVX2GATHER &&
+        !profile_x86_starts(x86, "maskmov"))
+        out->sole_access_bytes = uses.access_bytes;
 
     if (is_control(category))
         add_control(x86, &uses, out);

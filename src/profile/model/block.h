@@ -7,7 +7,15 @@
 #include "profile/record.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE static __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Compiles a hot function twice, and picks one by the processor when the plugin is loaded. */
+#if defined(__x86_64__) && __GNUC__ >= 12
+#define FOR_THIS_PROCESSOR __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define FOR_THIS_PROCESSOR __attribute__((noinline))
+#endif
 
 /* Scatters keys over a table whose size is a power of two, more cheaply than a full hash. */
 ALWAYS_INLINE size_t table_index(uint64_t key, unsigned bits)
@@ -33,11 +41,16 @@ enum { STEP_SOURCES = 3, STEP_TARGETS = 2 };
 struct step {
     uint8_t kind; /* enum operation_kind */
     uint8_t latency;
-    uint8_t issue_slots;  /* 0 or 1 */
-    uint16_t instruction; /* its index in the block */
-    uint16_t sources[STEP_SOURCES], targets[STEP_TARGETS];
+    uint8_t issue_slots;                                   /* 0 or 1 */
+    uint16_t instruction;                                  /* its index in the block */
+    uint16_t sources[STEP_SOURCES], targets[STEP_TARGETS]; /* slots, times SLOT_SCALE */
     struct site *site;
 };
+
+/* With this, a processor can index the graph's 16-byte slots without a shift. */
+enum { SLOT_SCALE = 2 };
+#define SLOT(slots, scaled) \
+    (*(__typeof__(slots))(void *)((char *)(slots) + (scaled) * (sizeof *(slots) / SLOT_SCALE)))
 
 struct steps {
     const struct step *first, *end;
@@ -106,6 +119,15 @@ ALWAYS_INLINE struct access *next_store(struct access **cursor, unsigned instruc
                   ((*cursor)->instruction == instruction && !(*cursor)->is_store)))
         ++*cursor;
     return (*cursor)->instruction == instruction ? (*cursor)++ : NULL;
+}
+
+/* The usual case: the access at the cursor is the last of the step's instruction, and the step's.
+ */
+ALWAYS_INLINE bool is_only_access(const struct access *cursor, const struct step *step,
+                                  bool is_store)
+{
+    return cursor->instruction == step->instruction && cursor->is_store == is_store &&
+           cursor[1].instruction != step->instruction;
 }
 
 #endif

@@ -6,25 +6,34 @@
 
 /* An entry is one more than its line's number, above a bit that says it is dirty. 0 is empty. */
 struct cache {
-    uint64_t *entries; /* in each set, the most recent first */
-    uint64_t sets;
+    uint64_t *entries;       /* in each set, the most recent first */
+    uint64_t sets, set_mask; /* the mask is 0 unless the sets are a power of two */
     unsigned ways, line_shift;
 };
 
 static inline struct cache cache_create(struct arena *arena, struct cache_shape shape)
 {
     if (!shape.size)
-        return (struct cache){0};
-    return (struct cache){arena_array(arena, uint64_t, shape.size / shape.line),
-                          shape.size / shape.line / shape.ways, shape.ways,
+        return (struct cache){arena_new(arena, uint64_t)};
+    uint64_t sets = shape.size / shape.line / shape.ways;
+    return (struct cache){arena_array(arena, uint64_t, sets * shape.ways), sets,
+                          sets & (sets - 1) ? 0 : sets - 1, shape.ways,
                           (unsigned)__builtin_ctz(shape.line)};
 }
 
 ALWAYS_INLINE uint64_t *cache_set(const struct cache *cache, uint64_t line)
 {
-    uint64_t mask = cache->sets - 1;
-    return cache->entries +
-           cache->ways * (RARELY(cache->sets & mask) ? line % cache->sets : line & mask);
+    uint64_t set = RARELY(!cache->set_mask) ? line % cache->sets : line & cache->set_mask;
+    return cache->entries + cache->ways * set;
+}
+
+/* The quick test: the entry of an address whose line is the most recent of its set, or else NULL.
+ */
+ALWAYS_INLINE uint64_t *cache_front(const struct cache *cache, uint64_t address)
+{
+    uint64_t line = address >> cache->line_shift;
+    uint64_t *set = cache->entries + cache->ways * (line & cache->set_mask);
+    return *set >> 1 == line + 1 ? set : NULL;
 }
 
 ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint64_t line)
@@ -67,9 +76,19 @@ static inline bool entry_is_dirty(uint64_t entry)
     return entry & 1;
 }
 
+static inline uint64_t entry_dirtied(uint64_t entry)
+{
+    return entry | 1;
+}
+
+static inline uint64_t entry_line(uint64_t entry)
+{
+    return (entry >> 1) - 1;
+}
+
 static inline uint64_t entry_address(const struct cache *cache, uint64_t entry)
 {
-    return ((entry >> 1) - 1) << cache->line_shift;
+    return entry_line(entry) << cache->line_shift;
 }
 
 #endif

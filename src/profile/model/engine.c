@@ -61,7 +61,8 @@ struct core *profile_engine_add_core(struct engine *engine)
     if (record->core_count == MOST_CORES)
         return NULL;
     struct core *core = arena_new(engine->arena, struct core);
-    core->last_access = arena_array(engine->arena, struct access, MOST_ACCESSES + 2);
+    core->last_access =
+        arena_array(engine->arena, struct access, MOST_ACCESSES + MOST_BLOCK_INSTRUCTIONS + 2);
     core->last_access->instruction = NO_INSTRUCTION;
     core->accesses = core->last_access + 1;
     core->accesses_end = core->accesses + MOST_ACCESSES;
@@ -92,10 +93,12 @@ static struct site describe_site(const struct instruction *instruction)
     struct site site = {.traits = (uint16_t)instruction->traits,
                         .is_in_frame = instruction->traits & TRAIT_STACK,
                         .single_flops = (uint16_t)instruction->single_flops,
-                        .double_flops = (uint16_t)instruction->double_flops};
+                        .double_flops = (uint16_t)instruction->double_flops,
+                        .sole_access_bytes = (uint8_t)instruction->sole_access_bytes};
     for (unsigned i = 0; i < instruction->operation_count; i++) {
         site.compute_vertices += instruction->operations[i].kind == OPERATION_COMPUTE;
         site.control_vertices += instruction->operations[i].kind == OPERATION_CONTROL;
+        site.stores |= instruction->operations[i].kind == OPERATION_STORE;
     }
     return site;
 }
@@ -197,25 +200,33 @@ static void note_first_access(struct core *core, struct site *site, uint64_t add
     site->last_address = address;
 }
 
-ALWAYS_INLINE void observe(struct core *core, struct site *site, struct access *access)
+NEVER_INLINE enum stride_kind change_stride(struct core *core, struct site *site, uint64_t address)
 {
-    if (RARELY(!site->bytes))
-        note_first_access(core, site, access->address);
-    int64_t stride = (int64_t)(access->address - site->last_address);
+    if (!site->bytes)
+        note_first_access(core, site, address);
+    int64_t stride = (int64_t)(address - site->last_address);
     bool is_near = (uint64_t)stride + LONGEST_SEQUENTIAL_STRIDE <= 2 * LONGEST_SEQUENTIAL_STRIDE;
-    enum stride_kind kind = !stride || site->is_in_frame  ? STRIDE_NONE
-                            : is_near                     ? STRIDE_SEQUENTIAL
-                            : stride == site->last_stride ? STRIDE_CONSTANT
-                                                          : STRIDE_IRREGULAR;
-    access->stride = (uint8_t)kind;
-    site->strides[kind]++;
-    site->last_address = access->address;
+    enum stride_kind kind = !stride || site->is_in_frame ? STRIDE_NONE
+                            : is_near                    ? STRIDE_SEQUENTIAL
+                                                         : STRIDE_CONSTANT;
     site->last_stride = stride;
-    site->accesses[access->is_store]++;
-    site->bytes += access->size;
+    site->repeated_stride = (uint8_t)kind;
+    return kind == STRIDE_CONSTANT ? STRIDE_IRREGULAR : kind;
 }
 
-static void sketch(struct engine *engine, struct core *core, const struct block *block)
+ALWAYS_INLINE void observe(struct core *core, struct site *site, struct access *access)
+{
+    uint64_t address = access->address;
+    size_t kind = site->repeated_stride;
+    if (RARELY(address - site->last_address != (uint64_t)site->last_stride))
+        kind = change_stride(core, site, address);
+    site->accesses[kind][access->is_store]++;
+    site->bytes += access->size;
+    site->last_address = address;
+    access->stride = (uint8_t)kind;
+}
+
+NEVER_INLINE void sketch(struct engine *engine, struct core *core, const struct block *block)
 {
     if (!engine->sketched_core)
         engine->sketched_core = core;
@@ -236,8 +247,10 @@ ALWAYS_INLINE bool measure(struct engine *engine, struct core *core, struct bloc
 {
     block->record->executions++;
     core->results->instructions += block->instruction_count;
-    for (struct access *access = core->accesses; access <= core->last_access; access++) {
-        observe(core, block->sites[access->instruction], access);
+    struct site *const *sites = block->sites;
+    for (struct access *access = core->accesses, *last = core->last_access; access <= last;
+         access++) {
+        observe(core, sites[access->instruction], access);
         sweep_access(&engine->sweep, access, &engine->record->sweep);
     }
     struct steps steps = steps_for(engine, core, block, 0);
@@ -255,7 +268,7 @@ ALWAYS_INLINE bool measure(struct engine *engine, struct core *core, struct bloc
     return !is_full;
 }
 
-static void pass(struct engine *engine, struct core *core, struct block *block)
+NEVER_INLINE void pass(struct engine *engine, struct core *core, struct block *block)
 {
     for (unsigned i = 0; i < engine->graph_count; i++)
         profile_graph_pass(&engine->graphs[i], core->registers[i].slots,
@@ -264,7 +277,7 @@ static void pass(struct engine *engine, struct core *core, struct block *block)
         engine->sketch = NULL;
 }
 
-static void warm(struct engine *engine, struct core *core)
+NEVER_INLINE void warm(struct engine *engine, struct core *core)
 {
     struct sweep_results uncounted = {0};
     for (struct access *access = core->accesses; access <= core->last_access; access++)

@@ -59,6 +59,15 @@ bool profile_engine_replay(struct engine *engine, struct core *core, struct bloc
 /* For memory that the kernel has written, mapped or unmapped. */
 void profile_engine_forget(struct engine *engine, uint64_t address, uint64_t size);
 
+/* For an instruction that makes one narrow access. There is always room for these. */
+ALWAYS_INLINE void core_note_sole_access(struct core *core, const struct access *shape,
+                                         uint64_t address)
+{
+    struct access *access = ++core->last_access;
+    *access = *shape;
+    access->address = address;
+}
+
 /* The emulator reports a wide access in pieces. */
 ALWAYS_INLINE void core_note_access(struct core *core, unsigned instruction, uint64_t address,
                                     unsigned size, bool is_store)

@@ -83,15 +83,14 @@ ALWAYS_INLINE graph_reach add_memory_vertex(struct execution_graph *graph, graph
     return add_vertex(graph, reach, MEMORY_CYCLES, step, duty);
 }
 
-ALWAYS_INLINE bool misses(const struct cache *cache, const struct access *access)
+static bool misses(const struct cache *cache, const struct access *access)
 {
-    if (!cache->entries)
+    if (!cache->ways)
         return true;
-    uint64_t line = access->address >> cache->line_shift;
     uint64_t last = (access->address + access->size - 1) >> cache->line_shift;
-    bool hits = cache_touch(cache, line);
-    while (RARELY(line < last))
-        hits &= cache_touch(cache, ++line);
+    bool hits = true;
+    for (uint64_t line = access->address >> cache->line_shift; line <= last; line++)
+        hits &= cache_touch(cache, line);
     return !hits;
 }
 
@@ -113,7 +112,9 @@ ALWAYS_INLINE graph_reach add_load(struct execution_graph *graph, graph_reach ad
         reach_join(address, shadow_load(&graph->writers, access->address, access->size));
     if (duty == DUTY_PASS)
         return reach;
-    bool missed = misses(&graph->cache, access);
+    bool is_in_word = (access->address ^ (access->address + access->size - 1)) < SMALLEST_LINE;
+    bool missed = RARELY(!is_in_word || !cache_front(&graph->cache, access->address)) &&
+                  misses(&graph->cache, access);
     if (access->stride != STRIDE_NONE && graph->follows_chains)
         reach = follow_chain(step->site, address, reach);
     if (duty == DUTY_BLAME && missed) {
@@ -152,26 +153,42 @@ ALWAYS_INLINE graph_reach add_store(struct execution_graph *graph, graph_reach r
 }
 
 /* The pieces of a gather or a scatter are vertices side by side. */
+static graph_reach add_pieces(struct execution_graph *graph, graph_reach start,
+                              const struct step *step, struct access **cursor, enum duty duty)
+{
+    graph_reach end = start;
+    struct access *access;
+    while (step->kind == OPERATION_LOAD && (access = next_load(cursor, step->instruction)))
+        end = reach_join(end, add_load(graph, start, access, step, duty));
+    while (step->kind == OPERATION_STORE && (access = next_store(cursor, step->instruction)))
+        end = reach_join(end, add_store(graph, start, access, step, duty));
+    return end;
+}
+
 ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, struct steps steps,
                           struct access *cursor, enum duty duty)
 {
     graph_reach farthest = NO_REACH;
     for (const struct step *step = steps.first; step < steps.end; step++) {
-        graph_reach start = reach_join(slots[step->sources[0]], slots[step->sources[1]]);
-        start = reach_join(start, slots[step->sources[2]]);
+        graph_reach start =
+            reach_join(SLOT(slots, step->sources[0]), SLOT(slots, step->sources[1]));
+        start = reach_join(start, SLOT(slots, step->sources[2]));
         graph_reach end = start;
-        struct access *access;
         if (step->kind <= OPERATION_CONTROL) {
             if (duty != DUTY_PASS)
                 end = add_vertex(graph, start, OTHER_CYCLES, step, duty);
-        } else if (step->kind == OPERATION_LOAD) {
-            while ((access = next_load(&cursor, step->instruction)))
-                end = reach_join(end, add_load(graph, start, access, step, duty));
-        } else if (step->kind == OPERATION_STORE) {
-            while ((access = next_store(&cursor, step->instruction)))
-                end = reach_join(end, add_store(graph, start, access, step, duty));
+        } else if (step->kind == OPERATION_LOAD && is_only_access(cursor, step, false)) {
+            end = add_load(graph, start, cursor++, step, duty);
+        } else if (step->kind == OPERATION_STORE && is_only_access(cursor, step, true)) {
+            end = add_store(graph, start, cursor++, step, duty);
+        } else if (step->kind != OPERATION_COPY) {
+            struct access *moved = cursor; /* so that the cursor can stay in a register */
+            end = add_pieces(graph, start, step, &moved, duty);
+            cursor = moved;
         }
-        slots[step->targets[0]] = slots[step->targets[1]] = end;
+        SLOT(slots, step->targets[0]) = end;
+        if (RARELY(step->targets[1] != SLOT_SCALE * SLOT_SINK))
+            SLOT(slots, step->targets[1]) = end;
         farthest = reach_join(farthest, end);
     }
     uint64_t longest = farthest[REACH_PATH];
@@ -184,13 +201,22 @@ ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, str
     }
 }
 
+FOR_THIS_PROCESSOR static void add_with_blame(struct execution_graph *graph, graph_reach *slots,
+                                              struct steps steps, struct access *accesses)
+{
+    replay(graph, slots, steps, accesses, DUTY_BLAME);
+}
+
+FOR_THIS_PROCESSOR static void add_without_blame(struct execution_graph *graph, graph_reach *slots,
+                                                 struct steps steps, struct access *accesses)
+{
+    replay(graph, slots, steps, accesses, DUTY_COUNT);
+}
+
 void profile_graph_add(struct execution_graph *graph, graph_reach *slots, struct steps steps,
                        struct access *accesses)
 {
-    if (graph->movement)
-        replay(graph, slots, steps, accesses, DUTY_BLAME);
-    else
-        replay(graph, slots, steps, accesses, DUTY_COUNT);
+    (graph->movement ? add_with_blame : add_without_blame)(graph, slots, steps, accesses);
 }
 
 void profile_graph_pass(struct execution_graph *graph, graph_reach *slots, struct steps steps,

@@ -17,7 +17,7 @@ void profile_hierarchy_start(struct hierarchy *hierarchy, struct arena *arena,
     const struct timing_settings *settings = &record->settings.timing;
     *hierarchy = (struct hierarchy){settings, record->sites, .level_count = settings->level_count,
                                     .line_shift = (unsigned)__builtin_ctz(settings->line)};
-    for (unsigned i = 0; i < settings->level_count; i++)
+    for (unsigned i = 0; i < MOST_LEVELS; i++)
         hierarchy->levels[i] = sibling && settings->levels[i].is_shared
                                    ? sibling->levels[i]
                                    : cache_create(arena, settings->levels[i].shape);

@@ -15,13 +15,6 @@ struct lanes {
     half_lanes low, high;
 };
 
-/* For the function that all of this is inlined into. */
-#if defined(__x86_64__)
-#define WITH_WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WITH_WIDEST_VECTORS
-#endif
-
 ALWAYS_INLINE half_lanes half_later(half_lanes left, half_lanes right)
 {
     half_lanes later;
@@ -62,6 +55,11 @@ ALWAYS_INLINE void lanes_store(struct lanes *place, struct lanes value)
 {
     place->low = value.low;
     place->high = value.high;
+}
+
+ALWAYS_INLINE struct lanes lanes_load(const struct lanes *place)
+{
+    return (struct lanes){place->low, place->high};
 }
 
 ALWAYS_INLINE int32_t lane_of(struct lanes lanes, unsigned lane)

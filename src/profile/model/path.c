@@ -3,7 +3,11 @@
 
 enum {
     FIRST_DISTANCE = 1024, /* under a cycle, so that a short path is sampled in full */
-    MOST_INSTANTS = 512,   /* along the critical path */
+    /* Along the critical path. Each instant costs a visit for every path that is running at it, so
+     * a very parallel program gets fewer. */
+    MOST_INSTANTS = 4096,
+    LEAST_INSTANTS = 128,
+    VISITS_FOR_HALVING = 1 << 17,
     RECENT_BITS = 16,
     BUDGET_SHARE = 8, /* each spacing may use this fraction of the samples that are left */
 };
@@ -24,12 +28,17 @@ struct path_sampler profile_sampler_create(struct arena *arena, struct record *r
     struct path_sampler sampler = {record, FIRST_DISTANCE - 1,
                                    arena_array(arena, uint32_t, 1 << RECENT_BITS)};
     record->sample_count = 1;
+    sampler.instants = MOST_INSTANTS;
     renew_budget(&sampler);
     return sampler;
 }
 
 uint64_t profile_sampler_take(struct path_sampler *sampler, uint64_t path, const struct site *site)
 {
+    if (++sampler->visits % VISITS_FOR_HALVING == 0 && sampler->instants > LEAST_INSTANTS) {
+        sampler->instants /= 2;
+        profile_sampler_follow(sampler, sampler->record->graphs[0].longest_path);
+    }
     struct record *record = sampler->record;
     struct path_sample sample = {path_cycles(path) * PARTS_OF_CYCLE & ~sampler->between_instants,
                                  (uint32_t)(site - record->sites), path % MOST_SAMPLES};
@@ -49,6 +58,7 @@ uint64_t profile_sampler_take(struct path_sampler *sampler, uint64_t path, const
 
 void profile_sampler_follow(struct path_sampler *sampler, uint64_t longest_path)
 {
-    while (path_cycles(longest_path) * PARTS_OF_CYCLE / MOST_INSTANTS > sampler->between_instants)
+    while (path_cycles(longest_path) * PARTS_OF_CYCLE / sampler->instants >
+           sampler->between_instants)
         spread_out(sampler);
 }

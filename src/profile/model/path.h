@@ -21,6 +21,7 @@ struct path_sampler {
     uint64_t between_instants; /* one less than their distance */
     uint32_t *recent;          /* samples, by a hash of their site and instant */
     uint32_t budget;           /* of new samples, before the instants must spread out */
+    uint32_t instants, visits;
 };
 
 struct path_sampler profile_sampler_create(struct arena *arena, struct record *record);

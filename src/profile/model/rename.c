@@ -227,9 +227,9 @@ typedef ARRAY(struct step) step_list;
 static struct step fill_step(struct step step, slot_list *sources, slot_list *targets)
 {
     for (unsigned i = 0; i < STEP_SOURCES; i++)
-        step.sources[i] = sources->count ? array_pop(sources) : SLOT_ZERO;
+        step.sources[i] = SLOT_SCALE * (sources->count ? array_pop(sources) : SLOT_ZERO);
     for (unsigned i = 0; i < STEP_TARGETS; i++)
-        step.targets[i] = targets->count ? array_pop(targets) : SLOT_SINK;
+        step.targets[i] = SLOT_SCALE * (targets->count ? array_pop(targets) : SLOT_SINK);
     return step;
 }
 
@@ -247,7 +247,7 @@ static void emit(struct arena *scratch, struct draft *draft, step_list *steps)
     struct step step = fill_step(draft->step, &draft->sources, &draft->targets);
     array_push(scratch, steps, step);
     while (draft->targets.count) {
-        slot_list result = {&(uint16_t){step.targets[0]}, 1};
+        slot_list result = {&(uint16_t){step.targets[0] / SLOT_SCALE}, 1};
         array_push(scratch, steps, fill_step(copy, &result, &draft->targets));
     }
 }

@@ -46,7 +46,7 @@ static uint64_t first_part(uint64_t address, uint64_t size, uint64_t unit)
     return size < room ? size : room;
 }
 
-static chunk *chunk_place(struct shadow *shadow, uint64_t address)
+ALWAYS_INLINE chunk *chunk_place(struct shadow *shadow, uint64_t address)
 {
     chunk **region = &shadow->regions[(address >> REGION_SHIFT) % REGIONS];
     if (!*region)
@@ -64,13 +64,13 @@ static void refine(chunk *place, unsigned grain)
 }
 
 /* Sets, or raises, the values of a range within one chunk. */
-static void update(struct shadow *shadow, uint64_t address, unsigned size, graph_reach value,
-                   bool raises)
+ALWAYS_INLINE void update(struct shadow *shadow, uint64_t address, unsigned size, graph_reach value,
+                          bool raises)
 {
     chunk *place = chunk_place(shadow, address);
     unsigned offset = address % CHUNK_BYTES;
     unsigned grain = __builtin_ctz(offset | size | 1U << COARSEST_GRAIN);
-    if (!*place || grain < chunk_grain(*place))
+    if (RARELY(!*place || grain < chunk_grain(*place)))
         refine(place, grain);
     graph_reach *values = chunk_values(*place);
     grain = chunk_grain(*place);
@@ -83,8 +83,10 @@ graph_reach profile_shadow_read(const struct shadow *shadow, uint64_t address, u
     graph_reach joined = NO_REACH;
     for (uint64_t part; size; address += part, size -= part) {
         part = first_part(address, size, CHUNK_BYTES);
-        joined = reach_join(joined,
-                            chunk_read(shadow_chunk(shadow, address), address % CHUNK_BYTES, part));
+        chunk from = shadow_chunk(shadow, address);
+        unsigned offset = address % CHUNK_BYTES, grain = chunk_grain(from);
+        for (size_t i = offset >> grain; from && i <= (offset + part - 1) >> grain; i++)
+            joined = reach_join(joined, chunk_values(from)[i]);
     }
     return joined;
 }

@@ -74,39 +74,26 @@ ALWAYS_INLINE graph_reach *chunk_values(chunk of)
     return (graph_reach *)(void *)(of - chunk_grain(of));
 }
 
-ALWAYS_INLINE graph_reach chunk_read(chunk from, unsigned offset, unsigned size)
-{
-    if (!from)
-        return NO_REACH;
-    const graph_reach *value = chunk_values(from) + (offset >> chunk_grain(from));
-    const graph_reach *last = chunk_values(from) + ((offset + size - 1) >> chunk_grain(from));
-    graph_reach joined = *value;
-    while (value < last)
-        joined = reach_join(joined, *++value);
-    return joined;
-}
-
+/* These two are quick where an access is one grain. */
 ALWAYS_INLINE graph_reach shadow_load(const struct shadow *shadow, uint64_t address, unsigned size)
 {
-    unsigned offset = address % CHUNK_BYTES;
-    if (RARELY(offset + size > CHUNK_BYTES))
+    chunk from = shadow_chunk(shadow, address);
+    uint64_t spread = address ^ (address + size - 1);
+    if (!from && spread < CHUNK_BYTES)
+        return NO_REACH;
+    if (RARELY(spread >> chunk_grain(from)))
         return profile_shadow_read(shadow, address, size);
-    return chunk_read(shadow_chunk(shadow, address), offset, size);
+    return chunk_values(from)[address % CHUNK_BYTES >> chunk_grain(from)];
 }
 
 ALWAYS_INLINE void shadow_store(struct shadow *shadow, uint64_t address, unsigned size,
                                 graph_reach value)
 {
     chunk into = shadow_chunk(shadow, address);
-    unsigned offset = address % CHUNK_BYTES, grain = chunk_grain(into);
-    if (RARELY(!into || offset + size > CHUNK_BYTES || (offset | size) & ((1U << grain) - 1))) {
+    if (RARELY(!into || size != 1U << chunk_grain(into) || address & (size - 1)))
         profile_shadow_write(shadow, address, size, value);
-        return;
-    }
-    graph_reach *cell = chunk_values(into) + (offset >> grain), *end = cell + (size >> grain);
-    do
-        *cell = value;
-    while (++cell < end);
+    else
+        chunk_values(into)[address % CHUNK_BYTES >> chunk_grain(into)] = value;
 }
 
 #endif

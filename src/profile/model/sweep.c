@@ -4,21 +4,21 @@
 #include "base/random.h"
 
 /* The sizes after these are sampled. */
-enum { WHOLE_SIZES = 5, SAMPLED_WAYS = 16, FIRST_SAMPLING_BIT = 48 };
+enum { WHOLE_SIZES = 5, WHOLE_WAYS = 4, SAMPLED_WAYS = 16, FIRST_SAMPLING_BIT = 48 };
 
 struct sweep profile_sweep_create(struct arena *arena)
 {
-    struct sweep sweep;
+    struct sweep sweep = {0};
     for (unsigned i = 0; i < SWEEP_SIZES; i++) {
         bool is_whole = i < WHOLE_SIZES;
         struct cache_shape shape = {(uint64_t)SMALLEST_SWEEP_SIZE << (is_whole ? i : WHOLE_SIZES),
-                                    is_whole ? SWEEP_WAYS : SAMPLED_WAYS, 1 << SWEEP_LINE_SHIFT};
+                                    is_whole ? WHOLE_WAYS : SAMPLED_WAYS, 1 << SWEEP_LINE_SHIFT};
         sweep.caches[i] = cache_create(arena, shape);
     }
     return sweep;
 }
 
-void profile_sweep_line(const struct sweep *sweep, uint64_t line, struct sweep_results *results)
+static void sweep_line(const struct sweep *sweep, uint64_t line, struct sweep_results *results)
 {
     for (unsigned i = 0; i < SWEEP_SIZES; i++) {
         if (i > WHOLE_SIZES) {
@@ -31,5 +31,15 @@ void profile_sweep_line(const struct sweep *sweep, uint64_t line, struct sweep_r
         if (cache_touch(&sweep->caches[i], line))
             return;
         results->misses[i]++;
+    }
+}
+
+void profile_sweep_lines(struct sweep *sweep, uint64_t first, uint64_t last,
+                         struct sweep_results *results)
+{
+    for (uint64_t line = first; line <= last; line++) {
+        if (sweep->filter[line % SWEEP_FILTER_LINES] != line)
+            sweep_line(sweep, line, results);
+        sweep->filter[line % SWEEP_FILTER_LINES] = line;
     }
 }

@@ -8,28 +8,24 @@
 
 #include "profile/model/cache.h"
 
-enum {
-    SWEEP_LINE_SHIFT = 6,
-    SWEEP_WAYS = 8,
-    SMALLEST_SWEEP_SETS = (SMALLEST_SWEEP_SIZE >> SWEEP_LINE_SHIFT) / SWEEP_WAYS
-};
+enum { SWEEP_LINE_SHIFT = 6, SWEEP_FILTER_LINES = 128 };
 
 struct sweep {
+    uint64_t filter[SWEEP_FILTER_LINES]; /* a direct-mapped cache, smaller than the smallest */
     struct cache caches[SWEEP_SIZES];
 };
 
 struct sweep profile_sweep_create(struct arena *arena);
-void profile_sweep_line(const struct sweep *sweep, uint64_t line, struct sweep_results *results);
+void profile_sweep_lines(struct sweep *sweep, uint64_t first, uint64_t last,
+                         struct sweep_results *results);
 
-/* A line that is already the most recent in the smallest cache is not even an arrival there. */
-ALWAYS_INLINE void sweep_access(const struct sweep *sweep, const struct access *access,
+ALWAYS_INLINE void sweep_access(struct sweep *sweep, const struct access *access,
                                 struct sweep_results *results)
 {
-    uint64_t line = (access->address + access->size - 1) >> SWEEP_LINE_SHIFT;
-    if (RARELY(access->address >> SWEEP_LINE_SHIFT != line))
-        profile_sweep_line(sweep, line - 1, results);
-    if (sweep->caches[0].entries[line % SMALLEST_SWEEP_SETS * SWEEP_WAYS] >> 1 != line + 1)
-        profile_sweep_line(sweep, line, results);
+    uint64_t first = access->address >> SWEEP_LINE_SHIFT;
+    uint64_t last = (access->address + access->size - 1) >> SWEEP_LINE_SHIFT;
+    if (RARELY(sweep->filter[first % SWEEP_FILTER_LINES] != last))
+        profile_sweep_lines(sweep, first, last, results);
 }
 
 #endif

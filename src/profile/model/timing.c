@@ -9,6 +9,7 @@ enum {
     LATEST_TICK = 1 << 28,
     FILL_BITS = 10,
     STORED_WORD_BITS = 11,
+    STORED_WORD_SKEW = 797,
     RECENT_MISSES = 2048,
     WORD_BYTES = 8,
     PREDICTOR_ENTRIES = 1 << 14,
@@ -30,7 +31,7 @@ struct timing {
     struct hierarchy_results *counts;
     struct core_results *results;
     struct hierarchy hierarchy;
-    int32_t hit_ticks;
+    int32_t hit_ticks, latency_ticks[LATENCY_DIVIDE + 1];
     uint32_t ring_mask, position, store_number, next_buffer, history;
 
     /* These share one array, so that the origin can be moved in one loop. */
@@ -74,6 +75,8 @@ struct timing *profile_timing_create(struct arena *arena, struct record *record,
     profile_hierarchy_start(&timing->hierarchy, arena, record,
                             sibling ? &sibling->hierarchy : NULL);
     timing->hit_ticks = settings->memory_ticks[LANE_IDEAL];
+    for (unsigned cycles = 0; cycles <= LATENCY_DIVIDE; cycles++)
+        timing->latency_ticks[cycles] = (int32_t)(cycles * settings->ticks_per_cycle);
     timing->memory_ticks = lanes_from(settings->memory_ticks);
     timing->transfer_ticks = lanes_from(settings->transfer_ticks);
     for (unsigned i = 0; i < PREFETCHERS; i++) {
@@ -158,6 +161,12 @@ ALWAYS_INLINE struct lanes lines_ready(struct timing *timing, const struct acces
     return ready;
 }
 
+/* Neighbours stay neighbours, for the host's caches; arrays a power of two apart do not meet. */
+ALWAYS_INLINE size_t stored_index(uint64_t word)
+{
+    return (word + (word >> STORED_WORD_BITS) * STORED_WORD_SKEW) % (1 << STORED_WORD_BITS);
+}
+
 /* The bytes of `word` that an access covers. */
 ALWAYS_INLINE void bytes_within(const struct access *access, uint64_t word, unsigned *first,
                                 unsigned *end)
@@ -173,7 +182,7 @@ ALWAYS_INLINE void note_store(struct timing *timing, const struct access *access
     lanes_store(&timing->store_data[number & timing->ring_mask], data);
     uint64_t word = access->address / WORD_BYTES;
     do {
-        struct stored_word *stored = &timing->stored_words[table_index(word, STORED_WORD_BITS)];
+        struct stored_word *stored = &timing->stored_words[stored_index(word)];
         unsigned first, end;
         bytes_within(access, word, &first, &end);
         bool is_whole = end - first == WORD_BYTES;
@@ -204,8 +213,7 @@ ALWAYS_INLINE bool forward(const struct timing *timing, const struct access *acc
     bool gives_all = true;
     uint64_t word = access->address / WORD_BYTES;
     do {
-        const struct stored_word *stored =
-            &timing->stored_words[table_index(word, STORED_WORD_BITS)];
+        const struct stored_word *stored = &timing->stored_words[stored_index(word)];
         if (stored->word != word || !is_recent_store(timing, stored->latest)) {
             gives_all = false;
         } else if (stored->has_one_writer) {
@@ -224,17 +232,67 @@ ALWAYS_INLINE bool forward(const struct timing *timing, const struct access *acc
     return gives_all;
 }
 
-ALWAYS_INLINE struct lanes access_end(struct timing *timing, const struct access *access,
-                                      struct site *site, struct lanes start)
+/* Any load or store. `time` is when it can start, and becomes when it ends. */
+FOR_THIS_PROCESSOR static void add_accesses(struct timing *timing, const struct step *step,
+                                            struct access **cursor, struct lanes *time)
 {
-    struct lanes asked = start, ready = lines_ready(timing, access, site, &asked);
-    if (access->is_store) {
-        note_store(timing, access, start);
-        return asked;
+    const struct lanes ready_to_start = lanes_load(time);
+    struct lanes end = ready_to_start;
+    const struct access *access;
+    while ((access = step->kind == OPERATION_LOAD ? next_load(cursor, step->instruction)
+                                                  : next_store(cursor, step->instruction))) {
+        struct lanes start = ready_to_start, asked = start;
+        struct lanes ready = lines_ready(timing, access, step->site, &asked);
+        if (access->is_store) {
+            note_store(timing, access, start);
+            end = later(end, asked);
+        } else {
+            bool is_forwarded = forward(timing, access, &start);
+            start = delayed(start, timing->hit_ticks);
+            end = later(end, is_forwarded ? start : later(start, ready));
+        }
     }
-    bool is_forwarded = forward(timing, access, &start);
-    start = delayed(start, timing->hit_ticks);
-    return is_forwarded ? start : later(start, ready);
+    lanes_store(time, end);
+}
+
+/* The same, quickly, for the usual access: in the most recent line of its set, and either the store
+ * of a whole word or a load within a word that no recent store has written in part. Each returns
+ * false for any other, having changed nothing. */
+ALWAYS_INLINE bool add_usual_store(struct timing *timing, const struct access *access,
+                                   struct lanes data)
+{
+    uint64_t *front = cache_front(&timing->hierarchy.levels[0], access->address);
+    if (RARELY(!front || access->size != WORD_BYTES || access->address % WORD_BYTES))
+        return false;
+    *front = entry_dirtied(*front);
+    struct stored_word *stored = &timing->stored_words[stored_index(access->address / WORD_BYTES)];
+    stored->word = access->address / WORD_BYTES;
+    stored->latest = ++timing->store_number;
+    stored->has_one_writer = true;
+    lanes_store(&timing->store_data[stored->latest & timing->ring_mask], data);
+    return true;
+}
+
+ALWAYS_INLINE bool add_usual_load(const struct timing *timing, const struct access *access,
+                                  struct lanes *time)
+{
+    const uint64_t *front = cache_front(&timing->hierarchy.levels[0], access->address);
+    if (RARELY(!front || access->address % WORD_BYTES + access->size > WORD_BYTES))
+        return false;
+    const struct stored_word *stored =
+        &timing->stored_words[stored_index(access->address / WORD_BYTES)];
+    if (stored->word == access->address / WORD_BYTES && is_recent_store(timing, stored->latest)) {
+        if (RARELY(!stored->has_one_writer))
+            return false;
+        *time = delayed(later(*time, timing->store_data[stored->latest & timing->ring_mask]),
+                        timing->hit_ticks);
+        return true;
+    }
+    size_t index = table_index(entry_line(*front), FILL_BITS);
+    *time = delayed(*time, timing->hit_ticks);
+    if (timing->fill_lines[index] == entry_line(*front))
+        *time = later(*time, timing->fills_ready[index]);
+    return true;
 }
 
 /* Two-bit counters, chosen by the branch's address and the outcomes before it. */
@@ -270,9 +328,9 @@ ALWAYS_INLINE void blame(struct site *site, struct lanes before, struct lanes af
 
 ALWAYS_INLINE void set_targets(struct lanes *slots, const struct step *step, struct lanes ready)
 {
-    lanes_store(&slots[step->targets[0]], ready);
-    if (RARELY(step->targets[1] != SLOT_SINK))
-        lanes_store(&slots[step->targets[1]], ready);
+    lanes_store(&SLOT(slots, step->targets[0]), ready);
+    if (RARELY(step->targets[1] != SLOT_SCALE * SLOT_SINK))
+        lanes_store(&SLOT(slots, step->targets[1]), ready);
 }
 
 /* Returns when the last step ended. */
@@ -281,25 +339,38 @@ ALWAYS_INLINE struct lanes replay(struct timing *timing, struct steps steps, str
     struct lanes *slots = timing->slots, *retirements = timing->retirements;
     struct lanes entered = timing->entered, retired = timing->retired, end = retired;
     uint32_t position = timing->position, mask = timing->ring_mask;
-    uint32_t window = timing->settings->window, cycle = timing->settings->ticks_per_cycle;
+    uint32_t window = timing->settings->window;
     for (const struct step *step = steps.first; step < steps.end; step++) {
-        struct lanes start = later(slots[step->sources[1]], slots[step->sources[2]]);
-        if (RARELY(step->kind == OPERATION_COPY)) {
-            set_targets(slots, step, later(start, slots[step->sources[0]]));
+        end = later(SLOT(slots, step->sources[0]), SLOT(slots, step->sources[1]));
+        if (RARELY(step->sources[2] != SLOT_SCALE * SLOT_ZERO))
+            end = later(end, SLOT(slots, step->sources[2]));
+        if (step->issue_slots) {
+            entered = later(delayed(entered, 1), retirements[(++position - window) & mask]);
+        } else if (RARELY(step->kind == OPERATION_COPY)) {
+            set_targets(slots, step, end);
             continue;
         }
-        position += step->issue_slots;
-        entered =
-            later(delayed(entered, step->issue_slots), retirements[(position - window) & mask]);
-        end = start = later(later(start, entered), slots[step->sources[0]]);
+        end = later(end, entered);
+
         if (step->kind <= OPERATION_CONTROL) {
-            end = delayed(start, (int32_t)(step->latency * cycle));
+            end = delayed(end, timing->latency_ticks[step->latency]);
+        } else if (step->kind == OPERATION_LOAD
+                       ? is_only_access(cursor, step, false) && add_usual_load(timing, cursor, &end)
+                       : is_only_access(cursor, step, true) &&
+                             add_usual_store(timing, cursor, end)) {
+            cursor++;
         } else {
-            const struct access *access;
+            /* Through copies, so that the originals can stay in registers. */
+            struct access *moved = cursor;
+            struct lanes time;
+            lanes_store(&time, end);
             lanes_store(&timing->entered, entered);
-            while ((access = step->kind == OPERATION_LOAD ? next_load(&cursor, step->instruction)
-                                                          : next_store(&cursor, step->instruction)))
-                end = later(end, access_end(timing, access, step->site, start));
+            lanes_store(&timing->retired, retired);
+            add_accesses(timing, step, &moved, &time);
+            end = lanes_load(&time);
+            entered = lanes_load(&timing->entered);
+            retired = lanes_load(&timing->retired);
+            cursor = moved;
         }
         set_targets(slots, step, end);
         struct lanes before = retired;
@@ -313,9 +384,9 @@ ALWAYS_INLINE struct lanes replay(struct timing *timing, struct steps steps, str
     return end;
 }
 
-WITH_WIDEST_VECTORS static void add_block(struct timing *timing, const struct block *block,
-                                          struct steps steps, struct access *accesses,
-                                          uint64_t next_address)
+FOR_THIS_PROCESSOR static void add_block(struct timing *timing, const struct block *block,
+                                         struct steps steps, struct access *accesses,
+                                         uint64_t next_address)
 {
     struct lanes end = replay(timing, steps, accesses);
     if (block->flow == FLOW_BRANCH &&

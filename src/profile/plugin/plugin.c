@@ -202,7 +202,7 @@ static void on_block(unsigned vcpu, void *data)
 }
 
 /* Asking QEMU would take two calls for each access. */
-static unsigned learn_access_kind(uint32_t kind)
+__attribute__((cold)) static unsigned learn_access_kind(uint32_t kind)
 {
     unsigned size = 1U << qemu_plugin_mem_size_shift(kind);
     unsigned known = size | (qemu_plugin_mem_is_store(kind) ? STORE_BIT : 0);
@@ -217,21 +217,36 @@ ALWAYS_INLINE unsigned access_kind(uint32_t kind)
     return RARELY(!known) ? learn_access_kind(kind) : known;
 }
 
-/* The data of these two is the instruction's place in `instruction_numbers`. */
-static const char instruction_numbers[MOST_BLOCK_INSTRUCTIONS];
+/* The data of these three is the shape of the instruction's access. */
+static void on_sole_access(UNUSED unsigned vcpu, UNUSED uint32_t kind, uint64_t address, void *data)
+{
+    core_note_sole_access(current_core, data, address);
+}
 
 static void on_access(UNUSED unsigned vcpu, uint32_t kind, uint64_t address, void *data)
 {
     unsigned known = access_kind(kind);
-    core_note_access(current_core, (unsigned)((char *)data - instruction_numbers), address,
+    core_note_access(current_core, ((struct access *)data)->instruction, address,
                      known & ~STORE_BIT, known & STORE_BIT);
 }
 
 static void on_atomic(UNUSED unsigned vcpu, uint32_t kind, uint64_t address, void *data)
 {
     unsigned known = access_kind(kind);
-    core_note_atomic(current_core, (unsigned)((char *)data - instruction_numbers), address,
+    core_note_atomic(current_core, ((struct access *)data)->instruction, address,
                      known & ~STORE_BIT, known & STORE_BIT);
+}
+
+static void trace_accesses(struct qemu_instruction *instruction, size_t index,
+                           const struct site *site)
+{
+    struct access *shape = arena_new(plugin.arena, struct access);
+    *shape = (struct access){0, (uint16_t)index, site->sole_access_bytes, site->stores};
+    qemu_access_callback *callback = site->sole_access_bytes       ? on_sole_access
+                                     : site->traits & TRAIT_ATOMIC ? on_atomic
+                                                                   : on_access;
+    qemu_plugin_register_vcpu_mem_cb(instruction, callback, QEMU_NO_REGISTERS,
+                                     QEMU_LOADS_AND_STORES, shape);
 }
 
 static struct traced_block *trace_block(const struct qemu_block *translation, const uint8_t *bytes)
@@ -276,14 +291,11 @@ static void on_translation(UNUSED qemu_id id, struct qemu_block *translation)
     struct traced_block *traced = trace_block(translation, bytes);
     /* An entry may be what opens the window, and it runs before more detail can be asked for. */
     enum detail detail = traced->origin.is_entry ? DETAIL_ACCESSES : plugin.detail;
-    end_turn();
     if (detail != DETAIL_ENTRIES)
         qemu_plugin_register_vcpu_tb_exec_cb(translation, on_block, QEMU_NO_REGISTERS, traced);
     for (size_t i = 0; detail == DETAIL_ACCESSES && i < traced->block->instruction_count; i++)
-        qemu_plugin_register_vcpu_mem_cb(
-            qemu_plugin_tb_get_insn(translation, i),
-            traced->block->sites[i]->traits & TRAIT_ATOMIC ? on_atomic : on_access,
-            QEMU_NO_REGISTERS, QEMU_LOADS_AND_STORES, (void *)&instruction_numbers[i]);
+        trace_accesses(qemu_plugin_tb_get_insn(translation, i), i, traced->block->sites[i]);
+    end_turn();
 }
 
 /* ---- System calls */

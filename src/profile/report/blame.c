@@ -38,22 +38,35 @@ static struct site_totals *total_sites(const struct run *run)
     return totals;
 }
 
+static uint64_t accesses_of(const struct site *site, bool stores)
+{
+    uint64_t sum = 0;
+    for (enum stride_kind kind = STRIDE_NONE; kind < STRIDE_KINDS; kind++)
+        sum += site->accesses[kind][stores];
+    return sum;
+}
+
+static uint64_t strides_of(const struct site *site, enum stride_kind kind)
+{
+    return site->accesses[kind][0] + site->accesses[kind][1];
+}
+
 static enum pattern site_pattern(const struct site *site)
 {
-    uint64_t accesses = site->accesses[0] + site->accesses[1];
-    if ((accesses - site->strides[STRIDE_NONE]) * MOVING_ONE_IN <= accesses)
+    uint64_t loads = accesses_of(site, false), accesses = loads + accesses_of(site, true);
+    if ((accesses - strides_of(site, STRIDE_NONE)) * MOVING_ONE_IN <= accesses)
         return PATTERN_NONE;
-    if (site->chased >= LEAST_CHASED && site->chased * CHASING_ONE_IN >= site->accesses[0])
+    if (site->chased >= LEAST_CHASED && site->chased * CHASING_ONE_IN >= loads)
         return PATTERN_CHASE;
     enum stride_kind commonest = STRIDE_SEQUENTIAL;
     for (enum stride_kind kind = STRIDE_CONSTANT; kind < STRIDE_KINDS; kind++)
-        commonest = site->strides[kind] > site->strides[commonest] ? kind : commonest;
+        commonest = strides_of(site, kind) > strides_of(site, commonest) ? kind : commonest;
     return (enum pattern)commonest;
 }
 
 static void count_accesses(const struct run *run, const struct site *site, double *counts)
 {
-    double loads = (double)site->accesses[0], stores = (double)site->accesses[1];
+    double loads = (double)accesses_of(site, false), stores = (double)accesses_of(site, true);
     counts[COUNT_LOADS] = loads;
     counts[COUNT_STORES] = stores;
     counts[COUNT_BYTES] = (double)site->bytes;
