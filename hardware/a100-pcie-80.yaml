@@ -12,7 +12,7 @@ compute:
   bf16: 312 TFLOP/s
   int8: 624 TFLOP/s
   matrix_efficiency: 81%  # the best product measured: 252.9 TFLOP/s
-  attention_efficiency: 62%  # fitted to published runs on a100-sxm-80
+  attention_efficiency: 35%  # fitted to published runs on a100-sxm-80
 memory:
   capacity: 80 GiB
   bandwidth: 1935 GB/s

@@ -13,7 +13,7 @@ compute:
   bf16: 312 TFLOP/s
   int8: 624 TFLOP/s
   matrix_efficiency: 87%  # the best product measured: 271.2 TFLOP/s
-  attention_efficiency: 62%  # fitted to published runs
+  attention_efficiency: 35%  # fitted to published runs
 memory:
   capacity: 80 GiB
   bandwidth: 2039 GB/s

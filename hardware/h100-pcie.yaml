@@ -9,7 +9,7 @@ compute:
   bf16: 756 TFLOP/s
   fp8: 1513 TFLOP/s
   int8: 1513 TFLOP/s
-  attention_efficiency: 33%  # fitted to published runs on h100-sxm
+  attention_efficiency: 18%  # fitted to published runs on h100-sxm
 memory:
   capacity: 80 GiB
   bandwidth: 2000 GB/s

@@ -14,7 +14,7 @@ compute:
   fp8: 1979 TFLOP/s
   int8: 1979 TFLOP/s
   matrix_efficiency: 80%  # the best product measured: 794.5 TFLOP/s
-  attention_efficiency: 33%  # fitted to published runs
+  attention_efficiency: 18%  # fitted to published runs
 memory:
   capacity: 80 GiB
   bandwidth: 3350 GB/s

@@ -13,7 +13,7 @@ compute:
   fp8: 1979 TFLOP/s
   int8: 1979 TFLOP/s
   matrix_efficiency: 80%  # the best product measured: 794.5 TFLOP/s
-  attention_efficiency: 33%  # fitted to published runs on h100-sxm
+  attention_efficiency: 18%  # fitted to published runs on h100-sxm
 memory:
   capacity: 141 GiB
   bandwidth: 4800 GB/s

@@ -63,7 +63,8 @@ struct hardware_prefetcher {
 
 struct hardware_cpu {
     int64_t cores;
-    double clock; /* cycles a second */
+    double clock;          /* cycles a second */
+    double core_bandwidth; /* from memory, for one core alone; may be unknown */
     int64_t issue_width, window, misses_in_flight;
     struct hardware_prefetcher prefetcher;
     struct hardware_cache caches[HARDWARE_MOST_CACHES]; /* data caches, the nearest first */
@@ -83,6 +84,7 @@ struct makespan_hardware {
     double launch;                                  /* what each kernel costs, however small */
     double dispatch; /* what the host spends to launch one, unless it replays a recorded graph */
     struct hardware_tier tiers[TIER_COUNT];
+    double cache_bandwidth; /* of an accelerator's on-chip cache */
     int64_t node_devices;
     int64_t host_cores;                 /* for each device */
     struct hardware_link link, network; /* within a node, and between nodes */

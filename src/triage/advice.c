@@ -1,0 +1,199 @@
+/* What to say of a diagnosis: its place on the four axes, its metrics, and its levers in order. */
+#include "base/text.h"
+#include "triage/diagnosis.h"
+
+#include <string.h>
+
+/* Below this ceiling, MFU cannot tell a good run from a bad one. */
+#define TELLING_MFU 0.25
+/* The share of memory time from which irregular accesses set a workload's character. */
+#define IRREGULAR_SHARE 0.25
+
+static const struct {
+    const char *watch, *ignore;
+} usual_metrics[] = {
+    [CLASS_OTHER] = {"", ""},
+    [CLASS_LLM_TRAINING] = {"MFU,communication share,goodput", ""},
+    [CLASS_LLM_PREFILL] = {"MFU,time to first token", ""},
+    [CLASS_LLM_DECODE] = {"MBU,time per token", "MFU"},
+    [CLASS_LLM_SERVING] = {"QPS,P99 time to first token,P99 time per token", ""},
+    [CLASS_RECOMMENDER_TRAINING] = {"bandwidth use,samples/s", "MFU"},
+    [CLASS_RECOMMENDER_SERVING] = {"QPS,P99,hit rate", "MFU"},
+    [CLASS_VISION_TRAINING] = {"idle share,samples/s", ""},
+    [CLASS_VISION_SERVING] = {"QPS,P99", ""},
+    [CLASS_GRAPH_NETWORK] = {"hit rate,sampling cost", "MFU"},
+    [CLASS_SIMULATION] = {"strong-scaling efficiency", "throughput"},
+};
+
+static const char *const metric_of_limit[LIMIT_COUNT + 1] = {
+    [LIMIT_COMPUTE] = "MFU",
+    [LIMIT_BANDWIDTH] = "bandwidth use",
+    [LIMIT_LATENCY] = "time for each step",
+    [LIMIT_CAPACITY] = "peak memory",
+    [LIMIT_COMMUNICATION] = "communication share",
+    [LIMIT_INPUT] = "idle share",
+    [LIMIT_HOST] = "idle share",
+    [LIMIT_COUNT] = "time for each step",
+};
+
+/* The numbers overrule the class, either way. */
+static bool mfu_misleads(const struct diagnosis *diagnosis)
+{
+    const struct estimate *estimate = &diagnosis->estimate;
+    enum limit limit = triage_limit(estimate, LIMIT_CAPACITY);
+    if (limit == LIMIT_COMPUTE)
+        return false;
+    return text_equal(usual_metrics[diagnosis->class].ignore, "MFU") ||
+           (triage_bound(estimate) > 0 &&
+            triage_mfu(diagnosis, triage_bound(estimate)) < TELLING_MFU);
+}
+
+static const char **metrics_to_watch(const struct diagnosis *diagnosis)
+{
+    struct arena *arena = diagnosis->inquiry->arena;
+    const char *usual = usual_metrics[diagnosis->class].watch;
+    enum limit limit = triage_limit(&diagnosis->estimate, LIMIT_COUNT);
+    ARRAY(const char *) metrics = {0};
+    for (const char **metric = text_split(arena, usual, ','); *metric; metric++)
+        if (**metric && !(text_equal(*metric, "MFU") && mfu_misleads(diagnosis)))
+            array_push(arena, &metrics, *metric);
+    if (!strstr(usual, metric_of_limit[limit]) &&
+        !(limit == LIMIT_BANDWIDTH && strstr(usual, "MBU")))
+        array_push(arena, &metrics, metric_of_limit[limit]);
+    array_push(arena, &metrics, NULL);
+    return metrics.items;
+}
+
+static const char **metrics_to_ignore(const struct diagnosis *diagnosis)
+{
+    const char **metrics = arena_array(diagnosis->inquiry->arena, const char *, 3),
+               **next = metrics;
+    const char *usual = usual_metrics[diagnosis->class].ignore;
+    if (*usual && !text_equal(usual, "MFU"))
+        *next++ = usual;
+    if (mfu_misleads(diagnosis))
+        *next = "MFU";
+    return metrics;
+}
+
+const char *triage_watch(const struct diagnosis *diagnosis)
+{
+    return text_join(diagnosis->inquiry->arena, metrics_to_watch(diagnosis), ", ");
+}
+
+const char *triage_ignore(const struct diagnosis *diagnosis)
+{
+    return text_join(diagnosis->inquiry->arena, metrics_to_ignore(diagnosis), ", ");
+}
+
+static const char *state_axis(const struct diagnosis *diagnosis)
+{
+    const struct estimate *estimate = &diagnosis->estimate;
+    double held[CONTENT_COUNT] = {0};
+    for (size_t i = 0; i < estimate->holding_count; i++)
+        held[estimate->holdings[i].content] += estimate->holdings[i].bytes;
+    const double *bytes = held[CONTENT_WEIGHTS] + held[CONTENT_TABLES] > 0 ? held : estimate->bytes;
+    if (bytes[CONTENT_TABLES] > bytes[CONTENT_WEIGHTS])
+        return "tables";
+    return bytes[CONTENT_WEIGHTS] > 0 ? "weights" : "none";
+}
+
+static void set_list(makespan_verdict *verdict, const char *key, const char *const *texts)
+{
+    struct value *list = verdict_set_list(verdict, key);
+    for (; *texts; texts++)
+        value_add_text(list, NULL, *texts);
+}
+
+void triage_present_advice(const struct diagnosis *diagnosis)
+{
+    makespan_verdict *verdict = diagnosis->inquiry->verdict;
+    const struct estimate *estimate = &diagnosis->estimate;
+    bool irregular = estimate->irregular_seconds > IRREGULAR_SHARE * estimate->memory_seconds;
+    const char *density = diagnosis->is_sparse || irregular ? "sparse" : "dense";
+    const char *access = irregular ? "irregular" : "regular";
+    const char *state = diagnosis->state ? diagnosis->state : state_axis(diagnosis);
+    const char *aim = diagnosis->aim == AIM_LATENCY ? "latency" : "throughput";
+    verdict_set_text(verdict, "axes.density", density);
+    verdict_set_text(verdict, "axes.access", access);
+    verdict_set_text(verdict, "axes.state", state);
+    verdict_set_text(verdict, "axes.aim", aim);
+    set_list(verdict, "watch", metrics_to_watch(diagnosis));
+    set_list(verdict, "ignore", metrics_to_ignore(diagnosis));
+    const char *ignore = triage_ignore(diagnosis);
+    verdict_note(verdict, "Axes: %s; %s access; state: %s; aim: %s.", density, access, state, aim);
+    verdict_note(verdict, "Watch: %s.%s%s%s", triage_watch(diagnosis), *ignore ? " Ignore: " : "",
+                 ignore, *ignore ? "." : "");
+}
+
+void triage_lever(struct diagnosis *diagnosis, const char *change, const char *note,
+                  const struct estimate *after)
+{
+    double seconds = after->seconds * diagnosis->estimate.samples / after->samples;
+    if (triage_fits(after))
+        array_push(diagnosis->inquiry->arena, &diagnosis->levers,
+                   (struct lever){change, note, seconds});
+}
+
+void triage_hardware_levers(struct diagnosis *diagnosis, triage_pricer *price, const void *subject)
+{
+    static const char *const changes[] = {
+        "hardware: twice the FLOP/s", "hardware: twice the memory bandwidth",
+        "hardware: links twice as fast", "hardware: half the launch, link and memory latency"};
+    makespan_hardware better[COUNT_OF(changes)];
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        better[i] = *diagnosis->estimate.hardware;
+    for (int rate = 0; rate < RATE_COUNT; rate++)
+        better[0].peak[rate] *= 2;
+    better[1].tiers[TIER_MEMORY].bandwidth *= 2;
+    better[1].tiers[TIER_MEMORY].gathers *= 2;
+    better[1].cache_bandwidth *= 2;
+    better[2].link.bandwidth *= 2;
+    better[2].network.bandwidth *= 2;
+    better[3].launch /= 2;
+    better[3].link.latency /= 2;
+    better[3].network.latency /= 2;
+    better[3].tiers[TIER_MEMORY].latency /= 2;
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        struct estimate after = {&better[i]};
+        price(subject, &after);
+        /* That more FLOP/s buys nothing is often the news, so that row always stays. */
+        if (i == 0 || diagnosis->estimate.seconds > WORTHWHILE_SPEEDUP * after.seconds)
+            triage_lever(diagnosis, changes[i], NULL, &after);
+    }
+}
+
+static int by_gain(const void *left, const void *right)
+{
+    const struct lever *first = left, *second = right;
+    int order = COMPARE(first->seconds, second->seconds);
+    return order ? order : strcmp(first->change, second->change);
+}
+
+const struct lever *triage_best_lever(struct diagnosis *diagnosis)
+{
+    array_sort(&diagnosis->levers, by_gain);
+    array_each(lever, &diagnosis->levers)
+        if (!text_starts_with(lever->change, "hardware:") &&
+            diagnosis->estimate.seconds > WORTHWHILE_SPEEDUP * lever->seconds)
+            return lever;
+    return NULL;
+}
+
+void triage_present_levers(struct diagnosis *diagnosis)
+{
+    makespan_verdict *verdict = diagnosis->inquiry->verdict;
+    double before = diagnosis->estimate.seconds;
+    struct value *list = verdict_set_list(verdict, "levers");
+    array_sort(&diagnosis->levers, by_gain);
+    array_each(lever, &diagnosis->levers) {
+        if (lever->seconds > before * WORTHWHILE_SPEEDUP)
+            break;
+        bool pays = before > WORTHWHILE_SPEEDUP * lever->seconds;
+        verdict_what_if(verdict, (struct what_if){lever->change, before, lever->seconds, "s", true,
+                                                  pays ? lever->note : "buys nothing"});
+        struct value *row = value_add_object(list, NULL);
+        value_add_text(row, "change", lever->change);
+        value_add_number(row, "speedup", before / lever->seconds);
+    }
+}

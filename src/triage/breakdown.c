@@ -1,0 +1,191 @@
+/* The detail of a diagnosis: where its time goes, its roofline, its memory, and sweeps. */
+#include "triage/diagnosis.h"
+
+#include <math.h>
+#include <string.h>
+
+/* The roofline is drawn at least this far to each side of its ridge. */
+#define ROOF_REACH 100.0
+
+static int by_time(const void *left, const void *right)
+{
+    int order = COMPARE(triage_part_seconds(right), triage_part_seconds(left));
+    return order ? order
+                 : strcmp(((const struct part *)left)->name, ((const struct part *)right)->name);
+}
+
+static enum limit part_limit(const struct part *part)
+{
+    enum limit heaviest = 0;
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        if (part->seconds[limit] > part->seconds[heaviest])
+            heaviest = limit;
+    return heaviest;
+}
+
+static void tabulate_parts(makespan_verdict *verdict, const struct estimate *estimate)
+{
+    static const struct column columns[] = {{"part", "part"},        {"seconds", "time", "s"},
+                                            {"share", "share", "%"}, {"flops", "FLOPs", "FLOP"},
+                                            {"bytes", "bytes", "B"}, {"intensity", "FLOPs a byte"},
+                                            {"limit", "limit"},      {0}};
+    struct verdict_table *table =
+        verdict_table(verdict, "breakdown", "Where the time goes, on one device", DETAIL, columns);
+    for (const struct part *part = estimate->parts; part < estimate->parts + estimate->part_count;
+         part++) {
+        verdict_cell_text(table, "%s", part->name);
+        verdict_cell_number(table, triage_part_seconds(part));
+        verdict_cell_number(table, triage_part_seconds(part) / estimate->seconds);
+        verdict_cell_number(table, part->flops > 0 ? part->flops : NAN);
+        verdict_cell_number(table, part->bytes > 0 ? part->bytes : NAN);
+        verdict_cell_number(table, part->bytes > 0 ? part->flops / part->bytes : NAN);
+        verdict_cell_text(table, "%s", triage_limit_names[part_limit(part)]);
+    }
+}
+
+static void plot_parts(makespan_verdict *verdict, const struct estimate *estimate)
+{
+    struct value *plot = verdict_plot(verdict, "time", "Time breakdown", (struct axis){"time", "s"},
+                                      (struct axis){"part"});
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (estimate->load[limit] == 0)
+            continue;
+        struct value *series = verdict_series(plot, triage_limit_names[limit], SERIES_BARS);
+        for (size_t i = 0; i < estimate->part_count; i++)
+            verdict_point(series, estimate->parts[i].seconds[limit], 0, estimate->parts[i].name);
+    }
+}
+
+static void draw_roof(struct value *plot, const char *name, enum series_style style, double peak,
+                      double bandwidth, const double range[2])
+{
+    struct value *series = verdict_series(plot, name, style);
+    double corners[] = {range[0], fmin(fmax(peak / bandwidth, range[0]), range[1]), range[1]};
+    for (size_t i = 0; i < COUNT_OF(corners); i++)
+        verdict_point(series, corners[i], fmin(peak, corners[i] * bandwidth), NULL);
+}
+
+static void draw_point(struct value *series, struct roofline_point point, double range[2])
+{
+    if (point.flops <= 0 || point.bytes <= 0 || point.seconds <= 0)
+        return;
+    double intensity = point.flops / point.bytes;
+    verdict_point(series, intensity, point.flops / point.seconds, point.name);
+    range[0] = fmin(range[0], intensity / 2);
+    range[1] = fmax(range[1], intensity * 2);
+}
+
+static void plot_roofline(const struct diagnosis *diagnosis, const struct estimate *estimate)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    const struct hardware_cpu *cpu = &inquiry->hardware->cpu;
+    double peak = triage_peak(diagnosis), bytes = triage_moved_bytes(estimate);
+    double bandwidth = estimate->hardware->tiers[TIER_MEMORY].bandwidth;
+    double range[2] = {peak / bandwidth / ROOF_REACH, peak / bandwidth * ROOF_REACH};
+    struct value *plot = verdict_plot(inquiry->verdict, "roofline", "Roofline",
+                                      (struct axis){"FLOPs a byte", NULL, true},
+                                      (struct axis){"rate", "FLOP/s", true});
+    struct value *points = verdict_series(plot, "operators", SERIES_POINTS);
+    array_each(point, &diagnosis->points)
+        draw_point(points, *point, range);
+    for (size_t i = 0; diagnosis->points.count == 0 && i < estimate->part_count; i++) {
+        const struct part *part = &estimate->parts[i];
+        draw_point(points,
+                   (struct roofline_point){part->name, part->flops, part->bytes,
+                                           triage_part_seconds(part)},
+                   range);
+    }
+    draw_point(verdict_series(plot, "the whole", SERIES_POINTS),
+               (struct roofline_point){"the whole", estimate->flops, bytes, estimate->seconds},
+               range);
+    draw_roof(plot, arena_format(inquiry->arena, "peak, %s", diagnosis->type->name), SERIES_LINE,
+              peak, bandwidth, range);
+    if (estimate->memory_seconds > 0)
+        draw_roof(plot, "this access pattern", SERIES_DASHED, peak,
+                  bytes / estimate->memory_seconds, range);
+    for (size_t i = 0; i < cpu->cache_count; i++)
+        if (estimate->hardware->cpu.caches[i].bandwidth > 0)
+            draw_roof(plot, arena_format(inquiry->arena, "L%zu", i + 1), SERIES_DASHED, peak,
+                      estimate->hardware->cpu.caches[i].bandwidth, range);
+    verdict_plot_mark(plot, peak / bandwidth, "balance");
+}
+
+static void plot_memory(makespan_verdict *verdict, const struct estimate *estimate)
+{
+    if (estimate->holding_count == 0)
+        return;
+    struct value *plot = verdict_plot(verdict, "memory", "Memory against capacity",
+                                      (struct axis){"memory", "iB"}, (struct axis){""});
+    for (size_t i = 0; i < estimate->holding_count; i++) {
+        const struct holding *holding = &estimate->holdings[i];
+        if (holding->tier == TIER_MEMORY)
+            verdict_point(verdict_series(plot, holding->name, SERIES_BARS), holding->bytes, 0,
+                          "one device");
+    }
+    verdict_plot_mark(plot, estimate->hardware->tiers[TIER_MEMORY].capacity, "capacity");
+    struct value *object = verdict_set_object(verdict, "memory");
+    for (size_t i = 0; i < estimate->holding_count; i++)
+        value_add_number(object, estimate->holdings[i].name, estimate->holdings[i].bytes);
+}
+
+void triage_present_breakdown(const struct diagnosis *diagnosis)
+{
+    makespan_verdict *verdict = diagnosis->inquiry->verdict;
+    struct estimate sorted = diagnosis->estimate;
+    sort_items(sorted.parts, sorted.part_count, sizeof *sorted.parts, by_time);
+    if (sorted.flops > 0)
+        plot_roofline(diagnosis, &sorted);
+    plot_parts(verdict, &sorted);
+    plot_memory(verdict, &sorted);
+    tabulate_parts(verdict, &sorted);
+}
+
+struct sweep triage_sweep_start(const struct diagnosis *diagnosis, const char *key,
+                                const char *title, const char *variable)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    const char *rate = arena_format(inquiry->arena, "%s/s", diagnosis->samples);
+    const struct column columns[] = {{variable, variable},
+                                     {"seconds", "time", "s"},
+                                     {"throughput", rate},
+                                     {"efficiency", "for each device", "x"},
+                                     {"memory", "memory", "iB"},
+                                     {"limit", "limit"},
+                                     {0}};
+    struct sweep sweep = {diagnosis, title, variable, .last_limit = LIMIT_COUNT};
+    sweep.table = verdict_table(inquiry->verdict, key, title, FIRST_SCREEN, columns);
+    struct value *plot =
+        verdict_plot(inquiry->verdict, arena_format(inquiry->arena, "%s_plot", key), title,
+                     (struct axis){variable, NULL, true}, (struct axis){rate, NULL, true});
+    sweep.series = verdict_series(plot, "predicted", SERIES_LINE);
+    sweep.changes =
+        verdict_set_list(inquiry->verdict, arena_format(inquiry->arena, "%s_changes", key));
+    return sweep;
+}
+
+void triage_sweep_add(struct sweep *sweep, double value, const struct estimate *estimate)
+{
+    struct inquiry *inquiry = sweep->diagnosis->inquiry;
+    enum limit limit = triage_limit(estimate, LIMIT_COUNT);
+    double rate = triage_fits(estimate) ? estimate->samples / estimate->seconds : NAN;
+    if (!(sweep->first_rate > 0))
+        sweep->first_rate = rate / estimate->devices;
+    verdict_cell_number(sweep->table, value);
+    verdict_cell_number(sweep->table, triage_fits(estimate) ? estimate->seconds : NAN);
+    verdict_cell_number(sweep->table, rate);
+    verdict_cell_number(sweep->table, rate / estimate->devices / sweep->first_rate);
+    verdict_cell_number(sweep->table, triage_held_bytes(estimate));
+    verdict_cell_text(sweep->table, "%s", triage_limit_names[limit]);
+    if (triage_fits(estimate))
+        verdict_point(sweep->series, value, rate, triage_limit_names[limit]);
+    if (sweep->last_limit != LIMIT_COUNT && limit != sweep->last_limit) {
+        struct value *change = value_add_object(sweep->changes, NULL);
+        value_add_number(change, sweep->variable, value);
+        value_add_text(change, "from", triage_limit_names[sweep->last_limit]);
+        value_add_text(change, "to", triage_limit_names[limit]);
+        verdict_note(inquiry->verdict, "%s: the limit turns from %s to %s at %s = %s.",
+                     sweep->title, triage_limit_names[sweep->last_limit], triage_limit_names[limit],
+                     sweep->variable, SHOW(inquiry, value, COUNT));
+    }
+    sweep->last_limit = limit;
+}

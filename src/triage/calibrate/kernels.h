@@ -1,0 +1,39 @@
+/* The loops that calibration times. Each does a short batch of work, and returns how much. */
+#ifndef TRIAGE_CALIBRATE_KERNELS_H
+#define TRIAGE_CALIBRATE_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { CHASE_LINE = 64, MOST_CHAINS = 64, STREAM_BLOCK = 512 };
+
+/* What one thread works on. Each batch goes on from where the last one stopped. */
+struct kernel_state {
+    char *memory;
+    size_t bytes; /* a multiple of STREAM_BLOCK; for a chase or gathers, a power of two */
+    size_t position;
+    unsigned chain_count;
+    void *chains[MOST_CHAINS];
+    double sink; /* takes results, so that they must be computed */
+};
+
+typedef double calibration_kernel(struct kernel_state *state);
+
+struct vector_kernels {
+    const char *name;
+    calibration_kernel *fp32, *fp64;   /* FLOPs */
+    calibration_kernel *read, *update; /* bytes */
+};
+
+/* The widest that this processor runs. */
+const struct vector_kernels *triage_vector_kernels(void);
+
+/* Cycles, by dependent additions; and instructions, by no-operations. */
+calibration_kernel triage_kernel_clock, triage_kernel_issue;
+
+/* Links the lines of the memory into one cycle in no regular order, and spreads chains along it. */
+void triage_kernel_link(struct kernel_state *state);
+/* Loads: along `chain_count` chains at once, and from independent random lines. */
+calibration_kernel triage_kernel_chase, triage_kernel_gather;
+
+#endif

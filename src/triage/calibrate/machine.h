@@ -1,0 +1,24 @@
+/* This computer: what the system says of it, and what the kernels measure. */
+#ifndef TRIAGE_CALIBRATE_MACHINE_H
+#define TRIAGE_CALIBRATE_MACHINE_H
+
+#include "hardware/hardware.h"
+
+struct machine {
+    const char *description, *vectors;
+    ARRAY(int) processors; /* that the threads are pinned to */
+    struct hardware_cpu cpu;
+    bool caches_are_guessed;
+    double fp32, fp64;
+    double capacity, read_bandwidth, update_bandwidth, latency, gathers;
+    size_t cache_footprints[HARDWARE_MOST_CACHES], memory_footprint; /* of each thread */
+    double least_cpu_share; /* that the threads had of their processors, in any measurement */
+};
+
+/* Fills in the description, the processors, the capacity and the shape of each cache. */
+void triage_machine_describe(struct arena *arena, int threads, struct machine *machine);
+
+bool triage_machine_measure(struct arena *arena, double seconds, const makespan_control *control,
+                            struct machine *machine, makespan_error *error);
+
+#endif

@@ -1,0 +1,225 @@
+/* Timing the kernels.
+ *
+ * A measurement is cut into short windows of the clock that all threads share. Each thread notes
+ * the work that it finished in each window, and the best window counts. So threads need no barrier,
+ * and another program that runs now and then does not spoil the result.
+ */
+#include "base/control.h"
+#include "base/file.h"
+#include "base/parallel.h"
+#include "triage/calibrate/kernels.h"
+#include "triage/calibrate/machine.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+/* A window is long enough for many batches, and for a pass over any cache. */
+#define WINDOW_SECONDS 0.02
+/* A footprint of this many times the last cache leaves few hits. */
+#define BEYOND_CACHES 16
+#define LEAST_FOOTPRINT (256 * MEBIBYTE)
+#define HUGE_PAGE (2 * MEBIBYTE)
+
+enum { CHAIN_COUNTS = 8, OTHER_MEASUREMENTS = 9, MOST_ISSUE_WIDTH = 16 };
+
+struct bench {
+    struct arena *arena;
+    const makespan_control *control;
+    struct machine *machine;
+    struct kernel_state *states; /* one for each thread */
+    size_t windows;
+    /* Of the measurement in hand. */
+    calibration_kernel *kernel;
+    double start;
+    double *work, *cpu_shares;
+};
+
+static double thread_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void pin(const struct bench *bench, size_t thread)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(bench->machine->processors.items[thread], &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
+/* A batch that spans windows is shared among them, so a thread that was put aside earns no burst.
+ */
+static void run_thread(void *user, size_t thread)
+{
+    struct bench *bench = user;
+    struct kernel_state state = bench->states[thread];
+    double *work = bench->work + thread * bench->windows, end = (double)bench->windows;
+    pin(bench, thread);
+    double cpu = thread_seconds(), first = (clock_seconds() - bench->start) / WINDOW_SECONDS,
+           now = first;
+    while (now < end) {
+        double before = now, done = bench->kernel(&state);
+        now = (clock_seconds() - bench->start) / WINDOW_SECONDS;
+        for (size_t window = (size_t)before; window < fmin(now, end) && now > before; window++)
+            work[window] += done * (fmin(now, window + 1) - fmax(before, window)) / (now - before);
+    }
+    bench->cpu_shares[thread] =
+        now > first ? (thread_seconds() - cpu) / ((now - first) * WINDOW_SECONDS) : 0;
+    bench->states[thread] = state;
+}
+
+/* The caller is one of the threads, so it gets its own processors back afterwards. */
+static void run_pinned(struct bench *bench, size_t threads, void (*job)(void *, size_t))
+{
+    cpu_set_t allowed;
+    bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    parallel_run(threads, (int)threads, job, bench);
+    if (is_known)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+/* The work that `threads` do together in a second. */
+static double rate_of(struct bench *bench, const char *what, calibration_kernel *kernel,
+                      size_t threads, size_t bytes)
+{
+    double best = 0;
+    control_progress(bench->control, "measuring %s", what);
+    for (size_t thread = 0; thread < threads; thread++) {
+        bench->states[thread].bytes = bytes;
+        bench->states[thread].position = 0;
+    }
+    bench->kernel = kernel;
+    bench->work = arena_array(bench->arena, double, threads * bench->windows);
+    bench->cpu_shares = arena_array(bench->arena, double, threads);
+    /* On a very busy machine, a thread may not get to run before the windows have passed. */
+    while (best == 0 && !control_cancelled(bench->control)) {
+        bench->start = clock_seconds();
+        run_pinned(bench, threads, run_thread);
+        for (size_t window = 0; window < bench->windows; window++) {
+            double sum = 0;
+            for (size_t thread = 0; thread < threads; thread++)
+                sum += bench->work[thread * bench->windows + window];
+            best = fmax(best, sum);
+        }
+    }
+    for (size_t thread = 0; thread < threads; thread++)
+        bench->machine->least_cpu_share =
+            fmin(bench->machine->least_cpu_share, bench->cpu_shares[thread]);
+    return best / WINDOW_SECONDS;
+}
+
+static size_t power_of_two_below(double bytes)
+{
+    return (size_t)exp2(floor(log2(bytes)));
+}
+
+/* Each thread touches its own memory first, which places it on that thread's node. */
+static void touch_memory(void *user, size_t thread)
+{
+    struct bench *bench = user;
+    pin(bench, thread);
+    memset(bench->states[thread].memory, 1, bench->machine->memory_footprint);
+}
+
+static double latency_of(struct bench *bench, const char *what, size_t bytes)
+{
+    struct kernel_state *state = &bench->states[0];
+    state->bytes = bytes;
+    state->chain_count = 1;
+    triage_kernel_link(state);
+    return 1 / rate_of(bench, what, triage_kernel_chase, 1, bytes);
+}
+
+/* Half of a thread's share of the level, but well beyond the level before it. */
+static void measure_cache(struct bench *bench, const struct vector_kernels *kernels, size_t level)
+{
+    struct machine *machine = bench->machine;
+    struct hardware_cache *cache = &machine->cpu.caches[level];
+    double share = (double)cache->size / cache->shared_by,
+           inner = level ? (double)cache[-1].size : 0;
+    double bytes = fmin(fmin(fmax(share / 2, 2 * inner / (level ? cache[-1].shared_by : 1)), share),
+                        machine->memory_footprint);
+    const char *what = arena_format(bench->arena, "L%zu", level + 1);
+    machine->cache_footprints[level] = (size_t)ceil(bytes / STREAM_BLOCK) * STREAM_BLOCK;
+    cache->bandwidth = rate_of(bench, what, kernels->read, machine->processors.count,
+                               machine->cache_footprints[level]);
+    double chased =
+        fmin(fmin(cache->size / 2.0, level ? 8 * inner : INFINITY), machine->memory_footprint);
+    cache->latency_cycles =
+        fmax(1, machine->cpu.clock * latency_of(bench, what, power_of_two_below(chased)));
+}
+
+/* By Little's law, the misses in flight are the best rate of many chains times the latency of one.
+ */
+static void measure_memory(struct bench *bench, const struct vector_kernels *kernels)
+{
+    static const unsigned chain_counts[CHAIN_COUNTS] = {4, 8, 12, 16, 24, 32, 48, MOST_CHAINS};
+    struct machine *machine = bench->machine;
+    size_t threads = machine->processors.count, each = machine->memory_footprint;
+    size_t all = power_of_two_below((double)(each * threads));
+    machine->read_bandwidth = rate_of(bench, "memory", kernels->read, threads, each);
+    machine->update_bandwidth = rate_of(bench, "memory", kernels->update, threads, each);
+    machine->gathers = rate_of(bench, "gathers", triage_kernel_gather, threads, each);
+    machine->cpu.core_bandwidth = rate_of(bench, "one core", kernels->read, 1, all);
+    machine->latency = latency_of(bench, "memory latency", all);
+    double most = 0;
+    bench->windows = (size_t)ceil(bench->windows / 4.0);
+    for (size_t i = 0; i < CHAIN_COUNTS; i++) {
+        bench->states[0].chain_count = chain_counts[i];
+        most = fmax(most, rate_of(bench, "misses in flight", triage_kernel_chase, 1, all));
+    }
+    machine->cpu.misses_in_flight =
+        (int64_t)fmin(MOST_CHAINS, fmax(1, round(most * machine->latency)));
+}
+
+static void measure_all(struct bench *bench)
+{
+    struct machine *machine = bench->machine;
+    const struct vector_kernels *kernels = triage_vector_kernels();
+    size_t threads = machine->processors.count;
+    machine->vectors = kernels->name;
+    machine->least_cpu_share = 1;
+    run_pinned(bench, threads, touch_memory);
+    machine->cpu.clock = rate_of(bench, "the clock", triage_kernel_clock, 1, 0);
+    double width =
+        rate_of(bench, "the issue width", triage_kernel_issue, 1, 0) / machine->cpu.clock;
+    machine->cpu.issue_width = (int64_t)fmin(MOST_ISSUE_WIDTH, fmax(1, round(width)));
+    machine->fp32 = rate_of(bench, "FP32", kernels->fp32, threads, 0);
+    machine->fp64 = rate_of(bench, "FP64", kernels->fp64, threads, 0);
+    for (size_t level = 0; level < machine->cpu.cache_count; level++)
+        measure_cache(bench, kernels, level);
+    measure_memory(bench, kernels);
+}
+
+bool triage_machine_measure(struct arena *arena, double seconds, const makespan_control *control,
+                            struct machine *machine, makespan_error *error)
+{
+    size_t threads = machine->processors.count;
+    const struct hardware_cache *last = &machine->cpu.caches[machine->cpu.cache_count - 1];
+    double wanted = fmax((double)last->size * BEYOND_CACHES / last->shared_by,
+                         (double)LEAST_FOOTPRINT / threads);
+    machine->memory_footprint =
+        power_of_two_below(fmax(HUGE_PAGE, fmin(wanted, machine->capacity / 8 / threads)));
+    size_t length = machine->memory_footprint * threads + HUGE_PAGE;
+    char *mapping = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return fail(error, "cannot get %zu MiB to measure with: %s", length / MEBIBYTE,
+                    strerror(errno));
+    madvise(mapping, length, MADV_HUGEPAGE); /* or most loads would wait for the page table too */
+    double measurements = OTHER_MEASUREMENTS + 2.0 * machine->cpu.cache_count + CHAIN_COUNTS / 4.0;
+    struct bench bench = {arena, control, machine, arena_array(arena, struct kernel_state, threads),
+                          (size_t)ceil(seconds / measurements / WINDOW_SECONDS)};
+    for (size_t thread = 0; thread < threads; thread++)
+        bench.states[thread].memory =
+            mapping + (-(uintptr_t)mapping % HUGE_PAGE) + thread * machine->memory_footprint;
+    measure_all(&bench);
+    munmap(mapping, length);
+    return !control_cancelled(control) ||
+           fail_with(error, MAKESPAN_UNDECIDED, NOWHERE, "calibration was cancelled");
+}

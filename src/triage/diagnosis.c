@@ -1,0 +1,217 @@
+/* The top of the verdict: the headline, the bound and the prediction, and a user's own measurement
+ * set against them. */
+#include "triage/diagnosis.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+/* A measurement this near the prediction is as good as the model can tell. */
+#define USUAL_ERROR 1.25
+
+static const char *const floor_names[FLOOR_COUNT] = {
+    [FLOOR_COMPUTE] = "these FLOPs at the peak rate",
+    [FLOOR_MEMORY] = "the bytes that must cross from memory",
+    [FLOOR_HOST_MEMORY] = "the bytes that must come from the host",
+    [FLOOR_STORAGE] = "the bytes that must come from storage",
+    [FLOOR_LINK] = "the bytes that must cross the links",
+    [FLOOR_NETWORK] = "the bytes that must cross the network",
+    [FLOOR_DEPENDENCE] = "the longest chain of dependent accesses",
+    [FLOOR_ISSUE] = "these instructions at the full issue width",
+    [FLOOR_INPUT] = "the input pipeline at its stated rates",
+};
+
+double triage_peak(const struct diagnosis *diagnosis)
+{
+    struct operation product = {.type = diagnosis->type, .flops = 1};
+    if (diagnosis->class == CLASS_SIMULATION)
+        product.engine = ENGINE_VECTOR;
+    return triage_operation_cost(diagnosis->estimate.hardware, &product).peak;
+}
+
+double triage_mfu(const struct diagnosis *diagnosis, double seconds)
+{
+    return diagnosis->estimate.useful_flops / triage_peak(diagnosis) / seconds;
+}
+
+static double bandwidth_use(const struct estimate *estimate, double seconds)
+{
+    double needed = triage_moved_bytes(estimate) - estimate->bytes[CONTENT_ACTIVATIONS] -
+                    estimate->remote_bytes;
+    return fmax(needed, 0) / estimate->hardware->tiers[TIER_MEMORY].bandwidth / seconds;
+}
+
+const char *triage_limits_text(const struct diagnosis *diagnosis)
+{
+    enum limit first = triage_limit(&diagnosis->estimate, LIMIT_COUNT);
+    enum limit second = triage_limit(&diagnosis->estimate, first);
+    if (second == LIMIT_COUNT)
+        return triage_limit_names[first];
+    return arena_format(diagnosis->inquiry->arena, "%s, then %s", triage_limit_names[first],
+                        triage_limit_names[second]);
+}
+
+void triage_present_limits(const struct diagnosis *diagnosis)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    enum limit first = triage_limit(estimate, LIMIT_COUNT), second = triage_limit(estimate, first);
+    verdict_limited_by(inquiry->verdict, triage_limit_names[first]);
+    verdict_set_text(inquiry->verdict, "second_limit",
+                     second == LIMIT_COUNT ? NULL : triage_limit_names[second]);
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        if (estimate->load[limit] > 0)
+            verdict_resource(inquiry->verdict, triage_limit_names[limit],
+                             estimate->load[limit] / estimate->seconds, limit == first,
+                             SHOW(inquiry, estimate->load[limit], SECONDS));
+    double held = triage_held_bytes(estimate);
+    double capacity = estimate->hardware->tiers[TIER_MEMORY].capacity;
+    if (held > 0)
+        verdict_resource(inquiry->verdict, "capacity", held / capacity, first == LIMIT_CAPACITY,
+                         arena_format(inquiry->arena, "%s of %s", SHOW_SIZE(inquiry, held),
+                                      SHOW_SIZE(inquiry, capacity)));
+}
+
+static void present_headline(const struct diagnosis *diagnosis)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    const char *where =
+        arena_format(inquiry->arena, "%s on %s x %s", diagnosis->title,
+                     SHOW(inquiry, estimate->devices, COUNT), inquiry->hardware->name);
+    if (triage_fits(estimate)) {
+        verdict_headline(inquiry->verdict, "%s is limited by %s. Predicted: %s. Hard bound: %s.",
+                         where, triage_limits_text(diagnosis),
+                         SHOW(inquiry, estimate->seconds, SECONDS),
+                         SHOW(inquiry, triage_bound(estimate), SECONDS));
+        return;
+    }
+    enum hardware_tier_name tier = triage_overfull_tier(estimate);
+    verdict_set_status(inquiry->verdict, MAKESPAN_FAULT);
+    verdict_headline(inquiry->verdict,
+                     "%s does not fit: each device needs %s of %s%s and has %s. "
+                     "The times below are what it would take if it did.",
+                     where, SHOW_SIZE(inquiry, triage_held_in(estimate, tier)),
+                     triage_tier_names[tier], tier == TIER_HOST ? " memory" : "",
+                     SHOW_SIZE(inquiry, estimate->hardware->tiers[tier].capacity));
+}
+
+static void present_figures(const struct diagnosis *diagnosis)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    double seconds = estimate->seconds, bound = triage_bound(estimate);
+    const char *floor = floor_names[triage_highest_floor(estimate)];
+    const char *rate_unit = arena_format(inquiry->arena, "%s/s", diagnosis->samples);
+    verdict_figure(inquiry->verdict,
+                   (struct figure){"seconds", "predicted time", seconds, "s", FIGURE_PREDICTION});
+    verdict_figure(inquiry->verdict,
+                   (struct figure){"lower_bound_seconds", "hard bound", bound, "s", FIGURE_BOUND,
+                                   arena_format(inquiry->arena, "for %s", floor)});
+    verdict_figure(inquiry->verdict,
+                   (struct figure){"throughput", "throughput", estimate->samples / seconds,
+                                   rate_unit, FIGURE_PREDICTION, .higher_is_better = true});
+    verdict_figure(inquiry->verdict,
+                   (struct figure){"mfu", "MFU", triage_mfu(diagnosis, seconds), "%",
+                                   FIGURE_PREDICTION, .higher_is_better = true});
+    verdict_figure(inquiry->verdict,
+                   (struct figure){"mfu_ceiling", "MFU ceiling", triage_mfu(diagnosis, bound), "%",
+                                   .higher_is_better = true});
+    verdict_figure(inquiry->verdict,
+                   (struct figure){"mbu", "MBU", bandwidth_use(estimate, seconds), "%",
+                                   FIGURE_PREDICTION, .higher_is_better = true});
+    verdict_set_boolean(inquiry->verdict, "fits", triage_fits(estimate));
+    verdict_set_number(inquiry->verdict, "memory_bytes", triage_held_bytes(estimate));
+    verdict_set_number(inquiry->verdict, "devices", estimate->devices);
+    verdict_note(inquiry->verdict, "The bound is the time of %s. It caps MFU at %s.", floor,
+                 SHOW(inquiry, triage_mfu(diagnosis, bound), FRACTION));
+    verdict_note(inquiry->verdict, "Predicted: %s %s, MFU %s, MBU %s.",
+                 SHOW(inquiry, estimate->samples / seconds, COUNT), rate_unit,
+                 SHOW(inquiry, triage_mfu(diagnosis, seconds), FRACTION),
+                 SHOW(inquiry, bandwidth_use(estimate, seconds), FRACTION));
+}
+
+static const char *judge(double seconds, double bound, double expected, const char **advice)
+{
+    if (seconds < bound) {
+        *advice = "No run can be that fast, so the description and the run differ: check the "
+                  "batch, the devices, the number type and how FLOPs were counted.";
+        return "impossible";
+    }
+    if (seconds <= expected * USUAL_ERROR) {
+        *advice = "That is no fault: it is what this work can do here. Only a lever will move it.";
+        return "at the limit";
+    }
+    *advice = "Something outside this description takes the rest: give triage a profiler trace.";
+    return "fault";
+}
+
+void triage_present_measured(const struct diagnosis *diagnosis, double bound, double expected)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    double seconds = inquiry->options->measured_seconds;
+    if (inquiry->options->measured_mfu > 0)
+        seconds = triage_mfu(diagnosis, inquiry->options->measured_mfu);
+    if (inquiry->options->measured_mfu > 0 && seconds == 0)
+        verdict_finding(inquiry->verdict, SEVERITY_WARNING, "measured", NOWHERE, NULL,
+                        "no FLOPs are known, so an MFU says nothing; give --measured a time");
+    if (seconds == 0)
+        return;
+    const char *advice, *judgement = judge(seconds, bound, expected, &advice);
+    verdict_set_number(inquiry->verdict, "measured.seconds", seconds);
+    verdict_set_number(inquiry->verdict, "measured.mfu", triage_mfu(diagnosis, seconds));
+    verdict_set_number(inquiry->verdict, "measured.share_of_ceiling", bound / seconds);
+    verdict_set_number(inquiry->verdict, "measured.times_predicted", seconds / expected);
+    verdict_set_text(inquiry->verdict, "measured.judgement", judgement);
+    bool is_usual = seconds >= bound && seconds <= expected * USUAL_ERROR;
+    verdict_finding(
+        inquiry->verdict, is_usual ? SEVERITY_ADVICE : SEVERITY_WARNING, "measured", NOWHERE, NULL,
+        "your %s (MFU %s) reaches %s of the ceiling, and takes %s times the "
+        "prediction. %s",
+        SHOW(inquiry, seconds, SECONDS), SHOW(inquiry, triage_mfu(diagnosis, seconds), FRACTION),
+        SHOW(inquiry, bound / seconds, FRACTION), SHOW(inquiry, seconds / expected, COUNT), advice);
+}
+
+static bool default_matters(const char *key, const struct estimate *estimate)
+{
+    if (text_starts_with(key, "node."))
+        return estimate->devices > 1 || estimate->load[LIMIT_INPUT] > 0;
+    if (text_starts_with(key, "network."))
+        return estimate->devices > estimate->hardware->node_devices ||
+               estimate->floors[FLOOR_NETWORK] > 0;
+    if (text_starts_with(key, "host."))
+        return estimate->floors[FLOOR_HOST_MEMORY] > 0 || estimate->floors[FLOOR_INPUT] > 0;
+    if (text_starts_with(key, "storage."))
+        return estimate->floors[FLOOR_STORAGE] > 0;
+    if (text_equal(key, "memory.cache_bandwidth"))
+        return estimate->bytes[CONTENT_KV_CACHE] > 0;
+    if (text_starts_with(key, "memory.") && !text_equal(key, "memory.efficiency"))
+        return estimate->irregular_seconds > 0 || text_equal(key, "memory.capacity") ||
+               text_equal(key, "memory.bandwidth");
+    return text_starts_with(key, "compute.") || text_starts_with(key, "memory.");
+}
+
+void triage_present_hardware(struct inquiry *inquiry, const struct estimate *estimate)
+{
+    struct text list = {inquiry->arena};
+    array_each(entry, &inquiry->hardware->defaults)
+        if (default_matters(entry->key, estimate))
+            text_format(&list, "%s%s %s", list.length ? ", " : "", entry->key, entry->value);
+    if (list.length)
+        verdict_assume(inquiry->verdict, "where %s says nothing: %s", inquiry->hardware->name,
+                       text_string(&list));
+}
+
+void triage_present(struct diagnosis *diagnosis)
+{
+    const struct estimate *estimate = &diagnosis->estimate;
+    present_headline(diagnosis);
+    triage_present_limits(diagnosis);
+    present_figures(diagnosis);
+    triage_present_measured(diagnosis, triage_bound(estimate), estimate->seconds);
+    triage_present_advice(diagnosis);
+    triage_present_levers(diagnosis);
+    triage_present_questions(diagnosis, "questions", "Six questions", FIRST_SCREEN);
+    triage_present_breakdown(diagnosis);
+    triage_present_hardware(diagnosis->inquiry, estimate);
+}

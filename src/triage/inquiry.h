@@ -1,0 +1,44 @@
+/* One call of makespan_triage, and the analysis for each kind of file. */
+#ifndef TRIAGE_INQUIRY_H
+#define TRIAGE_INQUIRY_H
+
+#include "base/document.h"
+#include "base/units.h"
+#include "hardware/hardware.h"
+#include "verdict/verdict.h"
+
+#include <makespan/triage.h>
+
+#define DEFAULT_HARDWARE "h100-sxm"
+#define MOST_DEVICES (1 << 24)
+
+struct inquiry {
+    struct arena *arena; /* lasts for the call */
+    makespan_verdict *verdict;
+    makespan_error *error;
+    const char *path;
+    const makespan_triage_options *options;
+    const makespan_hardware *hardware;
+    makespan_hardware *own_hardware; /* loaded here, and freed with the inquiry */
+};
+
+/* Where the caller gave no hardware, loads `name`. `reason` is NULL where the input itself names
+ * it; otherwise the choice is listed as an assumption. */
+bool triage_choose_hardware(struct inquiry *inquiry, const char *name, const char *reason);
+
+/* A path that the input names, taken from the input's own folder. */
+const char *triage_path_beside(const struct inquiry *inquiry, const char *path);
+
+bool triage_config(struct inquiry *inquiry, const struct document *document);
+bool triage_is_sheet(const struct node *root);
+bool triage_sheet(struct inquiry *inquiry, const struct document *document);
+bool triage_native(struct inquiry *inquiry, const struct document *document);
+bool triage_onnx(struct inquiry *inquiry);
+/* `paths` ends with NULL. */
+bool triage_traces(struct inquiry *inquiry, const char *const *paths);
+
+/* Short forms for the many quantities in a report's sentences. */
+#define SHOW(inquiry, value, dimension) units_format((inquiry)->arena, value, UNITS_##dimension)
+#define SHOW_SIZE(inquiry, bytes) units_format_binary((inquiry)->arena, bytes)
+
+#endif

@@ -1,0 +1,216 @@
+/* The shape of a stack of layers, and the exact count of its parameters. */
+#include "triage/model/config.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_LAYERS = 10000, USUAL_MLP_RATIO = 4 };
+
+double triage_attention_weights(const struct stack *stack)
+{
+    double hidden = stack->hidden, queries = stack->heads * stack->key_size;
+    double output = stack->heads * stack->value_size * hidden;
+    if (stack->latent == 0)
+        return hidden * (queries + triage_kv_width(stack, 1)) + output;
+    double query =
+        stack->query_latent ? stack->query_latent * (hidden + queries) : hidden * queries;
+    double expanded = stack->heads * (stack->key_size - stack->rotary + stack->value_size);
+    return query + hidden * triage_kv_width(stack, 1) + stack->latent * expanded + output;
+}
+
+double triage_mlp_weights(const struct stack *stack, double width)
+{
+    return (stack->gated ? 3 : 2) * stack->hidden * width;
+}
+
+double triage_expert_weights(const struct stack *stack)
+{
+    return stack->expert_layers * stack->experts * triage_mlp_weights(stack, stack->expert_width);
+}
+
+double triage_active_weights(const struct stack *stack)
+{
+    double chosen_width = stack->chosen_experts * stack->expert_width + stack->shared_width;
+    return stack->layers * (1 + stack->reads_encoder) * triage_attention_weights(stack) +
+           (stack->layers - stack->expert_layers) * triage_mlp_weights(stack, stack->mlp_width) +
+           stack->expert_layers *
+               (triage_mlp_weights(stack, chosen_width) + stack->hidden * stack->experts);
+}
+
+double triage_active_parameters(const struct model *model)
+{
+    return model->parameters - model->stack.expert_layers * model->expert_parameters *
+                                   (model->stack.experts - model->stack.chosen_experts);
+}
+
+/* A KV head is not split: devices beyond their number hold copies. */
+double triage_kv_width(const struct stack *stack, double devices)
+{
+    if (stack->latent)
+        return stack->latent + stack->rotary;
+    return ceil(stack->kv_heads / devices) * (stack->key_size + stack->value_size);
+}
+
+static void read_heads(struct config *config, struct stack *stack)
+{
+    stack->heads = triage_config_size(config, "num_attention_heads");
+    if (triage_config_trait(config, "latent_attention")) {
+        stack->kv_heads = stack->heads;
+        stack->latent = triage_config_size(config, "kv_lora_rank");
+        stack->query_latent = triage_config_count(config, "q_lora_rank", 0);
+        stack->rotary = triage_config_size(config, "qk_rope_head_dim");
+        stack->key_size = triage_config_size(config, "qk_nope_head_dim") + stack->rotary;
+        stack->value_size = triage_config_size(config, "v_head_dim");
+        return;
+    }
+    stack->kv_heads = triage_config_count(config, "num_key_value_heads", stack->heads);
+    if (triage_config_trait(config, "falcon_block") &&
+        !triage_config_flag(config, "new_decoder_architecture"))
+        stack->kv_heads = triage_config_flag(config, "multi_query") ? 1 : stack->heads;
+    stack->key_size = triage_config_count(config, "head_dim", floor(stack->hidden / stack->heads));
+    stack->value_size = stack->key_size;
+    if (stack->key_size == 0)
+        triage_config_refuse(config, NULL, "a head of this model would have no size");
+    if (stack->kv_heads == 0 || stack->kv_heads > stack->heads)
+        triage_config_refuse(config, triage_config_find(config, "num_key_value_heads"),
+                             "%.0f heads cannot share %.0f KV heads", stack->heads,
+                             stack->kv_heads);
+}
+
+static double count_listed_windows(struct config *config, const struct node *list, double layers)
+{
+    double count = 0;
+    if (list->kind != NODE_LIST || list->count < layers)
+        triage_config_refuse(config, list, "'layer_types' must list all %.0f layers", layers);
+    for (size_t i = 0; !config->failed && i < (size_t)layers; i++) {
+        const char *type = list->items[i].kind == NODE_TEXT ? list->items[i].text : "?";
+        if (text_equal(type, "sliding_attention"))
+            count++;
+        else if (!text_equal(type, "full_attention"))
+            triage_config_refuse(config, &list->items[i], "layers of type '%s' are not known",
+                                 type);
+    }
+    return count;
+}
+
+static void read_windows(struct config *config, struct stack *stack)
+{
+    const char *rule = triage_config_trait_text(config, "windows");
+    const struct node *list = triage_config_find(config, "layer_types");
+    bool is_listed = list && list->kind != NODE_NULL;
+    if (is_listed)
+        stack->window_layers = count_listed_windows(config, list, stack->layers);
+    if (!*rule ||
+        (text_equal(rule, "switched") && !triage_config_flag(config, "use_sliding_window")))
+        stack->window = 0;
+    else
+        stack->window = triage_config_count(config, "sliding_window", 0);
+    if (stack->window == 0)
+        stack->window_layers = 0;
+    else if (is_listed)
+        return;
+    else if (text_equal(rule, "pattern"))
+        stack->window_layers =
+            stack->layers -
+            floor(stack->layers / triage_config_size(config, "sliding_window_pattern"));
+    else if (text_equal(rule, "switched"))
+        stack->window_layers =
+            fmax(0, stack->layers - triage_config_count(config, "max_window_layers", 0));
+    else
+        stack->window_layers = stack->layers;
+}
+
+static bool is_listed_dense(const struct node *list, int layer)
+{
+    node_each(item, list)
+        if (item->kind == NODE_NUMBER && strtod(item->text, NULL) == layer)
+            return true;
+    return false;
+}
+
+static void read_experts(struct config *config, struct stack *stack)
+{
+    if (!node_get(node_get(config->family, "defaults"), "num_experts"))
+        return;
+    stack->experts = triage_config_count(config, "num_experts", 0);
+    if (stack->experts == 0)
+        return;
+    stack->chosen_experts = triage_config_size(config, "num_experts_per_tok");
+    stack->expert_width = triage_config_size(config, "moe_intermediate_size");
+    stack->shared_width = triage_config_count(config, "shared_expert_intermediate_size",
+                                              triage_config_count(config, "n_shared_experts", 0) *
+                                                  stack->expert_width);
+    if (stack->chosen_experts > stack->experts)
+        triage_config_refuse(config, triage_config_find(config, "num_experts_per_tok"),
+                             "a token cannot choose %.0f of %.0f experts", stack->chosen_experts,
+                             stack->experts);
+    double first = triage_config_count(config, "first_k_dense_replace", 0);
+    double period = triage_config_count(config, "moe_layer_freq", 1);
+    double step = triage_config_count(config, "decoder_sparse_step", 1);
+    const struct node *dense = triage_config_find(config, "mlp_only_layers");
+    for (int layer = 0; !config->failed && layer < stack->layers; layer++)
+        stack->expert_layers += layer >= first && fmod(layer, period) == 0 &&
+                                fmod(layer + 1, step) == 0 && !is_listed_dense(dense, layer);
+}
+
+static double norms_in_layer(struct config *config, const struct stack *stack)
+{
+    if (triage_config_trait(config, "falcon_block") && stack->parallel_block)
+        return triage_config_count(config, "num_ln_in_parallel_attn",
+                                   1 + triage_config_flag(config, "new_decoder_architecture"));
+    const char *norms = triage_config_trait_text(config, "norms");
+    return *norms ? strtod(norms, NULL) : 2;
+}
+
+/* Biases, norms and sinks. */
+static double attention_vectors(struct config *config, const struct stack *stack)
+{
+    double norm = 1 + triage_config_trait(config, "norm_bias");
+    double projected = triage_kv_width(stack, 1) +
+                       (stack->latent ? stack->query_latent : stack->heads * stack->key_size);
+    return triage_config_trait(config, "qkv_bias") * projected +
+           triage_config_trait(config, "output_bias") * stack->hidden +
+           triage_config_trait(config, "head_norms") * 2 * norm * stack->key_size +
+           triage_config_trait(config, "attention_sinks") * stack->heads + stack->latent +
+           stack->query_latent + norms_in_layer(config, stack) * norm * stack->hidden;
+}
+
+double triage_config_count_mlp(struct config *config, const struct stack *stack, double width)
+{
+    double biases = (stack->gated ? 2 : 1) * width + stack->hidden;
+    return width
+               ? triage_mlp_weights(stack, width) + triage_config_trait(config, "mlp_bias") * biases
+               : 0;
+}
+
+double triage_config_count_stack(struct config *config, const struct stack *stack)
+{
+    double attention = triage_attention_weights(stack);
+    double cross = stack->reads_encoder ? attention + stack->hidden : 0;
+    double experts = stack->experts * (triage_config_count_mlp(config, stack, stack->expert_width) +
+                                       stack->hidden + triage_config_trait(config, "router_bias")) +
+                     triage_config_count_mlp(config, stack, stack->shared_width) +
+                     triage_config_trait(config, "shared_expert_gate") * stack->hidden;
+    return stack->layers * (attention + attention_vectors(config, stack) + cross) +
+           (stack->layers - stack->expert_layers) *
+               triage_config_count_mlp(config, stack, stack->mlp_width) +
+           stack->expert_layers * experts;
+}
+
+void triage_config_read_stack(struct config *config, struct stack *stack)
+{
+    stack->layers = triage_config_size(config, "num_hidden_layers");
+    stack->hidden = triage_config_size(config, "hidden_size");
+    if (stack->layers > MOST_LAYERS)
+        triage_config_refuse(config, triage_config_find(config, "num_hidden_layers"),
+                             "a model may have at most %d layers", MOST_LAYERS);
+    stack->gated = triage_config_trait(config, "gated");
+    stack->parallel_block = triage_config_trait(config, "parallel_block");
+    double ratio = triage_config_count(config, "mlp_ratio", USUAL_MLP_RATIO);
+    stack->mlp_width = triage_config_count(config, "intermediate_size", ratio * stack->hidden);
+    if (triage_config_trait(config, "mlp_width_counts_gate"))
+        stack->mlp_width = floor(stack->mlp_width / 2);
+    read_heads(config, stack);
+    read_windows(config, stack);
+    read_experts(config, stack);
+}

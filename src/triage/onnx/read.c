@@ -1,0 +1,247 @@
+/* Parsing an ONNX file, and giving its inputs their sizes. */
+#include "base/file.h"
+#include "triage/onnx/network.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Protocol buffers cannot be larger. */
+#define LARGEST_FILE (2048 * MEBIBYTE)
+#define LARGEST_DIMENSION ((int64_t)1 << 40)
+
+enum { MOST_PARSER_STACK = 1 << 16 };
+
+/* protobuf-c recurses without a limit, and allocates at each level. So that is where to stop it. */
+struct parser_memory {
+    struct arena *arena;
+    uintptr_t stack_start;
+};
+
+static void *parser_allocate(void *user, size_t size)
+{
+    const struct parser_memory *memory = user;
+    if (memory->stack_start - (uintptr_t)__builtin_frame_address(0) > MOST_PARSER_STACK)
+        return NULL;
+    return arena_allocate(memory->arena, 1, size);
+}
+
+static void parser_free(void *user, void *block)
+{
+    (void)user;
+    (void)block;
+}
+
+static const Onnx__ModelProto *parse(struct inquiry *inquiry)
+{
+    struct arena *scratch = arena_create();
+    struct parser_memory memory = {inquiry->arena, (uintptr_t)__builtin_frame_address(0)};
+    ProtobufCAllocator allocator = {parser_allocate, parser_free, &memory};
+    size_t length;
+    const char *bytes = file_read(scratch, inquiry->path, LARGEST_FILE, &length, inquiry->error);
+    const Onnx__ModelProto *model =
+        bytes ? onnx__model_proto__unpack(&allocator, length, (const uint8_t *)bytes) : NULL;
+    arena_destroy(scratch);
+    if (bytes && (!model || !model->graph)) {
+        error_set(inquiry->error, MAKESPAN_BAD_INPUT, (struct place){inquiry->path},
+                  "this starts like an ONNX model, but is cut short, damaged or nested too deeply");
+        return NULL;
+    }
+    return model;
+}
+
+static bool read_settings(struct network *network)
+{
+    struct inquiry *inquiry = network->inquiry;
+    for (const char *const *text = inquiry->options->dimensions; text && *text; text++) {
+        const char *equals = strrchr(*text, '=');
+        int64_t size = 0;
+        if (!equals || !text_to_integer(equals + 1, &size) || size < 0 || size > LARGEST_DIMENSION)
+            return fail(inquiry->error, "--dim takes NAME=SIZE with a whole size, not '%s'", *text);
+        const char *name = arena_substring(inquiry->arena, *text, (size_t)(equals - *text));
+        array_push(inquiry->arena, &network->settings,
+                   (struct dimension_setting){name, (double)size});
+    }
+    return true;
+}
+
+static struct dimension_setting *find_setting(const struct network *network, const char *name)
+{
+    array_each(setting, &network->settings)
+        if (text_equal(setting->name, name))
+            return setting;
+    return NULL;
+}
+
+static const Onnx__TypeProto__Tensor *tensor_type(const Onnx__ValueInfoProto *info)
+{
+    bool is_tensor =
+        info->name && info->type && info->type->value_case == ONNX__TYPE_PROTO__VALUE_TENSOR_TYPE;
+    const Onnx__TypeProto__Tensor *type = is_tensor ? info->type->tensor_type : NULL;
+    return type && type->shape && type->shape->n_dim <= ONNX_MOST_RANK ? type : NULL;
+}
+
+/* NULL for a fixed size. One with no name is called after its place, as "image:0". */
+static const char *symbol_of(struct arena *arena, const Onnx__ValueInfoProto *info, size_t axis)
+{
+    const Onnx__TensorShapeProto__Dimension *dimension = tensor_type(info)->shape->dim[axis];
+    if (dimension->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
+        dimension->dim_value >= 0)
+        return NULL;
+    if (dimension->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM &&
+        *dimension->dim_param)
+        return dimension->dim_param;
+    return arena_format(arena, "%s:%zu", info->name, axis);
+}
+
+static bool resolve(struct network *network, const Onnx__ValueInfoProto *info,
+                    struct tensor *tensor)
+{
+    const Onnx__TypeProto__Tensor *type = tensor_type(info);
+    if (!type)
+        return false;
+    *tensor = (struct tensor){(int)type->shape->n_dim, type->elem_type};
+    for (size_t axis = 0; axis < type->shape->n_dim; axis++) {
+        const char *symbol = symbol_of(network->inquiry->arena, info, axis);
+        const struct dimension_setting *setting = symbol ? find_setting(network, symbol) : NULL;
+        if (symbol && !setting)
+            return false;
+        tensor->sizes[axis] = setting ? setting->size : (double)type->shape->dim[axis]->dim_value;
+    }
+    return true;
+}
+
+bool triage_onnx_declared(struct network *network, const char *name, struct tensor *tensor)
+{
+    uint32_t index = map_get_name(&network->declared_names, name);
+    return index != MAP_ABSENT && resolve(network, network->declared.items[index], tensor);
+}
+
+struct symbols {
+    ARRAY(const char *) all;
+    struct map seen;
+    struct text missing;
+    bool takes_batch;
+};
+
+/* The first axis is the batch, and may be left at 1. Any other must be given. */
+static void collect_symbols(struct network *network, const Onnx__ValueInfoProto *info,
+                            struct symbols *symbols)
+{
+    struct inquiry *inquiry = network->inquiry;
+    for (size_t axis = 0; axis < tensor_type(info)->shape->n_dim; axis++) {
+        const char *symbol = symbol_of(inquiry->arena, info, axis);
+        if (!symbol || map_get_name(&symbols->seen, symbol) != MAP_ABSENT)
+            continue;
+        map_put_name(&symbols->seen, symbol, 0);
+        array_push(inquiry->arena, &symbols->all, symbol);
+        if (find_setting(network, symbol))
+            continue;
+        if (axis > 0) {
+            text_format(&symbols->missing, " --dim %s=N", symbol);
+            continue;
+        }
+        symbols->takes_batch = true;
+        array_push(inquiry->arena, &network->settings,
+                   (struct dimension_setting){symbol, fmax(1, inquiry->options->batch)});
+        if (!inquiry->options->batch)
+            verdict_assume(inquiry->verdict, "--dim %s=1", symbol);
+    }
+}
+
+static bool check_symbols(struct network *network, struct symbols *symbols)
+{
+    struct inquiry *inquiry = network->inquiry;
+    struct place place = {inquiry->path};
+    array_push(inquiry->arena, &symbols->all, NULL);
+    array_each(setting, &network->settings) {
+        verdict_option(inquiry->verdict, arena_format(inquiry->arena, "dim %s", setting->name),
+                       "%.0f", setting->size);
+        if (map_get_name(&symbols->seen, setting->name) != MAP_ABSENT)
+            continue;
+        error_set(inquiry->error, MAKESPAN_BAD_INPUT, place, "no input has a dimension named '%s'",
+                  setting->name);
+        if (symbols->all.count > 1)
+            error_suggest(inquiry->error, setting->name, symbols->all.items);
+        return false;
+    }
+    if (symbols->missing.length)
+        return fail_at(inquiry->error, place, "its inputs have symbolic dimensions; give%s",
+                       text_string(&symbols->missing));
+    return !inquiry->options->batch || symbols->takes_batch ||
+           fail_at(inquiry->error, place,
+                   "--batch does not apply: no input has an open first axis");
+}
+
+/* Older files list their weights among the inputs too. */
+static bool define_inputs(struct network *network, const Onnx__GraphProto *graph)
+{
+    struct inquiry *inquiry = network->inquiry;
+    struct symbols symbols = {.seen = {inquiry->arena}, .missing = {inquiry->arena}};
+    struct map weights = {inquiry->arena};
+    ARRAY(const Onnx__ValueInfoProto *) inputs = {0};
+    for (size_t i = 0; i < graph->n_initializer; i++)
+        map_put_name(&weights, graph->initializer[i]->name ? graph->initializer[i]->name : "", 0);
+    for (size_t i = 0; i < graph->n_input; i++) {
+        const Onnx__ValueInfoProto *info = graph->input[i];
+        if (info->name && map_get_name(&weights, info->name) != MAP_ABSENT)
+            continue;
+        if (!tensor_type(info))
+            return fail_at(inquiry->error, (struct place){inquiry->path},
+                           "the input '%s' is not a tensor of a known rank",
+                           info->name ? info->name : "");
+        collect_symbols(network, info, &symbols);
+        array_push(inquiry->arena, &inputs, info);
+    }
+    if (!check_symbols(network, &symbols))
+        return false;
+    array_each(info, &inputs) {
+        struct tensor tensor = {0};
+        resolve(network, *info, &tensor);
+        tensor.buffer = triage_onnx_buffer(network, &tensor, CONTENT_DATA);
+        triage_onnx_define(network, (*info)->name, tensor);
+        if (info == inputs.items && tensor.rank > 1)
+            network->batch = fmax(1, tensor.sizes[0]);
+    }
+    return true;
+}
+
+static void declare(struct network *network, Onnx__ValueInfoProto *const *infos, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!infos[i]->name)
+            continue;
+        map_put_name(&network->declared_names, infos[i]->name, (uint32_t)network->declared.count);
+        array_push(network->inquiry->arena, &network->declared, infos[i]);
+    }
+}
+
+static void mark_outputs(struct network *network, const Onnx__GraphProto *graph)
+{
+    struct value *shapes = verdict_set_list(network->inquiry->verdict, "outputs");
+    for (size_t i = 0; i < graph->n_output; i++) {
+        const struct tensor *tensor = triage_onnx_find(network, graph->output[i]->name);
+        if (!tensor)
+            continue;
+        if (tensor->buffer->content == CONTENT_ACTIVATIONS)
+            tensor->buffer->content = CONTENT_DATA;
+        struct value *output = value_add_object(shapes, NULL);
+        value_add_text(output, "name", graph->output[i]->name);
+        struct value *shape = value_add_list(output, "shape");
+        for (int axis = 0; axis < tensor->rank; axis++)
+            value_add_number(shape, NULL, tensor->sizes[axis]);
+    }
+}
+
+bool triage_onnx_read(struct network *network)
+{
+    const Onnx__ModelProto *model = read_settings(network) ? parse(network->inquiry) : NULL;
+    if (!model)
+        return false;
+    const Onnx__GraphProto *graph = model->graph;
+    declare(network, graph->value_info, graph->n_value_info);
+    declare(network, graph->output, graph->n_output);
+    if (!define_inputs(network, graph) || !triage_onnx_run_graph(network, graph, 0))
+        return false;
+    mark_outputs(network, graph);
+    return true;
+}

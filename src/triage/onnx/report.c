@@ -1,0 +1,257 @@
+/* Triage of an ONNX model: a roofline for each operator, and what fusion would gain. */
+#include "triage/diagnosis.h"
+#include "triage/onnx/network.h"
+
+#include <math.h>
+
+enum { MOST_OPERATORS_SHOWN = 2000 };
+
+enum fusion { FUSE_NOTHING, FUSE_CHAINS, FUSE_INTO_PRODUCTS };
+
+struct variant {
+    const struct network *network;
+    enum fusion fusion;
+    const struct number_type *narrower; /* for floating-point steps, or NULL */
+};
+
+static const struct number_type *step_type(const struct network *network, const struct step *step)
+{
+    double bytes = triage_onnx_element_bytes(network, step->type);
+    if (triage_onnx_is_float(step->type) && network->forced_type)
+        return network->forced_type;
+    if (!triage_onnx_is_float(step->type))
+        return triage_type(step->kind == STEP_PRODUCT && bytes <= 1 ? "int8" : "fp32");
+    return triage_type(bytes == 2 ? "fp16" : bytes == 4 ? "fp32" : "fp64");
+}
+
+/* A result need not reach memory where only elementwise steps read it. */
+static bool is_fused(const struct variant *variant, const struct buffer *buffer)
+{
+    if (buffer->content != CONTENT_ACTIVATIONS || buffer->readers == 0 ||
+        buffer->elementwise_readers < buffer->readers)
+        return false;
+    enum step_kind writer = variant->network->steps.items[buffer->writer].kind;
+    return writer == STEP_ELEMENTWISE
+               ? variant->fusion >= FUSE_CHAINS
+               : writer == STEP_PRODUCT && variant->fusion == FUSE_INTO_PRODUCTS;
+}
+
+static struct operation describe(const struct variant *variant, const struct step *step)
+{
+    struct operation operation = {step->operator_name, step_type(variant->network, step),
+                                  step->kind == STEP_PRODUCT ? ENGINE_MATRIX : ENGINE_VECTOR,
+                                  .flops = step->flops, .kernels = 1};
+    double scale = 1, written = 0;
+    if (variant->narrower && triage_onnx_is_float(step->type)) {
+        scale = variant->narrower->bits / operation.type->bits;
+        operation.type = variant->narrower;
+    }
+    array_each(buffer, &step->writes) {
+        written += (*buffer)->bytes;
+        operation.bytes[(*buffer)->content] +=
+            is_fused(variant, *buffer) ? 0 : scale * (*buffer)->bytes;
+    }
+    array_each(each, &step->reads) {
+        const struct buffer *buffer = *each;
+        bool picks = step->kind == STEP_COPY || step->kind == STEP_GATHER;
+        /* A second reader could share the first one's pass, so its bytes are in no floor. */
+        bool is_last = step == &variant->network->steps.items[buffer->last_reader];
+        double bytes = scale * (picks ? fmin(buffer->bytes, written) : buffer->bytes);
+        if (is_fused(variant, buffer)) {
+            operation.kernels = 0;
+            continue;
+        }
+        operation.bytes[buffer->content] += bytes;
+        if (buffer->content != CONTENT_ACTIVATIONS && (!is_last || buffer->writer != MAP_ABSENT))
+            operation.avoidable_bytes += bytes;
+    }
+    if (step->kind == STEP_GATHER) {
+        operation.access = ACCESS_RANDOM;
+        operation.row_bytes = scale * step->row_bytes;
+    }
+    return operation;
+}
+
+/* The most that is alive at once, with the steps in the file's order. */
+static double peak_activations(const struct network *network)
+{
+    double alive = 0, peak = 0;
+    array_each(buffer, &network->buffers)
+        alive += (*buffer)->content == CONTENT_DATA ? (*buffer)->bytes : 0;
+    array_each(step, &network->steps) {
+        array_each(buffer, &step->writes)
+            alive += (*buffer)->content == CONTENT_ACTIVATIONS ? (*buffer)->bytes : 0;
+        peak = fmax(peak, alive);
+        array_each(buffer, &step->reads)
+            if ((*buffer)->content == CONTENT_ACTIVATIONS &&
+                step == &network->steps.items[(*buffer)->last_reader])
+                alive -= (*buffer)->bytes;
+    }
+    return peak;
+}
+
+static void price(const void *subject, struct estimate *estimate)
+{
+    const struct variant *variant = subject;
+    const struct network *network = variant->network;
+    double weights = 0;
+    estimate->devices = 1;
+    estimate->samples = network->batch;
+    array_each(step, &network->steps) {
+        struct operation operation = describe(variant, step);
+        triage_run(estimate, &operation, 1);
+        estimate->useful_flops += 2 * step->multiply_adds;
+    }
+    array_each(buffer, &network->buffers)
+        weights +=
+            (*buffer)->content == CONTENT_WEIGHTS && (*buffer)->readers ? (*buffer)->bytes : 0;
+    triage_hold(estimate, "weights", CONTENT_WEIGHTS, weights);
+    triage_hold(estimate, "activations", CONTENT_ACTIVATIONS, peak_activations(network));
+}
+
+static struct estimate try_variant(struct diagnosis *diagnosis, struct variant variant,
+                                   const char *change, const char *note)
+{
+    struct estimate after = {diagnosis->estimate.hardware};
+    price(&variant, &after);
+    triage_lever(diagnosis, change, note, &after);
+    return after;
+}
+
+static void add_levers(const struct network *network, struct diagnosis *diagnosis)
+{
+    struct inquiry *inquiry = network->inquiry;
+    struct estimate fused = try_variant(diagnosis, (struct variant){network, FUSE_CHAINS},
+                                        "fusion: chains of elementwise operators", NULL);
+    verdict_set_number(inquiry->verdict, "fusion.speedup",
+                       diagnosis->estimate.seconds / fused.seconds);
+    verdict_set_number(inquiry->verdict, "fusion.bytes", triage_moved_bytes(&fused));
+    verdict_set_number(inquiry->verdict, "fusion.launches_saved",
+                       diagnosis->estimate.kernels - fused.kernels);
+    try_variant(diagnosis, (struct variant){network, FUSE_INTO_PRODUCTS},
+                "fusion: those chains into the products before them", NULL);
+    if (diagnosis->type->bits > 16 && inquiry->hardware->peak[RATE_BF16] > 0)
+        try_variant(diagnosis, (struct variant){network, .narrower = triage_type("fp16")},
+                    "--dtype fp16", "check the accuracy");
+    triage_hardware_levers(diagnosis, price, &(struct variant){network});
+}
+
+struct priced_step {
+    const struct step *step;
+    struct cost cost;
+    double bytes;
+};
+
+static int by_time(const void *left, const void *right)
+{
+    const struct priced_step *first = left, *second = right;
+    int order = COMPARE(second->cost.seconds, first->cost.seconds);
+    return order ? order : COMPARE(first->step, second->step);
+}
+
+static const struct priced_step *price_steps(const struct network *network,
+                                             struct diagnosis *diagnosis)
+{
+    struct arena *arena = network->inquiry->arena;
+    struct priced_step *steps = arena_array(arena, struct priced_step, network->steps.count);
+    for (size_t i = 0; i < network->steps.count; i++) {
+        struct operation operation = describe(&(struct variant){network}, &network->steps.items[i]);
+        steps[i] = (struct priced_step){
+            &network->steps.items[i], triage_operation_cost(network->inquiry->hardware, &operation),
+            triage_operation_bytes(&operation)};
+    }
+    sort_items(steps, network->steps.count, sizeof *steps, by_time);
+    for (size_t i = 0; i < network->steps.count && i < MOST_OPERATORS_SHOWN; i++)
+        array_push(arena, &diagnosis->points,
+                   (struct roofline_point){steps[i].step->name, steps[i].step->flops,
+                                           steps[i].bytes, steps[i].cost.seconds});
+    return steps;
+}
+
+static void tabulate_steps(const struct diagnosis *diagnosis, const struct priced_step *steps)
+{
+    static const struct column columns[] = {
+        {"node", "node"},           {"operator", "operator"}, {"seconds", "time", "s"},
+        {"flops", "FLOPs", "FLOP"}, {"bytes", "bytes", "B"},  {"intensity", "FLOPs a byte"},
+        {"roof", "roof", "FLOP/s"}, {"limit", "limit"},       {0}};
+    double bandwidth = diagnosis->estimate.hardware->tiers[TIER_MEMORY].bandwidth;
+    struct verdict_table *table =
+        verdict_table(diagnosis->inquiry->verdict, "operators", "Operators", FIRST_SCREEN, columns);
+    for (const struct priced_step *each = steps; each < steps + diagnosis->points.count; each++) {
+        double intensity = each->step->flops / each->bytes;
+        verdict_cell_text(table, "%s", each->step->name);
+        verdict_cell_text(table, "%s", each->step->operator_name);
+        verdict_cell_number(table, each->cost.seconds);
+        verdict_cell_number(table, each->step->flops);
+        verdict_cell_number(table, each->bytes);
+        verdict_cell_number(table, intensity);
+        verdict_cell_number(table, fmin(each->cost.peak, intensity * bandwidth));
+        verdict_cell_text(
+            table, "%s",
+            triage_limit_names[2 * each->cost.launch > each->cost.seconds ? LIMIT_LATENCY
+                                                                          : each->cost.limit]);
+    }
+}
+
+/* MFU is a share of the peak of the type that does most of the multiplying. */
+static bool find_main_type(const struct network *network, struct diagnosis *diagnosis,
+                           double *multiply_adds)
+{
+    const struct inquiry *inquiry = network->inquiry;
+    const struct step *largest = NULL;
+    array_each(step, &network->steps) {
+        *multiply_adds += step->multiply_adds;
+        if (!largest || step->multiply_adds > largest->multiply_adds)
+            largest = step;
+    }
+    if (!largest)
+        return fail_at(inquiry->error, (struct place){inquiry->path},
+                       "this model computes nothing from its inputs");
+    diagnosis->type = step_type(network, largest);
+    if (inquiry->hardware->peak[diagnosis->type->rate] == 0)
+        verdict_assume(inquiry->verdict,
+                       "%s has no peak for %s, so it runs on the vector units; see --dtype",
+                       inquiry->hardware->name, diagnosis->type->name);
+    return true;
+}
+
+bool triage_onnx(struct inquiry *inquiry)
+{
+    struct network network = {inquiry, .tensor_names = {inquiry->arena},
+                              .declared_names = {inquiry->arena}, .batch = 1,
+                              .unknown_operators = {inquiry->arena}};
+    struct diagnosis diagnosis = {inquiry, "A forward pass", "samples"};
+    double multiply_adds = 0;
+    if (!triage_choose_hardware(inquiry, DEFAULT_HARDWARE, "none was given") ||
+        !triage_type_parse(inquiry->options->dtype, NOWHERE, &network.forced_type,
+                           inquiry->error) ||
+        (network.forced_type &&
+         !triage_type_check(network.forced_type, inquiry->hardware, NOWHERE, inquiry->error)) ||
+        !triage_onnx_read(&network) || !find_main_type(&network, &diagnosis, &multiply_adds))
+        return false;
+    diagnosis.aim = network.batch > 1 ? AIM_THROUGHPUT : AIM_LATENCY;
+    diagnosis.flops_arithmetic =
+        arena_format(inquiry->arena, "2 x %s multiply-adds", SHOW(inquiry, multiply_adds, COUNT));
+    diagnosis.estimate.hardware = inquiry->hardware;
+    price(&(struct variant){&network}, &diagnosis.estimate);
+    add_levers(&network, &diagnosis);
+    const struct priced_step *steps = price_steps(&network, &diagnosis);
+    triage_present(&diagnosis);
+    tabulate_steps(&diagnosis, steps);
+    verdict_set_number(inquiry->verdict, "multiply_adds", multiply_adds);
+    verdict_option(inquiry->verdict, "dtype", "%s", diagnosis.type->name);
+    verdict_assume(inquiry->verdict,
+                   "each operator is one kernel, in %s, whose inputs start in memory; "
+                   "a batch of one aims at latency",
+                   diagnosis.type->name);
+    if (network.unknown_operators.length)
+        verdict_finding(inquiry->verdict, SEVERITY_WARNING, "unknown-operators", NOWHERE, NULL,
+                        "for%s only the bytes are counted, since they are not known",
+                        text_string(&network.unknown_operators));
+    if (!triage_fits(&diagnosis.estimate))
+        verdict_finding(inquiry->verdict, SEVERITY_ERROR, "capacity", NOWHERE, NULL,
+                        "it needs a narrower --dtype, a smaller batch, or %.0f such devices",
+                        ceil(triage_held_bytes(&diagnosis.estimate) /
+                             inquiry->hardware->tiers[TIER_MEMORY].capacity));
+    return true;
+}

@@ -1,0 +1,224 @@
+/* Going through a graph's nodes in order: inferring each, folding constants, and listing steps. */
+#include "triage/onnx/network.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_BRANCH_DEPTH = 16, LONGEST_OPERATOR_NAME = 60 };
+
+#define MOST_ELEMENTS 0x1p60
+
+void triage_onnx_define(struct network *network, const char *name, struct tensor tensor)
+{
+    struct arena *arena = network->inquiry->arena;
+    if (!name || !*name)
+        return;
+    map_put_name(&network->tensor_names, name, (uint32_t)network->tensors.count);
+    array_push(arena, &network->tensors, arena_copy(arena, &tensor, 1, sizeof tensor));
+}
+
+struct tensor *triage_onnx_find(const struct network *network, const char *name)
+{
+    uint32_t index = name ? map_get_name(&network->tensor_names, name) : MAP_ABSENT;
+    return index == MAP_ABSENT ? NULL : network->tensors.items[index];
+}
+
+struct buffer *triage_onnx_buffer(struct network *network, const struct tensor *tensor,
+                                  enum content content)
+{
+    struct buffer *buffer = arena_new(network->inquiry->arena, struct buffer);
+    *buffer = (struct buffer){triage_onnx_elements(tensor) *
+                                  triage_onnx_element_bytes(network, tensor->type),
+                              content, MAP_ABSENT};
+    array_push(network->inquiry->arena, &network->buffers, buffer);
+    return buffer;
+}
+
+static const struct onnx_operator *find_operator(const char *name)
+{
+    const struct onnx_operator *const tables[] = {triage_onnx_arithmetic, triage_onnx_movement,
+                                                  triage_onnx_layers};
+    char spaced[LONGEST_OPERATOR_NAME + 3];
+    snprintf(spaced, sizeof spaced, " %.*s ", LONGEST_OPERATOR_NAME, name);
+    for (size_t i = 0; i < COUNT_OF(tables) && !strchr(name, ' '); i++)
+        for (const struct onnx_operator *each = tables[i]; each->names; each++)
+            if (strstr(each->names, spaced))
+                return each;
+    return NULL;
+}
+
+static bool gather_inputs(struct call *call)
+{
+    const Onnx__NodeProto *node = call->node;
+    call->input_count = node->n_input;
+    call->inputs = arena_array(onnx_arena(call), struct tensor *, node->n_input + 1);
+    call->outputs = arena_array(onnx_arena(call), struct tensor, node->n_output + 1);
+    for (size_t i = 0; i < node->n_input; i++) {
+        call->inputs[i] = triage_onnx_find(call->network, node->input[i]);
+        if (!call->inputs[i] && *node->input[i])
+            return onnx_fail(call, "nothing before it makes its input '%s'", node->input[i]);
+    }
+    for (size_t i = 0; call->inputs[0] && i < node->n_output; i++) {
+        call->outputs[i] = *call->inputs[0];
+        call->outputs[i].values = NULL;
+    }
+    return node->n_output > 0 || onnx_fail(call, "it has no output");
+}
+
+/* Only its memory traffic can be counted, and only where the file declares its shapes. */
+static bool infer_unknown(struct call *call)
+{
+    struct network *network = call->network;
+    for (size_t i = 0; i < call->node->n_output; i++) {
+        if (!*call->node->output[i] ||
+            triage_onnx_declared(network, call->node->output[i], &call->outputs[i]))
+            continue;
+        triage_onnx_error(call, "this operator is not known, and the file does not give its shape");
+        error_hint(network->inquiry->error,
+                   "save the model with its shapes inferred, or with its functions inlined");
+        return false;
+    }
+    const char *listed = arena_format(onnx_arena(call), " %s,", call->node->op_type);
+    if (!strstr(text_string(&network->unknown_operators), listed))
+        text_add(&network->unknown_operators, listed);
+    return true;
+}
+
+static bool check_outputs(const struct call *call)
+{
+    for (const struct tensor *output = call->outputs; output < call->outputs + call->node->n_output;
+         output++) {
+        for (int i = 0; i < output->rank; i++)
+            if (!(output->sizes[i] >= 0) || output->sizes[i] != floor(output->sizes[i]))
+                return onnx_fail(call, "axis %d of its output would have a size of %g", i,
+                                 output->sizes[i]);
+        if (!(triage_onnx_elements(output) <= MOST_ELEMENTS))
+            return onnx_fail(call, "its output would have more than 2^60 elements");
+    }
+    return (call->flops >= 0 && isfinite(call->flops)) ||
+           onnx_fail(call, "its attributes make no sense");
+}
+
+/* A model may be saved with its weights as inputs that have no data. */
+static bool is_weight_slot(const struct call *call, enum step_kind kind, size_t index)
+{
+    if (kind == STEP_GATHER)
+        return index == 0 && call->inputs[0]->rank == 2 &&
+               triage_onnx_is_float(call->inputs[0]->type);
+    return index > 0 && ((kind == STEP_PRODUCT && !onnx_is(call, "Attention")) ||
+                         text_ends_with(call->node->op_type, "Normalization"));
+}
+
+static void add_step(struct call *call, enum step_kind kind)
+{
+    struct network *network = call->network;
+    const Onnx__NodeProto *node = call->node;
+    uint32_t index = (uint32_t)network->steps.count;
+    int type = call->inputs[0] ? call->inputs[0]->type : ONNX_FLOAT;
+    struct step step = {node->name && *node->name ? node->name : node->output[0],
+                        node->op_type,
+                        kind,
+                        type,
+                        call->multiply_adds,
+                        call->flops,
+                        fmax(1, call->row_elements) * triage_onnx_element_bytes(network, type)};
+    for (size_t i = 0; i < call->input_count; i++) {
+        struct buffer *buffer = call->inputs[i] ? call->inputs[i]->buffer : NULL;
+        if (!buffer || (buffer->readers && buffer->last_reader == index))
+            continue;
+        if (buffer->content == CONTENT_DATA && is_weight_slot(call, kind, i))
+            buffer->content = CONTENT_WEIGHTS;
+        buffer->readers++;
+        buffer->elementwise_readers += kind == STEP_ELEMENTWISE;
+        buffer->last_reader = index;
+        array_push(onnx_arena(call), &step.reads, buffer);
+    }
+    for (size_t i = 0; i < node->n_output; i++) {
+        if (!*node->output[i])
+            continue;
+        call->outputs[i].buffer =
+            triage_onnx_buffer(network, &call->outputs[i], CONTENT_ACTIVATIONS);
+        call->outputs[i].buffer->writer = index;
+        array_push(onnx_arena(call), &step.writes, call->outputs[i].buffer);
+    }
+    array_push(onnx_arena(call), &network->steps, step);
+}
+
+static void define_outputs(struct call *call, enum step_kind kind)
+{
+    bool is_constant = true;
+    for (size_t i = 0; kind != STEP_SHAPE && i < call->input_count; i++)
+        is_constant &= !call->inputs[i] || call->inputs[i]->is_constant;
+    /* Weights stay in the type that they were stored in, and a shared matrix is held once. */
+    bool renames =
+        kind == STEP_VIEW ||
+        (is_constant && (onnx_is(call, "DequantizeLinear") || onnx_is(call, "Transpose")));
+    if (!is_constant && !renames)
+        add_step(call, kind);
+    for (size_t i = 0; i < call->node->n_output; i++) {
+        struct tensor *output = &call->outputs[i];
+        output->is_constant = is_constant;
+        if (renames)
+            output->buffer = call->inputs[0]->buffer;
+        else if (is_constant)
+            output->buffer = triage_onnx_buffer(call->network, output, CONTENT_WEIGHTS);
+        triage_onnx_define(call->network, call->node->output[i], *output);
+    }
+}
+
+static bool run_branch(struct call *call, int depth)
+{
+    const struct tensor *condition = onnx_input(call, 0);
+    if (!condition || !condition->values)
+        return onnx_fail(call, "its branch depends on data");
+    const Onnx__AttributeProto *branch =
+        triage_onnx_attribute(call, condition->values[0] != 0 ? "then_branch" : "else_branch");
+    if (!branch || !branch->g || branch->g->n_output < call->node->n_output ||
+        depth >= MOST_BRANCH_DEPTH)
+        return onnx_fail(call, "its branch is missing, incomplete, or nested over %d deep",
+                         MOST_BRANCH_DEPTH);
+    if (!triage_onnx_run_graph(call->network, branch->g, depth + 1))
+        return false;
+    for (size_t i = 0; i < call->node->n_output; i++) {
+        const struct tensor *result = triage_onnx_find(call->network, branch->g->output[i]->name);
+        if (!result)
+            return onnx_fail(call, "its branch does not make output %zu", i);
+        triage_onnx_define(call->network, call->node->output[i], *result);
+    }
+    return true;
+}
+
+static bool run_node(struct network *network, const Onnx__NodeProto *node, int depth)
+{
+    struct call call = {network, node};
+    if (!node->op_type)
+        return fail_at(network->inquiry->error, (struct place){network->inquiry->path},
+                       "a node has no operator");
+    if (!gather_inputs(&call))
+        return false;
+    if (onnx_is(&call, "If"))
+        return run_branch(&call, depth);
+    const struct onnx_operator *known = find_operator(node->op_type);
+    for (size_t i = 0; known && i < known->least_inputs; i++)
+        if (!onnx_input(&call, i))
+            return onnx_fail(&call, "it needs %u inputs", known->least_inputs);
+    if (!(known ? known->infer : infer_unknown)(&call) || !check_outputs(&call))
+        return false;
+    define_outputs(&call, known ? known->kind : STEP_VECTOR);
+    return true;
+}
+
+bool triage_onnx_run_graph(struct network *network, const Onnx__GraphProto *graph, int depth)
+{
+    for (size_t i = 0; i < graph->n_initializer; i++) {
+        struct tensor tensor;
+        if (!triage_onnx_from_proto(network, graph->initializer[i], &tensor))
+            return false;
+        tensor.buffer = triage_onnx_buffer(network, &tensor, CONTENT_WEIGHTS);
+        triage_onnx_define(network, graph->initializer[i]->name, tensor);
+    }
+    for (size_t i = 0; i < graph->n_node; i++)
+        if (!run_node(network, graph->node[i], depth))
+            return false;
+    return true;
+}

@@ -1,0 +1,168 @@
+/* The six questions, each answered with its arithmetic. */
+#include "base/text.h"
+#include "triage/diagnosis.h"
+
+#include <math.h>
+
+static const char *answer_flops(const struct diagnosis *diagnosis)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    struct text text = {inquiry->arena};
+    if (diagnosis->flops_arithmetic)
+        text_format(&text, "%s = ", diagnosis->flops_arithmetic);
+    text_add(&text, SHOW(inquiry, estimate->useful_flops * estimate->devices, FLOPS));
+    if (estimate->devices > 1)
+        text_format(&text, ", or %s a device", SHOW(inquiry, estimate->useful_flops, FLOPS));
+    text_format(&text, "; at %s that takes %s", SHOW(inquiry, triage_peak(diagnosis), FLOP_RATE),
+                SHOW(inquiry, estimate->useful_flops / triage_peak(diagnosis), SECONDS));
+    return text_string(&text);
+}
+
+static const char *answer_bytes(const struct diagnosis *diagnosis)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    struct text text = {inquiry->arena};
+    for (int content = 0; content < CONTENT_COUNT; content++)
+        if (estimate->bytes[content] > 0)
+            text_format(&text, "%s%s %s", text.length ? " + " : "", triage_content_names[content],
+                        SHOW(inquiry, estimate->bytes[content], BYTES));
+    if (text.length == 0)
+        return "none";
+    text_format(&text, " = %s%s", SHOW(inquiry, triage_moved_bytes(estimate), BYTES),
+                estimate->devices > 1 ? " a device" : "");
+    return text_string(&text);
+}
+
+static double peak_balance(const struct diagnosis *diagnosis)
+{
+    return triage_peak(diagnosis) / diagnosis->estimate.hardware->tiers[TIER_MEMORY].bandwidth;
+}
+
+static double effective_bandwidth(const struct estimate *estimate)
+{
+    return triage_moved_bytes(estimate) / estimate->memory_seconds;
+}
+
+static const char *answer_intensity(const struct diagnosis *diagnosis)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    double bytes = triage_moved_bytes(estimate), peak = triage_peak(diagnosis);
+    if (bytes == 0)
+        return "no bytes move, so it is above any balance";
+    double intensity = estimate->flops / bytes, bandwidth = effective_bandwidth(estimate);
+    return arena_format(inquiry->arena,
+                        "%s / %s = %s FLOPs a byte, %s the balance of %s\n"
+                        "balance: %s in %s / %s for this access pattern (%s at the peak bandwidth)",
+                        SHOW(inquiry, estimate->flops, FLOPS), SHOW(inquiry, bytes, BYTES),
+                        SHOW(inquiry, intensity, COUNT),
+                        intensity > peak / bandwidth ? "above" : "below",
+                        SHOW(inquiry, peak / bandwidth, COUNT), SHOW(inquiry, peak, FLOP_RATE),
+                        diagnosis->type->name, SHOW(inquiry, bandwidth, BANDWIDTH),
+                        SHOW(inquiry, peak_balance(diagnosis), COUNT));
+}
+
+static const char *answer_fit(const struct diagnosis *diagnosis)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    double held = triage_held_bytes(estimate), all = held * estimate->devices;
+    double capacity = estimate->hardware->tiers[TIER_MEMORY].capacity;
+    if (estimate->holding_count == 0)
+        return "no state is described";
+    struct text text = {inquiry->arena};
+    for (const struct holding *each = estimate->holdings;
+         each < estimate->holdings + estimate->holding_count; each++)
+        if (each->tier != TIER_MEMORY)
+            text_format(&text, "%s %s of %s\n", each->name, SHOW_SIZE(inquiry, each->bytes),
+                        SHOW_SIZE(inquiry, estimate->hardware->tiers[each->tier].capacity));
+    size_t start = text.length;
+    for (const struct holding *each = estimate->holdings;
+         each < estimate->holdings + estimate->holding_count; each++)
+        if (each->tier == TIER_MEMORY)
+            text_format(&text, "%s%s %s", text.length > start ? " + " : "", each->name,
+                        SHOW_SIZE(inquiry, each->bytes));
+    if (held == 0)
+        text_add(&text, "on the device, nothing");
+    text_format(&text, " = %s of %s: %s", SHOW_SIZE(inquiry, held), SHOW_SIZE(inquiry, capacity),
+                triage_fits(estimate) ? "it fits" : "it does not fit");
+    if (estimate->devices == 1 && triage_fits(estimate))
+        return arena_format(inquiry->arena, "%s one device", text_string(&text));
+    double nodes = ceil(all / capacity / estimate->hardware->node_devices);
+    text_format(&text, "\nall devices together hold %s, which would fill ",
+                SHOW_SIZE(inquiry, all));
+    if (all <= capacity)
+        text_add(&text, "one device or less");
+    else
+        text_format(&text, "%s devices, in %s", SHOW(inquiry, ceil(all / capacity), COUNT),
+                    nodes > 1
+                        ? arena_format(inquiry->arena, "%s nodes", SHOW(inquiry, nodes, COUNT))
+                        : "one node");
+    return text_string(&text);
+}
+
+static const char *answer_communication(const struct diagnosis *diagnosis)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    if (estimate->messages == 0)
+        return "none";
+    return arena_format(inquiry->arena,
+                        "%s messages x %s = %s from each device\n%s of latency + %s of transfer, "
+                        "before overlap: %s",
+                        SHOW(inquiry, estimate->messages, COUNT),
+                        SHOW(inquiry, estimate->sent_bytes / estimate->messages, BYTES),
+                        SHOW(inquiry, estimate->sent_bytes, BYTES),
+                        SHOW(inquiry, estimate->message_latency, SECONDS),
+                        SHOW(inquiry, estimate->message_transfer, SECONDS),
+                        estimate->message_latency > estimate->message_transfer
+                            ? "small messages, so latency counts"
+                            : "large messages, so bandwidth counts");
+}
+
+static const char *answer_aim(const struct diagnosis *diagnosis)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    const struct estimate *estimate = &diagnosis->estimate;
+    return arena_format(
+        inquiry->arena, "%s; %s / %s = %s %s/s",
+        diagnosis->aim == AIM_LATENCY ? "latency" : "throughput",
+        SHOW(inquiry, estimate->samples, COUNT), SHOW(inquiry, estimate->seconds, SECONDS),
+        SHOW(inquiry, estimate->samples / estimate->seconds, COUNT), diagnosis->samples);
+}
+
+void triage_present_questions(const struct diagnosis *diagnosis, const char *key, const char *title,
+                              enum prominence prominence)
+{
+    static const struct {
+        const char *label;
+        const char *(*answer)(const struct diagnosis *);
+    } questions[QUESTION_COUNT] = {
+        {"1 FLOPs", answer_flops},
+        {"2 Bytes", answer_bytes},
+        {"3 Intensity", answer_intensity},
+        {"4 State", answer_fit},
+        {"5 Messages", answer_communication},
+        {"6 Aim", answer_aim},
+    };
+    struct inquiry *inquiry = diagnosis->inquiry;
+    struct value *prose = verdict_prose(inquiry->verdict, key, title, prominence);
+    for (int i = 0; i < QUESTION_COUNT; i++) {
+        const char *answer =
+            diagnosis->answers[i] ? diagnosis->answers[i] : questions[i].answer(diagnosis);
+        const char **lines = text_split(inquiry->arena, answer, '\n');
+        for (size_t j = 0; lines[j]; j++)
+            verdict_prose_line(prose, "%-12s %s", j ? "" : questions[i].label, lines[j]);
+    }
+    if (prominence == DETAIL)
+        return;
+    const struct estimate *estimate = &diagnosis->estimate;
+    double bytes = triage_moved_bytes(estimate);
+    verdict_set_number(inquiry->verdict, "flops", estimate->useful_flops * estimate->devices);
+    verdict_set_number(inquiry->verdict, "bytes", bytes * estimate->devices);
+    verdict_set_number(inquiry->verdict, "intensity", estimate->flops / bytes);
+    verdict_set_number(inquiry->verdict, "balance", peak_balance(diagnosis));
+    verdict_set_number(inquiry->verdict, "effective_bandwidth", effective_bandwidth(estimate));
+}

@@ -1,0 +1,115 @@
+/* Reading a sheet's mappings by tables of their keys. */
+#include "triage/sheet/workload.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LARGEST_SIZE 0x1p40
+/* Anything smaller is surely a slip, and could make a time infinite. */
+#define SMALLEST_AMOUNT 1e-12
+
+const char *const triage_truth_names[] = {"false", "true", NULL};
+
+static bool check_keys(struct sheet_reader *reader, const struct node *node,
+                       const struct sheet_field *fields, const char *const *other_keys)
+{
+    struct arena *arena = reader->inquiry->arena;
+    ARRAY(const char *) known = {0};
+    for (; fields->key; fields++)
+        array_push(arena, &known, fields->key);
+    for (; other_keys && *other_keys; other_keys++)
+        array_push(arena, &known, *other_keys);
+    array_push(arena, &known, NULL);
+    return document_keys(reader->document, node, known.items);
+}
+
+static bool read_amount(const struct document *document, const struct node *node,
+                        const struct sheet_field *field, double *value)
+{
+    if (!units_read(document, node, field->dimension, value))
+        return false;
+    if (*value < SMALLEST_AMOUNT && !(field->may_be_zero && *value == 0))
+        return document_expected(document, node, "more than zero");
+    if (field->is_whole && (fabs(*value - round(*value)) > 1e-3 || *value > LARGEST_SIZE))
+        return document_expected(document, node, "a whole number, up to 2^40");
+    if (field->is_whole)
+        *value = round(*value);
+    return *value > 0 || field->may_be_zero || document_expected(document, node, "1 or more");
+}
+
+static void note_default(struct sheet_reader *reader, const struct node *mapping,
+                         const struct sheet_field *field)
+{
+    const char *parent = mapping && mapping->key ? mapping->key : "";
+    const char *note = arena_format(reader->inquiry->arena, "%s%s%s %s", parent, *parent ? "." : "",
+                                    field->key, field->fallback);
+    if (!strstr(text_string(&reader->assumed), note))
+        text_format(&reader->assumed, "%s%s", reader->assumed.length ? ", " : "", note);
+}
+
+static bool read_field(struct sheet_reader *reader, const struct node *mapping,
+                       const struct sheet_field *field, void *member)
+{
+    const struct node *node = node_get(mapping, field->key);
+    struct node fallback = {field->key, .text = field->fallback, .kind = NODE_TEXT};
+    if (!node || node->kind == NODE_NULL) {
+        if (!field->fallback)
+            return true;
+        if (text_equal(field->fallback, REQUIRED))
+            return document_require(reader->document, mapping, field->key);
+        note_default(reader, mapping, field);
+        node = &fallback;
+    }
+    return field->choices ? document_choice(reader->document, node, field->choices, member)
+                          : read_amount(reader->document, node, field, member);
+}
+
+bool triage_sheet_fields(struct sheet_reader *reader, const struct node *node,
+                         const struct sheet_field *fields, const char *const *other_keys,
+                         void *target)
+{
+    if (node && !check_keys(reader, node, fields, other_keys))
+        return false;
+    for (; fields->key; fields++)
+        if (!read_field(reader, node, fields, (char *)target + fields->offset))
+            return false;
+    return true;
+}
+
+bool triage_sheet_type(struct sheet_reader *reader, const struct node *mapping,
+                       const struct number_type **type)
+{
+    const struct node *node = node_get(mapping, "dtype");
+    const char *name = NULL;
+    if (!node)
+        return true;
+    struct place place = {reader->document->file, node->line, node->column};
+    return document_text(reader->document, node, &name) &&
+           triage_type_parse(name, place, type, reader->inquiry->error) &&
+           (!name ||
+            triage_type_check(*type, reader->inquiry->hardware, place, reader->inquiry->error));
+}
+
+bool triage_sheet_sizes(struct sheet_reader *reader, const struct node *mapping, const char *key,
+                        size_t most, double *sizes, size_t *count)
+{
+    const struct node *list = node_get(mapping, key);
+    const struct sheet_field field = {key, .dimension = UNITS_COUNT, .is_whole = true};
+    if (!document_require(reader->document, mapping, key) || !document_list(reader->document, list))
+        return false;
+    if (list->count < 1 || list->count > most)
+        return document_fail(reader->document, list, "'%s' takes from 1 to %zu numbers", key, most);
+    *count = 0;
+    node_each(item, list)
+        if (!read_amount(reader->document, item, &field, &sizes[(*count)++]))
+            return false;
+    return true;
+}
+
+bool triage_sheet_tier(struct sheet_reader *reader, const struct node *node, int tier)
+{
+    const makespan_hardware *hardware = reader->inquiry->hardware;
+    return hardware->tiers[tier].bandwidth > 0 ||
+           document_fail(reader->document, node, "%s has no %s tier", hardware->name,
+                         triage_tier_names[tier]);
+}

@@ -1,0 +1,179 @@
+/* A trace's tables and its timeline. */
+#include "base/text.h"
+#include "triage/trace/trace.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_ROWS = 50, LONGEST_NAME_SHOWN = 70, MOST_SPANS_DRAWN = 100000 };
+
+const struct time_account triage_trace_idle_causes[IDLE_CAUSE_COUNT] = {
+    {"host_work", "idle: the host had not yet launched the next kernel", LIMIT_HOST},
+    {"synchronisation", "idle: the host had waited for the device, and fallen behind", LIMIT_HOST},
+    {"allocation", "idle: the host was allocating or freeing memory", LIMIT_HOST},
+    {"data_loader", "idle: the host was waiting for data", LIMIT_INPUT},
+    {"launch", "idle: a launch was on its way", LIMIT_HOST},
+    {"queued", "idle: between kernels that were already queued", LIMIT_LATENCY},
+    {"unrecorded", "idle: before kernels with no launch record", LIMIT_LATENCY}};
+
+const struct time_account triage_trace_kinds[PATH_KIND_COUNT] = {
+    {"compute", "kernels limited by arithmetic", LIMIT_COMPUTE},
+    {"bandwidth", "kernels limited by memory", LIMIT_BANDWIDTH},
+    {"communication", "collectives", LIMIT_COMMUNICATION},
+    {"copies", "copies and memsets on the device", LIMIT_BANDWIDTH},
+    {"host_copies", "copies to and from the host", LIMIT_INPUT},
+    {"host", "work on the host", LIMIT_HOST},
+    {"launches", "launches", LIMIT_HOST},
+    {"waits", "gaps and waits between kernels", LIMIT_LATENCY}};
+
+struct ranked {
+    double amount;
+    size_t index;
+};
+
+static int by_amount(const void *left, const void *right)
+{
+    const struct ranked *first = left, *second = right;
+    return first->amount != second->amount ? COMPARE(second->amount, first->amount)
+                                           : COMPARE(first->index, second->index);
+}
+
+/* Orders `count` amounts that lie `stride` bytes apart, greatest first. A zero ends the result. */
+static const struct ranked *rank(struct arena *arena, const double *first, size_t count,
+                                 size_t stride)
+{
+    struct ranked *ranked = arena_array(arena, struct ranked, count + 1);
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = (struct ranked){*(const double *)((const char *)first + i * stride), i};
+    sort_items(ranked, count, sizeof *ranked, by_amount);
+    ranked[count < MOST_ROWS ? count : MOST_ROWS].amount = 0;
+    return ranked;
+}
+
+static void tabulate_times(const struct inquiry *inquiry, const char *key, const char *title,
+                           const struct time_account *accounts, const double *times, size_t count,
+                           double whole)
+{
+    static const struct column columns[] = {
+        {"what", "what"}, {"seconds", "time", "s"}, {"share", "share", "%"}, {0}};
+    struct verdict_table *table =
+        verdict_table(inquiry->verdict, key, title, FIRST_SCREEN, columns);
+    for (size_t i = 0; i < count; i++)
+        verdict_set_number(inquiry->verdict,
+                           arena_format(inquiry->arena, "%s.%s_us", key, accounts[i].key),
+                           times[i] / 1e3);
+    for (const struct ranked *row = rank(inquiry->arena, times, count, sizeof *times);
+         row->amount > 0; row++) {
+        const char *label = accounts[row->index].label;
+        verdict_cell_text(table, "%s",
+                          text_starts_with(label, "idle: ") ? label + strlen("idle: ") : label);
+        verdict_cell_number(table, row->amount * NANOSECOND);
+        verdict_cell_number(table, row->amount / whole);
+    }
+}
+
+static void tabulate_products(const struct inquiry *inquiry, const struct trace *trace)
+{
+    static const struct column columns[] = {{"product", "product"},
+                                            {"count", "count"},
+                                            {"seconds", "time", "s"},
+                                            {"achieved", "achieved", "FLOP/s"},
+                                            {"of_peak", "of peak", "%"},
+                                            {"intensity", "FLOPs a byte"},
+                                            {0}};
+    if (trace->groups.count == 0)
+        return;
+    struct verdict_table *table = verdict_table(
+        inquiry->verdict, "products", "Products with recorded shapes", FIRST_SCREEN, columns);
+    const struct product_group *groups = trace->groups.items;
+    for (const struct ranked *row =
+             rank(inquiry->arena, &groups->nanoseconds, trace->groups.count, sizeof *groups);
+         row->amount > 0; row++) {
+        const struct product_group *group = &groups[row->index];
+        double achieved = group->count * group->flops / (group->nanoseconds * NANOSECOND);
+        struct operation product = {.type = group->type, .flops = 1};
+        verdict_cell_text(table, "%s %s %s", group->name, group->shape, group->type->name);
+        verdict_cell_number(table, group->count);
+        verdict_cell_number(table, group->nanoseconds * NANOSECOND);
+        verdict_cell_number(table, achieved);
+        verdict_cell_number(table,
+                            trace->knows_device
+                                ? achieved / triage_operation_cost(inquiry->hardware, &product).peak
+                                : NAN);
+        verdict_cell_number(table, group->flops / group->bytes);
+    }
+}
+
+static const char *short_name(struct arena *arena, const char *name)
+{
+    name += text_starts_with(name, "void ") ? strlen("void ") : 0;
+    return strlen(name) > LONGEST_NAME_SHOWN
+               ? arena_format(arena, "%.*s...", LONGEST_NAME_SHOWN, name)
+               : name;
+}
+
+static void tabulate_names(const struct inquiry *inquiry, const struct trace *trace)
+{
+    static const struct column kernel_columns[] = {{"kernel", "kernel"},
+                                                   {"count", "count"},
+                                                   {"seconds", "time", "s"},
+                                                   {"critical", "on the critical path", "s"},
+                                                   {0}};
+    static const struct column host_columns[] = {
+        {"operator", "operator"}, {"seconds", "idle before its launches", "s"}, {0}};
+    const struct name_totals *names = trace->names.items;
+    struct verdict_table *table =
+        verdict_table(inquiry->verdict, "kernels", "Kernels", DETAIL, kernel_columns);
+    for (const struct ranked *row =
+             rank(inquiry->arena, &names->busy, trace->names.count, sizeof *names);
+         row->amount > 0; row++) {
+        verdict_cell_text(table, "%s", short_name(inquiry->arena, names[row->index].name));
+        verdict_cell_number(table, names[row->index].count);
+        verdict_cell_number(table, row->amount * NANOSECOND);
+        verdict_cell_number(table, names[row->index].critical * NANOSECOND);
+    }
+    table = verdict_table(inquiry->verdict, "late_operators",
+                          "Operators that the device waited for", DETAIL, host_columns);
+    for (const struct ranked *row =
+             rank(inquiry->arena, &names->waited_for, trace->names.count, sizeof *names);
+         row->amount > 0; row++) {
+        verdict_cell_text(table, "%s", short_name(inquiry->arena, names[row->index].name));
+        verdict_cell_number(table, row->amount * NANOSECOND);
+    }
+}
+
+static void draw_timeline(const struct inquiry *inquiry, const struct trace *trace)
+{
+    bool is_cut = trace->activities.count > MOST_SPANS_DRAWN;
+    const char *title =
+        is_cut ? arena_format(inquiry->arena, "The device's first %d activities", MOST_SPANS_DRAWN)
+               : "The device";
+    struct timeline *timeline = verdict_timeline(inquiry->verdict, title, "us");
+    struct map tracks = {inquiry->arena}, labels = {inquiry->arena};
+    for (size_t i = 0; i < (is_cut ? MOST_SPANS_DRAWN : trace->activities.count); i++) {
+        const struct activity *activity = &trace->activities.items[i];
+        const char *name = trace->names.items[activity->name].name;
+        if (map_get(&tracks, activity->stream) == MAP_ABSENT)
+            map_put(&tracks, activity->stream,
+                    timeline_track(timeline, trace->streams.items[activity->stream]));
+        if (map_get(&labels, activity->name) == MAP_ABSENT)
+            map_put(&labels, activity->name,
+                    timeline_label(timeline, short_name(inquiry->arena, name), name));
+        timeline_span(timeline, map_get(&tracks, activity->stream),
+                      (activity->start - trace->activities.items[0].start) / 1e3,
+                      (activity->end - activity->start) / 1e3, map_get(&labels, activity->name),
+                      activity->is_critical ? SPAN_CRITICAL : SPAN_PLAIN);
+    }
+}
+
+void triage_trace_tabulate(const struct inquiry *inquiry, const struct trace *trace)
+{
+    tabulate_times(inquiry, "idle", "Why the device idles", triage_trace_idle_causes, trace->idle,
+                   IDLE_CAUSE_COUNT, trace->span);
+    tabulate_times(inquiry, "critical_path", "The critical path, from the first launch",
+                   triage_trace_kinds, trace->on_path, PATH_KIND_COUNT, trace->path_length);
+    verdict_set_number(inquiry->verdict, "critical_path.length_us", trace->path_length / 1e3);
+    tabulate_products(inquiry, trace);
+    tabulate_names(inquiry, trace);
+    draw_timeline(inquiry, trace);
+}

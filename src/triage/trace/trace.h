@@ -1,0 +1,142 @@
+/* What is kept of a PyTorch profiler trace, and what is worked out from it. Times are nanoseconds.
+ */
+#ifndef TRIAGE_TRACE_TRACE_H
+#define TRIAGE_TRACE_TRACE_H
+
+#include "base/map.h"
+#include "triage/diagnosis.h"
+
+#define NO_INDEX MAP_ABSENT
+#define NANOSECOND 1e-9
+
+enum activity_kind {
+    ACTIVITY_COMPUTE,   /* a kernel that arithmetic limits */
+    ACTIVITY_BANDWIDTH, /* any other kernel but a collective */
+    ACTIVITY_COLLECTIVE,
+    ACTIVITY_COPY, /* a copy or a memset within the device */
+    ACTIVITY_HOST_COPY,
+    ACTIVITY_KIND_COUNT
+};
+
+/* Something that the device did. */
+struct activity {
+    int64_t start, end;
+    int64_t correlation, external_id; /* -1 where there is none */
+    uint32_t name, stream;
+    uint32_t call; /* that launched it, or NO_INDEX */
+    uint8_t kind;  /* an enum activity_kind */
+    bool is_critical;
+};
+
+enum call_kind { CALL_OTHER, CALL_BLOCKING, CALL_ALLOCATION };
+
+/* A call of the CUDA or HIP runtime. */
+struct runtime_call {
+    int64_t start, end, correlation;
+    uint32_t thread;
+    uint8_t kind; /* an enum call_kind */
+    bool launches;
+};
+
+/* An operator on the host. `label` is a name, or for a product the index of its group. */
+struct host_span {
+    int64_t start, end;
+    uint32_t thread, label;
+};
+
+/* Work launched on `stream` after one call waits for what was launched on `source` before another.
+ */
+struct stream_wait {
+    uint32_t stream, source;
+    int64_t correlation, record_correlation;
+};
+
+/* Products of one operator and one shape. */
+struct product_group {
+    const char *name, *shape;
+    const struct number_type *type;
+    double flops, bytes; /* of each */
+    double count, nanoseconds;
+};
+
+enum idle_cause {
+    IDLE_HOST_WORK,
+    IDLE_SYNCHRONISATION,
+    IDLE_ALLOCATION,
+    IDLE_DATA_LOADER,
+    IDLE_LAUNCH,
+    IDLE_QUEUED,
+    IDLE_UNRECORDED,
+    IDLE_CAUSE_COUNT
+};
+
+/* What the critical path passes through: the kinds of activity, and then these. */
+enum { PATH_HOST = ACTIVITY_KIND_COUNT, PATH_LAUNCH, PATH_WAIT, PATH_KIND_COUNT };
+
+struct name_totals {
+    const char *name;
+    double count, busy, critical; /* as a kernel */
+    double waited_for;            /* as a host operator: idle time before its launches */
+    enum activity_kind kind;
+};
+
+typedef ARRAY(struct host_span) host_spans;
+
+struct trace {
+    struct arena *arena;
+    const char *path, *device_name;
+    int64_t rank; /* -1 where the file does not say */
+    int64_t host_start, host_end;
+    ARRAY(struct name_totals) names;
+    ARRAY(const char *) streams;
+    ARRAY(struct activity) activities; /* in order of start, once linked */
+    ARRAY(struct runtime_call) calls;  /* likewise */
+    host_spans operators, products, data_loading;
+    ARRAY(struct stream_wait) waits;
+    ARRAY(struct product_group) groups;
+    struct map products_by_external_id; /* holds until the products are sorted */
+    double message_bytes, sized_messages;
+    size_t device_count;
+    bool knows_device; /* the hardware is the user's choice, or what the trace names */
+
+    double span, busy, communication, busiest_stream;
+    double busy_by_kind[ACTIVITY_KIND_COUNT]; /* these add up to `busy` */
+    double idle[IDLE_CAUSE_COUNT];
+    double path_length, on_path[PATH_KIND_COUNT];
+    ARRAY(struct path_node) nodes; /* in order of time */
+};
+
+/* `trace` has its arena and its path. */
+bool triage_trace_read(struct trace *trace, const makespan_control *control, makespan_error *error);
+
+/* The arguments of a host operator, as JSON. */
+struct operator_inputs {
+    const char *sizes, *types, *values;
+};
+
+bool triage_trace_is_product(const char *name);
+/* Gives false where the shapes were not recorded. */
+bool triage_trace_product(struct arena *arena, const char *name, struct operator_inputs inputs,
+                          struct product_group *group);
+/* The bytes of the first input, or 0. */
+double triage_trace_first_bytes(struct operator_inputs inputs);
+double triage_trace_type_bytes(const char *name);
+
+/* Ties activities to their launches and products, and accounts for the device's time. */
+void triage_trace_measure(struct trace *trace, const makespan_hardware *hardware);
+
+void triage_trace_find_path(struct trace *trace);
+/* The span, if the time of each kind on a path were scaled so. */
+double triage_trace_replay(const struct trace *trace, const double scales[PATH_KIND_COUNT]);
+
+struct time_account {
+    const char *key, *label;
+    enum limit limit;
+};
+
+extern const struct time_account triage_trace_idle_causes[IDLE_CAUSE_COUNT],
+    triage_trace_kinds[PATH_KIND_COUNT];
+
+void triage_trace_tabulate(const struct inquiry *inquiry, const struct trace *trace);
+
+#endif

@@ -1,0 +1,324 @@
+/* From options to a job: defaults, number types, and the rules that a layout must keep. */
+#include "triage/transformer/job.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+enum { DEFAULT_SEQUENCE = 2048, DEFAULT_GENERATE = 128, DEFAULT_SERVING_BATCH = 256 };
+
+const char *const triage_phase_names[] = {"default", "train", "prefill", "decode", "serve", NULL};
+const char *const triage_recompute_names[] = {"default", "none", "selective", "full", NULL};
+
+double triage_job_devices(const struct job *job)
+{
+    const struct layout *layout = &job->layout;
+    return layout->tensor * layout->context * layout->data * layout->pipeline;
+}
+
+double triage_replica_batch(const struct job *job)
+{
+    return ceil(job->batch / job->layout.data);
+}
+
+double triage_expert_split(const struct job *job)
+{
+    const struct layout *layout = &job->layout;
+    return fmin(layout->tensor, triage_job_devices(job) / layout->pipeline / layout->expert);
+}
+
+double triage_stage_share(const struct job *job, const struct stack *stack)
+{
+    return stack->layers ? ceil(stack->layers / job->layout.pipeline) / stack->layers : 0;
+}
+
+/* Narrower types are for the inputs of products only. */
+double triage_activation_bytes(const struct job *job)
+{
+    return fmax(2, triage_type_bytes(job->type));
+}
+
+void triage_job_store_weights(struct job *job, const struct number_type *type)
+{
+    job->dense_type = job->expert_type = type;
+    job->head_type = job->model->tied ? job->table_type : type;
+}
+
+const char *triage_layout_fault(const struct job *job)
+{
+    const struct layout *layout = &job->layout;
+    const struct stack *stack = &job->model->stack;
+    if (layout->tensor > stack->heads)
+        return "--tp is more than the attention heads";
+    if (layout->pipeline * layout->interleave > stack->layers)
+        return "--pp, times any --interleave, is more than the layers";
+    if (layout->context > job->sequence)
+        return "--cp is more than the tokens of a sequence";
+    if (layout->expert > fmax(stack->experts, 1))
+        return "--ep is more than the experts that this model has";
+    if (fmod(triage_job_devices(job) / layout->pipeline, layout->expert) != 0)
+        return "--ep must divide the devices of a pipeline stage";
+    if (layout->interleave > 1 && layout->pipeline == 1)
+        return "--interleave needs --pp";
+    if (job->phase == MAKESPAN_TRAIN && layout->micro_batch > triage_replica_batch(job))
+        return "--micro-batch is more than each replica's share of --batch";
+    return NULL;
+}
+
+const char *triage_layout_text(struct arena *arena, const struct job *job)
+{
+    const struct layout *layout = &job->layout;
+    const struct {
+        const char *name;
+        double value;
+    } degrees[] = {{"tp", layout->tensor},
+                   {"pp", layout->pipeline},
+                   {"cp", layout->context},
+                   {"ep", layout->expert},
+                   {"interleave", layout->interleave}};
+    struct text text = {arena};
+    text_format(&text, "--devices %.0f", triage_job_devices(job));
+    for (size_t i = 0; i < COUNT_OF(degrees); i++)
+        if (degrees[i].value > 1)
+            text_format(&text, " --%s %.0f", degrees[i].name, degrees[i].value);
+    if (job->phase == MAKESPAN_TRAIN)
+        text_format(&text, " --micro-batch %.0f", layout->micro_batch);
+    if (layout->recompute > MAKESPAN_RECOMPUTE_NONE)
+        text_format(&text, " --recompute %s", triage_recompute_names[layout->recompute]);
+    if (layout->sharding != SHARD_NOTHING)
+        text_add(&text, layout->sharding == SHARD_OPTIMIZER ? " --shard-optimizer" : " --fsdp");
+    if (layout->sequence_parallel)
+        text_add(&text, " --sequence-parallel");
+    return text_string(&text);
+}
+
+struct resolver {
+    struct inquiry *inquiry;
+    const makespan_triage_options *options;
+    struct job *job;
+    struct text assumed;
+};
+
+static double given_or(struct resolver *resolver, const char *name, double given, double otherwise)
+{
+    if (given == 0)
+        text_format(&resolver->assumed, " --%s %.0f", name, otherwise);
+    return given ? given : otherwise;
+}
+
+static const char *text_or(struct resolver *resolver, const char *name, const char *given,
+                           const char *otherwise)
+{
+    if (!given)
+        text_format(&resolver->assumed, " --%s %s", name, otherwise);
+    return given ? given : otherwise;
+}
+
+static bool check_phase(const struct resolver *resolver)
+{
+    const makespan_triage_options *options = resolver->options;
+    const struct job *job = resolver->job;
+    bool trains = job->phase == MAKESPAN_TRAIN, serves = job->phase == MAKESPAN_SERVE;
+    bool has_rate = options->request_rate > 0;
+    const struct {
+        bool broken;
+        const char *message;
+    } rules[] = {
+        {!job->model->stack.causal && (serves || job->phase == MAKESPAN_DECODE),
+         "this model generates no tokens, so its phases are train and prefill"},
+        {!trains && (options->micro_batch || options->recompute || options->fsdp ||
+                     options->shard_optimizer || options->interleave || options->optimizer ||
+                     options->failure_rate > 0),
+         "--micro-batch, --recompute, --fsdp, --shard-optimizer, --interleave, --optimizer and "
+         "--failure-rate need --phase train"},
+        {trains && (options->weights_dtype || options->kv_dtype),
+         "--weights and --kv-dtype are not for training"},
+        {(options->failure_rate > 0) != (options->checkpoint_seconds > 0) ||
+             (options->restart_seconds > 0 && options->failure_rate == 0),
+         "goodput needs both --failure-rate and --checkpoint"},
+        {has_rate && !serves, "--rate needs --phase serve"},
+        {!has_rate && (options->slo_first_token > 0 || options->slo_per_token > 0 ||
+                       options->sequence.most || options->generate.most),
+         "--slo and ranges of lengths need --rate"},
+        {options->generate.least && !serves && !job->model->encoder.layers,
+         "--generate needs --phase serve"},
+        {job->model->image_tokens && options->sequence.least,
+         "this model's image size fixes its tokens, so --seq does not apply"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].broken)
+            return fail(resolver->inquiry->error, "%s", rules[i].message);
+    return true;
+}
+
+static bool resolve_phase(struct resolver *resolver)
+{
+    const makespan_triage_options *options = resolver->options;
+    struct job *job = resolver->job;
+    job->phase = options->phase;
+    if (job->phase == MAKESPAN_PHASE_DEFAULT) {
+        job->phase = !job->model->stack.causal                              ? MAKESPAN_PREFILL
+                     : options->request_rate > 0 || options->generate.least ? MAKESPAN_SERVE
+                                                                            : MAKESPAN_DECODE;
+        text_or(resolver, "phase", NULL, triage_phase_names[job->phase]);
+    }
+    return check_phase(resolver);
+}
+
+static bool resolve_optimizer(struct resolver *resolver)
+{
+    static const char *const names[] = {"adam", "adam8bit", "sgd", "adafactor", NULL};
+    static const double moment_bytes[] = {8, 2, 4, 0};
+    const char *name = text_or(resolver, "optimizer", resolver->options->optimizer, names[0]);
+    for (size_t i = 0; names[i]; i++) {
+        if (text_equal(name, names[i])) {
+            resolver->job->moment_bytes = moment_bytes[i];
+            return true;
+        }
+    }
+    error_set(resolver->inquiry->error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' is not an optimiser",
+              name);
+    error_suggest(resolver->inquiry->error, name, names);
+    return false;
+}
+
+/* A checkpoint leaves its tables and head as they were, and --dtype overrides it whole. */
+static bool use_checkpoint(struct resolver *resolver)
+{
+    struct job *job = resolver->job;
+    struct inquiry *inquiry = resolver->inquiry;
+    const struct quantisation *stored = &job->model->quantisation;
+    if (stored->unknown_method) {
+        error_set(inquiry->error, MAKESPAN_BAD_INPUT, (struct place){inquiry->path},
+                  "the quantisation '%s' is not known", stored->unknown_method);
+        error_hint(inquiry->error, "say how the weights are stored, as in --weights int4");
+        return false;
+    }
+    if (!stored->type)
+        return true;
+    job->expert_type = stored->type;
+    if (!stored->experts_only || job->model->stack.experts == 0)
+        job->dense_type = stored->type;
+    if (stored->narrow_arithmetic && !resolver->options->dtype && !stored->type->storage_only &&
+        inquiry->hardware->peak[stored->type->rate] > 0)
+        job->type = stored->type;
+    verdict_assume(inquiry->verdict, "as the checkpoint says, %s are %s, and products run in %s",
+                   job->dense_type == stored->type ? "the layers' weights" : "the experts",
+                   stored->type->name, job->type->name);
+    return true;
+}
+
+static bool resolve_types(struct resolver *resolver)
+{
+    const makespan_triage_options *options = resolver->options;
+    struct job *job = resolver->job;
+    makespan_error *error = resolver->inquiry->error;
+    const struct number_type *usual = triage_type_default(resolver->inquiry->hardware);
+    const char *usual_name = job->model->prefers_fp16 && usual->bits == 16 ? "fp16" : usual->name;
+    const char *name = text_or(resolver, "dtype", options->dtype, usual_name);
+    if (!triage_type_parse(name, NOWHERE, &job->type, error) ||
+        !triage_type_check(job->type, resolver->inquiry->hardware, NOWHERE, error))
+        return false;
+    const struct number_type *weights = job->type;
+    job->kv_type = job->table_type = job->type;
+    if (!triage_type_parse(options->kv_dtype, NOWHERE, &job->kv_type, error) ||
+        !triage_type_parse(options->weights_dtype, NOWHERE, &weights, error))
+        return false;
+    triage_job_store_weights(job, weights);
+    if (job->phase == MAKESPAN_TRAIN)
+        return resolve_optimizer(resolver);
+    if (options->dtype && !options->weights_dtype && job->model->quantisation.type)
+        verdict_assume(resolver->inquiry->verdict, "--dtype overrides the checkpoint's %s weights",
+                       job->model->quantisation.type->name);
+    return options->weights_dtype || options->dtype || use_checkpoint(resolver);
+}
+
+static bool resolve_layout(struct resolver *resolver)
+{
+    const makespan_triage_options *options = resolver->options;
+    struct layout *layout = &resolver->job->layout;
+    *layout = (struct layout){
+        .tensor = fmax(1, options->tensor_parallel),
+        .context = fmax(1, options->context_parallel),
+        .pipeline = fmax(1, options->pipeline_parallel),
+        .expert = fmax(1, options->expert_parallel),
+        .interleave = fmax(1, options->interleave),
+        .micro_batch = fmax(1, options->micro_batch),
+        .sharding = options->fsdp              ? SHARD_EVERYTHING
+                    : options->shard_optimizer ? SHARD_OPTIMIZER
+                                               : SHARD_NOTHING,
+        .recompute = options->recompute ? options->recompute : MAKESPAN_RECOMPUTE_NONE,
+        .sequence_parallel = options->sequence_parallel,
+    };
+    double replica = layout->tensor * layout->context * layout->pipeline;
+    double least_data = options->data_parallel
+                            ? options->data_parallel
+                            : ceil(layout->expert / layout->tensor / layout->context);
+    double devices = given_or(resolver, "devices", options->devices, replica * least_data);
+    layout->data = devices / replica;
+    if (layout->data != floor(layout->data) || devices > MOST_DEVICES ||
+        (options->data_parallel && layout->data != options->data_parallel))
+        return fail(resolver->inquiry->error,
+                    "--devices %.0f is not --tp x --pp x --cp (%.0f) times a whole --dp, up to %d",
+                    devices, replica, MOST_DEVICES);
+    if (!options->plan && layout->data > 1)
+        given_or(resolver, "dp", options->data_parallel, layout->data);
+    return true;
+}
+
+static double mean_length(makespan_lengths lengths)
+{
+    return lengths.most ? round((lengths.least + lengths.most) / 2.0) : lengths.least;
+}
+
+static void resolve_sizes(struct resolver *resolver)
+{
+    const makespan_triage_options *options = resolver->options;
+    struct job *job = resolver->job;
+    const struct model *model = job->model;
+    double usual = model->longest ? fmin(model->longest, DEFAULT_SEQUENCE) : DEFAULT_SEQUENCE;
+    job->sequence = model->image_tokens
+                        ? model->image_tokens
+                        : given_or(resolver, "seq", mean_length(options->sequence), usual);
+    if (job->phase == MAKESPAN_SERVE || model->encoder.layers)
+        job->generate =
+            given_or(resolver, "generate", mean_length(options->generate), DEFAULT_GENERATE);
+    double each = options->request_rate > 0 ? DEFAULT_SERVING_BATCH : job->layout.micro_batch;
+    job->batch = given_or(resolver, "batch", options->batch, each * job->layout.data);
+    if (model->longest && job->sequence > model->longest)
+        verdict_finding(resolver->inquiry->verdict, SEVERITY_WARNING, "long-sequence", NOWHERE,
+                        NULL, "--seq %.0f is beyond the %.0f positions in the config",
+                        job->sequence, model->longest);
+}
+
+/* A pipeline wants many small micro-batches. Without one, the largest that fits is the fastest. */
+static void resolve_micro_batch(struct resolver *resolver)
+{
+    struct job *job = resolver->job, larger = *job;
+    larger.layout.micro_batch = job->layout.pipeline > 1 ? 1 : triage_replica_batch(job);
+    while (larger.layout.micro_batch > 1 && !triage_job_fits(&larger, resolver->inquiry->hardware))
+        larger.layout.micro_batch = ceil(larger.layout.micro_batch / 2);
+    job->layout.micro_batch = given_or(resolver, "micro-batch", resolver->options->micro_batch,
+                                       larger.layout.micro_batch);
+    if (!resolver->options->recompute)
+        text_or(resolver, "recompute", NULL, "none");
+}
+
+bool triage_job_create(struct inquiry *inquiry, const struct model *model,
+                       const makespan_triage_options *options, struct job *job)
+{
+    *job = (struct job){model, options, .unfused_attention = options->unfused_attention,
+                        .grouped_decode = options->grouped_decode};
+    struct resolver resolver = {inquiry, options, job, {inquiry->arena}};
+    if (!resolve_phase(&resolver) || !resolve_types(&resolver) || !resolve_layout(&resolver))
+        return false;
+    resolve_sizes(&resolver);
+    if (job->phase == MAKESPAN_TRAIN && !options->plan)
+        resolve_micro_batch(&resolver);
+    const char *fault = options->plan ? NULL : triage_layout_fault(job);
+    if (fault)
+        return fail(inquiry->error, "%s", fault);
+    if (resolver.assumed.length)
+        verdict_assume(inquiry->verdict, "options not given:%s", text_string(&resolver.assumed));
+    return true;
+}

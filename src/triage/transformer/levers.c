@@ -1,0 +1,99 @@
+/* The changes worth trying on a transformer job. Each is priced by running the whole model again.
+ */
+#include "triage/transformer/job.h"
+
+#define TUNED_ATTENTION 0.75
+
+static void try_job(struct diagnosis *diagnosis, const struct job *changed, const char *change,
+                    const char *note)
+{
+    const struct estimate *before = &diagnosis->estimate;
+    struct estimate after = {before->hardware};
+    if (triage_layout_fault(changed))
+        return;
+    triage_job_price(changed, &after);
+    if (after.samples / after.seconds > WORTHWHILE_SPEEDUP * before->samples / before->seconds)
+        triage_lever(diagnosis, change, note, &after);
+}
+
+static void try_batch(const struct job *job, struct diagnosis *diagnosis)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    struct job changed = *job;
+    struct estimate after = {inquiry->hardware};
+    changed.batch *= 2;
+    triage_job_price(&changed, &after);
+    try_job(diagnosis, &changed,
+            arena_format(inquiry->arena, "batching: --batch %.0f", changed.batch),
+            arena_format(inquiry->arena, "for the same tokens; the whole batch takes %s",
+                         SHOW(inquiry, after.seconds, SECONDS)));
+}
+
+static void try_quantisation(const struct job *job, struct diagnosis *diagnosis)
+{
+    const char *caution = "check the accuracy";
+    const struct number_type *fp8 = triage_type("fp8"), *int4 = triage_type("int4");
+    bool has_fp8 = diagnosis->estimate.hardware->peak[RATE_FP8] > 0;
+    struct job changed = *job;
+    if (has_fp8 && job->type->bits > fp8->bits && job->expert_type->bits >= fp8->bits) {
+        changed.type = changed.kv_type = changed.table_type = fp8;
+        triage_job_store_weights(&changed, fp8);
+        try_job(diagnosis, &changed, "quantisation: --dtype fp8", caution);
+    }
+    if (job->phase == MAKESPAN_TRAIN)
+        return;
+    changed = *job;
+    triage_job_store_weights(&changed, int4);
+    try_job(diagnosis, &changed, "quantisation: --weights int4", caution);
+    changed = *job;
+    changed.kv_type = fp8;
+    try_job(diagnosis, &changed, "quantisation: --kv-dtype fp8", caution);
+}
+
+static void try_kernels(const struct job *job, struct diagnosis *diagnosis)
+{
+    struct job changed[] = {*job, *job, *job, *job, *job};
+    changed[0].unfused_attention = false;
+    try_job(diagnosis, &changed[0], "fusion: fused attention", NULL);
+    changed[1].fused_elementwise = true;
+    try_job(diagnosis, &changed[1], "fusion: norms and elementwise operators",
+            "halves their traffic and launches");
+    changed[2].grouped_decode = true;
+    try_job(diagnosis, &changed[2], "attention that reads a KV head once: --grouped-decode", NULL);
+    changed[3].replayed_launches = true;
+    try_job(diagnosis, &changed[3], "replay launches from a recorded graph", NULL);
+    changed[4].hidden_collectives = true;
+    try_job(diagnosis, &changed[4], "overlap: tensor-parallel collectives behind compute", NULL);
+}
+
+static void try_attention(const struct job *job, struct diagnosis *diagnosis)
+{
+    makespan_hardware tuned = *diagnosis->estimate.hardware;
+    struct estimate after = {&tuned};
+    tuned.attention_efficiency = TUNED_ATTENTION * tuned.matrix_efficiency;
+    triage_job_price(job, &after);
+    if (diagnosis->estimate.seconds > WORTHWHILE_SPEEDUP * after.seconds)
+        triage_lever(diagnosis, "attention kernels at 3/4 of the speed of products", NULL, &after);
+}
+
+static void try_layouts(const struct job *job, struct diagnosis *diagnosis)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    double devices = triage_job_devices(job);
+    struct job changed = *job;
+    if (triage_job_plan(&changed, inquiry->hardware, devices, false))
+        try_job(diagnosis, &changed,
+                arena_format(inquiry->arena, "parallelism: %s",
+                             triage_layout_text(inquiry->arena, &changed)),
+                NULL);
+}
+
+void triage_job_levers(const struct job *job, struct diagnosis *diagnosis)
+{
+    try_batch(job, diagnosis);
+    try_quantisation(job, diagnosis);
+    try_kernels(job, diagnosis);
+    try_attention(job, diagnosis);
+    try_layouts(job, diagnosis);
+    triage_hardware_levers(diagnosis, triage_job_price, job);
+}
