@@ -20,6 +20,7 @@ const struct pass_info pass_infos[PASS_COUNT] = {
     [PASS_WINDOWS] = {"windows", "loads saved by overlapping windows"},
     [PASS_RECORDS] = {"records", "lookups served from records"},
     [PASS_FREE_ADDITION] = {"free-addition", "additions absorbed by a vector load"},
+    [PASS_STAGING] = {"staging", "vectors put together by stores and a load"},
 };
 
 const char *const pass_stages[] = {"front",  "simplify",  "locals",  "reductions", "vectors",

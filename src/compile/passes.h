@@ -23,6 +23,7 @@ enum pass {
     PASS_WINDOWS,
     PASS_RECORDS,
     PASS_FREE_ADDITION,
+    PASS_STAGING,
     PASS_COUNT
 };
 

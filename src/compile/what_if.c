@@ -40,7 +40,7 @@ static void answer(void *user, size_t index)
     if (trial->best.cycles == NO_SCHEDULE)
         trial_restagger(trial);
     for (int step = 0; step < MOST_STEPS && trial->work < WORK_FOR_EACH; step++)
-        trial_improve(trial, &random);
+        trial_improve(trial, false, &random);
     variant->cycles = trial->best.cycles;
     trial_destroy(trial);
 }

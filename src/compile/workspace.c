@@ -49,7 +49,7 @@ struct workspace *workspace_survey(struct arena *arena, const struct ir *ir, con
 void workspace_pin_lookups(struct workspace *workspace, const struct ir *ir, const uint32_t *uses)
 {
     for (ir_ref ref = 1; ref < ir->nodes.count; ref++)
-        if (uses[ref] && ir_is_lookup(ir, ir_at(ir, ref)))
+        if (uses[ref] && (ir_is_lookup(ir, ir_at(ir, ref)) || ir_at(ir, ref)->opcode == IR_RECORD))
             workspace_mark(workspace, ir_at(ir, ref)->region, WORD_PINNED);
 }
 

@@ -3,6 +3,8 @@
 
 #include "graph/bounds.h"
 
+#include <math.h>
+
 struct code_bound code_lower_bound(const struct code *code, const struct graph *graph,
                                    const struct engines *engines)
 {
@@ -27,4 +29,21 @@ struct code_bound code_lower_bound(const struct code *code, const struct graph *
     }
     arena_destroy(arena);
     return best;
+}
+
+double code_load(const struct code *code, const struct engines *engines)
+{
+    int64_t counts[VLIW_OPCODE_COUNT][VLIW_MOST_LANES + 1] = {{0}};
+    array_each(operation, &code->operations)
+        counts[operation->opcode][__builtin_popcount(operation->live_lanes)]++;
+    double most = 0;
+    for (const struct engine_set *set = engines->sets; set < engines->sets + engines->set_count;
+         set++) {
+        int64_t work = 0;
+        for (int opcode = 0; opcode < VLIW_OPCODE_COUNT; opcode++)
+            for (uint32_t lanes = 1; lanes <= code->lanes; lanes++)
+                work += counts[opcode][lanes] * engines_work(set, engines->ways[opcode], lanes);
+        most = fmax(most, (double)work / (double)set->capacity);
+    }
+    return most;
 }

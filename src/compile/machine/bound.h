@@ -12,4 +12,7 @@ struct code_bound {
 struct code_bound code_lower_bound(const struct code *code, const struct graph *graph,
                                    const struct engines *engines);
 
+/* The plain bound, unrounded: the work of the busiest set of engines over its capacity. */
+double code_load(const struct code *code, const struct engines *engines);
+
 #endif

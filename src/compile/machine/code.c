@@ -13,6 +13,7 @@ struct code *code_create(uint32_t lanes, uint32_t memory_words)
 struct code *code_copy(const struct code *code)
 {
     struct code *copy = code_create(code->lanes, code->memory_words);
+    copy->moves = code->moves;
     copy->blocks.count = 0;
     array_reserve(copy->arena, &copy->operations, code->operations.count);
     array_each(block, &code->blocks)

@@ -8,7 +8,7 @@
 #ifndef COMPILE_MACHINE_CODE_H
 #define COMPILE_MACHINE_CODE_H
 
-#include "compile/passes.h"
+#include "compile/plan/plan.h"
 
 struct operand {
     uint32_t block; /* 0 where there is none */
@@ -36,6 +36,7 @@ struct code {
     uint32_t lanes, memory_words;
     ARRAY(struct operation) operations;
     ARRAY(struct block) blocks;
+    uint32_t moves; /* broadcasts, and vectors copied together from scattered words */
 };
 
 struct code *code_create(uint32_t lanes, uint32_t memory_words);
@@ -83,7 +84,7 @@ static inline uint32_t operation_words(const struct code *code, const struct ope
 
 /* Selects instructions for a graph whose lookups are lowered. */
 struct code *code_select(const struct pass_context *context, const struct ir *ir,
-                         uint32_t unfused_products);
+                         const struct plan *plan);
 
 /* Makes up to `count` constants by one operation on earlier ones. */
 void code_derive_constants(const struct pass_context *context, struct code *code, uint32_t count);

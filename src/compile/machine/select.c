@@ -260,7 +260,7 @@ static void select_node(struct selector *selector, ir_ref ref)
 }
 
 struct code *code_select(const struct pass_context *context, const struct ir *ir,
-                         uint32_t unfused_products)
+                         const struct plan *plan)
 {
     struct arena *arena = arena_create();
     size_t count = ir->nodes.count;
@@ -271,7 +271,8 @@ struct code *code_select(const struct pass_context *context, const struct ir *ir
                                 .windows = arena_allocate(arena, count, sizeof *selector.windows),
                                 .is_done = arena_array(arena, bool, count)};
     array_reserve(code->arena, &code->operations, 2 * count);
-    selector.cover = cover_find(&selector.values, unfused_products);
+    selector.cover = cover_find(&selector.values, plan->unfused_products);
+    values_open_staging(&selector.values, plan->staged_moves, plan->unstaged_moves);
     values_group_inputs(&selector.values);
     for (ir_ref ref = 1; ref < count; ref++)
         if (selector.cover.unfused_uses[ref] && !selector.is_done[ref])

@@ -36,19 +36,19 @@ static struct value_place *place_of(struct values *values, ir_ref ref)
     return place;
 }
 
-static struct operand broadcast(struct values *values, struct value_place *place)
+static struct operand broadcast(struct values *values, struct operand word)
 {
-    if (place->broadcast.block)
-        return place->broadcast;
     uint32_t lanes = values->code->lanes;
-    place->broadcast = code_add_block(values->code, lanes);
+    struct operand vector = code_add_block(values->code, lanes);
+    if (values_stage(values, vector, &word, 0, lanes))
+        return vector;
     if (pass_machine_has(values->context, VLIW_BROADCAST))
         values_emit(values, (struct operation){VLIW_BROADCAST, .live_lanes = first_lanes(lanes),
-                                               .operands = {place->broadcast, place->start}});
+                                               .operands = {vector, word}});
     else
         for (uint32_t lane = 0; lane < lanes; lane++)
-            values_copy(values, operand_plus(place->broadcast, lane), place->start);
-    return place->broadcast;
+            values_copy(values, operand_plus(vector, lane), word);
+    return vector;
 }
 
 struct operand values_constant(struct values *values, uint32_t constant)
@@ -58,7 +58,11 @@ struct operand values_constant(struct values *values, uint32_t constant)
 
 struct operand values_constant_vector(struct values *values, uint32_t constant)
 {
-    return broadcast(values, constant_place(values, constant));
+    /* A copy, as staging makes more constants, which may move this one's place. */
+    struct value_place place = *constant_place(values, constant);
+    if (!place.broadcast.block)
+        place.broadcast = broadcast(values, place.start);
+    return constant_place(values, constant)->broadcast = place.broadcast;
 }
 
 struct operand values_lane(struct values *values, ir_ref ref, uint32_t lane)
@@ -69,19 +73,32 @@ struct operand values_lane(struct values *values, ir_ref ref, uint32_t lane)
     return place->scattered ? place->scattered[lane] : operand_plus(place->start, lane);
 }
 
-struct operand values_vector(struct values *values, ir_ref ref)
+static void gather_lanes(struct values *values, struct value_place *place, uint32_t lanes)
 {
-    struct value_place *place = place_of(values, ref);
-    uint32_t lanes = ir_at(values->ir, ref)->lanes;
-    if (lanes == 1)
-        return broadcast(values, place);
-    if (place->scattered && !place->start.block)
+    if (!place->start.block) {
         place->start = code_add_block(values->code, values->code->lanes);
-    for (uint32_t lane = 0; place->scattered && lane < lanes; lane++) {
+        if (values_stage(values, place->start, place->scattered, 1, lanes))
+            return;
+    }
+    for (uint32_t lane = 0; lane < lanes; lane++) {
         struct operand from = place->scattered[lane];
         if (from.block != place->start.block || from.offset != lane)
             values_copy(values, operand_plus(place->start, lane), from);
     }
+}
+
+struct operand values_vector(struct values *values, ir_ref ref)
+{
+    const struct ir_node *node = ir_at(values->ir, ref);
+    if (node->opcode == IR_CONSTANT)
+        return values_constant_vector(values, node->value);
+    struct value_place *place = place_of(values, ref);
+    if (node->lanes == 1 && !place->broadcast.block)
+        place->broadcast = broadcast(values, place->start);
+    if (node->lanes == 1)
+        return place->broadcast;
+    if (place->scattered)
+        gather_lanes(values, place, node->lanes);
     place->scattered = NULL;
     return place->start;
 }

@@ -19,6 +19,12 @@ struct input_run {
     struct operand start; /* where word `first` is, once it is loaded */
 };
 
+/* Where moves go through memory, and how many more may. */
+struct staging {
+    uint32_t base, version;
+    uint32_t skipped, left;
+};
+
 struct values {
     const struct pass_context *context;
     struct arena *arena;
@@ -30,6 +36,7 @@ struct values {
     ARRAY(struct value_place) constant_places;
     struct map constants; /* to an index in constant_places */
     ARRAY(struct input_run) runs;
+    struct staging staging;
 };
 
 void values_emit(struct values *values, struct operation operation);
@@ -45,5 +52,12 @@ struct operand values_vector(struct values *values, ir_ref ref);
 bool values_is_input(const struct values *values, const struct ir_node *node);
 void values_group_inputs(struct values *values);
 struct operand values_load_input(struct values *values, ir_ref ref);
+
+/* staging.c. Up to `moves` go through memory, after the first `skipped`, which are wanted soonest.
+ */
+void values_open_staging(struct values *values, uint32_t moves, uint32_t skipped);
+/* Offers a move of from[0], from[stride], ... to adjacent words. Returns whether it was made. */
+bool values_stage(struct values *values, struct operand to, const struct operand *from,
+                  uint32_t stride, uint32_t lanes);
 
 #endif

@@ -136,6 +136,8 @@ double model_balance(const struct model *model, struct arena *arena, const struc
         return INFINITY;
     struct balancer balancer = start_balancer(model, draft, &lookups);
     struct plan result = {arena_array(arena, struct lookup_choice, count), count,
+                          .unstaged_moves = draft->unstaged_moves,
+                          .staged_moves = draft->staged_moves,
                           .free_addition = draft->free_addition};
     for (uint32_t number = 1; number < count; number++)
         result.choices[number] = (struct lookup_choice){draft->methods[number], 1};

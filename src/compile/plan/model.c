@@ -93,7 +93,7 @@ static void draft_plainly(struct model *model, bool copies_constants)
 static bool measure_code(struct model *model, const struct ir *ir, makespan_error *error)
 {
     const struct engines *engines = model->engines;
-    struct code *code = code_select(model->context, ir, 0);
+    struct code *code = code_select(model->context, ir, &(struct plan){0});
     bool possible = true;
     array_each(operation, &code->operations) {
         if (possible && !engines->ways[operation->opcode].whole) {

@@ -16,6 +16,7 @@ struct draft {
     /* How much more, in percent, the model should make of these loads than they are. Engines idle
      * at the start and the end to different degrees, which only a schedule shows. */
     int select_caution, load_caution;
+    uint32_t unstaged_moves, staged_moves; /* as in a plan */
     uint32_t shuffle; /* decides which sites get spare selects for their addresses */
 };
 

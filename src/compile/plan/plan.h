@@ -25,6 +25,8 @@ struct plan {
     uint32_t converted_selects; /* done as arithmetic */
     uint32_t unfused_products;  /* left apart from their sums, so that single lanes can do them */
     uint32_t derived_constants; /* made from other constants */
+    uint32_t unstaged_moves,
+        staged_moves; /* the first are done directly, the next through memory */
     bool free_addition;
 };
 

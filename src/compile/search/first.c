@@ -11,7 +11,7 @@ struct rung {
     uint32_t budget_percent; /* of scratch; 0 for no spills */
 };
 
-static const struct rung ladder[] = {{40, 0}, {150, 0}, {0, 0},  {100, 85},
+static const struct rung ladder[] = {{25, 0}, {150, 0}, {0, 0},  {100, 85},
                                      {0, 85}, {0, 65},  {0, 45}, {0, 30}};
 
 static struct trial *climb(const struct model *model, struct candidate candidate)

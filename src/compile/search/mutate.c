@@ -14,6 +14,7 @@ enum move {
     MOVE_LOAD_CAUTION,
     MOVE_SHUFFLE,
     MOVE_FREE_ADDITION,
+    MOVE_STAGING,
     MOVE_SPAN,
     MOVE_BATCH,
     MOVE_TIES,
@@ -23,10 +24,10 @@ enum move {
 };
 
 static const uint8_t odds[MOVE_COUNT] = {
-    [MOVE_SITE] = 8,         [MOVE_ANNEAL] = 1,      [MOVE_SELECT_CAUTION] = 3,
-    [MOVE_LOAD_CAUTION] = 3, [MOVE_SHUFFLE] = 3,     [MOVE_FREE_ADDITION] = 1,
-    [MOVE_SPAN] = 5,         [MOVE_BATCH] = 2,       [MOVE_TIES] = 1,
-    [MOVE_MOST_LIVE] = 1,    [MOVE_SPILL_BUDGET] = 3};
+    [MOVE_SITE] = 8,         [MOVE_ANNEAL] = 1,    [MOVE_SELECT_CAUTION] = 3,
+    [MOVE_LOAD_CAUTION] = 3, [MOVE_SHUFFLE] = 3,   [MOVE_FREE_ADDITION] = 1,
+    [MOVE_STAGING] = 2,      [MOVE_SPAN] = 5,      [MOVE_BATCH] = 2,
+    [MOVE_TIES] = 1,         [MOVE_MOST_LIVE] = 1, [MOVE_SPILL_BUDGET] = 3};
 
 static uint32_t odds_of(const struct model *model, const struct candidate *candidate,
                         enum move move)
@@ -36,7 +37,7 @@ static uint32_t odds_of(const struct model *model, const struct candidate *candi
     if ((needs_sites && !model->sites.count) ||
         (move == MOVE_SPILL_BUDGET && !candidate->spill_budget))
         return 0;
-    return odds[move];
+    return move == MOVE_STAGING && !pass_enabled(model->context, PASS_STAGING) ? 0 : odds[move];
 }
 
 static enum move draw_move(const struct model *model, const struct candidate *candidate,
@@ -111,10 +112,18 @@ static void change_order(struct candidate *candidate, enum move move, int cycles
             nudge_within(random, candidate->spill_budget, scratch / 4, 1 + scratch / 4, scratch);
 }
 
-int64_t candidate_mutate(const struct model *model, struct candidate *candidate, uint32_t cycles,
-                         struct random *random)
+/* The first moves are wanted at once, and have the start's idle slots, so the last are staged. */
+static void change_staging(struct draft *draft, int moves, struct random *random)
+{
+    draft->staged_moves = nudge_within(random, (int)draft->staged_moves, moves, 0, moves);
+    draft->unstaged_moves = moves - draft->staged_moves;
+}
+
+int64_t candidate_mutate(const struct model *model, const struct trial *champion,
+                         struct candidate *candidate, struct random *random)
 {
     struct draft *draft = &candidate->draft;
+    uint32_t cycles = champion->best.cycles;
     int64_t estimates = 0;
     do {
         enum move move = draw_move(model, candidate, random);
@@ -131,6 +140,8 @@ int64_t candidate_mutate(const struct model *model, struct candidate *candidate,
                 nudge_within(random, *caution, 6 + abs(*caution), -MOST_CAUTION, 2 * MOST_CAUTION);
         } else if (move == MOVE_SHUFFLE) {
             draft->shuffle = (uint32_t)random_next(random);
+        } else if (move == MOVE_STAGING) {
+            change_staging(draft, (int)champion->code->moves, random);
         } else if (move == MOVE_FREE_ADDITION) {
             draft->free_addition = !draft->free_addition;
         } else {

@@ -4,9 +4,9 @@
 
 #include "compile/search/trial.h"
 
-/* Changes one or more things at random. The cost model rules out plans that cannot beat `cycles`.
- * Returns the work spent. */
-int64_t candidate_mutate(const struct model *model, struct candidate *candidate, uint32_t cycles,
-                         struct random *random);
+/* Changes one or more things at random in a copy of the champion's candidate. The cost model rules
+ * out plans that cannot beat the champion. Returns the work spent. */
+int64_t candidate_mutate(const struct model *model, const struct trial *champion,
+                         struct candidate *candidate, struct random *random);
 
 #endif

@@ -8,16 +8,7 @@
 #include "compile/machine/bound.h"
 #include "compile/search/mutate.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
-#define TUNE(name, fallback)                                    \
-    ({                                                          \
-        static int v = -12345;                                  \
-        if (v == -12345)                                        \
-            v = getenv(name) ? atoi(getenv(name)) : (fallback); \
-        v;                                                      \
-    })
 
 enum { DEFAULT_STREAMS = 2, ROUNDS = 12 };
 /* The default budget, in operations scheduled. A small kernel needs less. */
@@ -48,10 +39,10 @@ static double progress(const struct searcher *searcher, const struct stream *str
                                  : (double)stream->work / (double)searcher->stream_budget;
 }
 
-static int64_t improve(struct trial *trial, struct random *random)
+static int64_t improve(struct trial *trial, bool ends_only, struct random *random)
 {
     int64_t before = trial->work;
-    trial_improve(trial, random);
+    trial_improve(trial, ends_only, random);
     return trial->work - before;
 }
 
@@ -61,7 +52,7 @@ static int64_t start_challenger(const struct model *model, struct stream *stream
     struct arena *arena = arena_create();
     struct candidate candidate = stream->champion->candidate;
     candidate.draft = draft_copy(model, arena, &candidate.draft);
-    int64_t work = candidate_mutate(model, &candidate, stream->champion->best.cycles, random);
+    int64_t work = candidate_mutate(model, stream->champion, &candidate, random);
     stream->challenger = trial_create(model, &candidate);
     stream->challenger_steps = 0;
     arena_destroy(arena);
@@ -74,12 +65,14 @@ static void judge_challenger(struct stream *stream)
     uint32_t pace = stream->champion_pace[steps];
     stream->challenger_pace[steps] = cycles;
     /* The first pass says little. */
-    uint32_t allowance =
-        steps ? pace / TUNE("TD", TRAILING_DIVISOR) * 2 / (steps + 1) + 1 : pace / 4;
+    uint32_t allowance = steps ? pace / TRAILING_DIVISOR * 2 / (steps + 1) + 1 : pace / 4;
     bool ahead = cycles < stream->champion->best.cycles;
     if (steps < RACE_STEPS && cycles != NO_SCHEDULE && (ahead || cycles <= pace + allowance))
         return;
-    if (steps == RACE_STEPS && cycles <= stream->champion->best.cycles) {
+    /* Of two that tie, the one with less to do has more room to improve. */
+    bool ties = cycles == stream->champion->best.cycles &&
+                stream->challenger->load <= stream->champion->load;
+    if (steps == RACE_STEPS && (ahead || ties)) {
         struct trial *loser = stream->champion;
         stream->champion = stream->challenger;
         stream->challenger = loser;
@@ -96,17 +89,17 @@ static struct search_step step(void *user, size_t number, struct random *random)
     struct stream *stream = &searcher->streams[number];
     int64_t work;
     if (stream->champion_steps < RACE_STEPS) {
-        work = improve(stream->champion, random);
+        work = improve(stream->champion, false, random);
         stream->champion_pace[++stream->champion_steps] = stream->champion->best.cycles;
     } else if (stream->challenger) {
-        work = improve(stream->challenger, random);
+        work = improve(stream->challenger, false, random);
         stream->challenger_steps++;
         judge_challenger(stream);
-    } else if (progress(searcher, stream) < TUNE("SHARE", 80) / 100.0) {
+    } else if (progress(searcher, stream) < SHARE_FOR_PLANS) {
         work = start_challenger(searcher->model, stream, random);
         judge_challenger(stream);
     } else {
-        work = improve(stream->champion, random);
+        work = improve(stream->champion, random_below(random, 4) > 0, random);
     }
     stream->work += work;
     return (struct search_step){stream->champion->best.cycles, work};
@@ -118,15 +111,6 @@ static void follow_leader(void *user, size_t best)
     const struct stream *leader = &searcher->streams[best];
     for (struct stream *stream = searcher->streams;
          stream < searcher->streams + searcher->stream_count; stream++) {
-        if (TUNE("DEBUG", 0)) {
-            struct candidate *c = &stream->champion->candidate;
-            fprintf(stderr, "%u(span %u/%u sc %d lc %d fa %d pl %d ml %u sp %u est %.0f)%s",
-                    stream->champion->best.cycles, c->stagger.span, c->stagger.batch,
-                    c->draft.select_caution, c->draft.load_caution, c->draft.free_addition,
-                    c->prefers_lanes, c->most_live, c->spill_budget,
-                    draft_estimate(searcher->model, &c->draft),
-                    stream == searcher->streams ? " " : "\n");
-        }
         if (stream->champion->best.cycles <= leader->champion->best.cycles)
             continue;
         trial_destroy(stream->champion);

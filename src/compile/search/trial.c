@@ -2,6 +2,7 @@
 #include "compile/search/trial.h"
 
 #include "compile/machine/allocate.h"
+#include "compile/machine/bound.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,15 +12,10 @@
 enum { WORK_TO_LOWER = 8, WORK_TO_SPILL = 6, WORK_TO_ALLOCATE = 4 };
 /* After a failure to allocate, the limit on live words falls by this part. */
 enum { SQUEEZE_DIVISOR = 24, MOST_SQUEEZES = 5 };
-enum { KEYS_IN_A_CYCLE = 4 };
-#include <stdlib.h>
-#define TUNE(name, fallback)                                    \
-    ({                                                          \
-        static int v = -12345;                                  \
-        if (v == -12345)                                        \
-            v = getenv(name) ? atoi(getenv(name)) : (fallback); \
-        v;                                                      \
-    })
+enum { KEYS_IN_A_CYCLE = 4, MOST_NOISE = 25 * KEYS_IN_A_CYCLE };
+/* In cycles: how much longer than the best a schedule may get before the walk goes back, and how
+ * far in from either end the ends reach. */
+enum { MOST_STRAYING = 6, MOST_REACH = 100 };
 
 static struct code *spill(const struct pass_context *context, const struct engines *engines,
                           struct code *code, const struct candidate *candidate)
@@ -54,7 +50,7 @@ struct code *trial_lower(const struct model *model, const struct pass_context *c
     struct ir *ir = isinf(model_balance(model, arena, &candidate->draft, &plan))
                         ? NULL
                         : plan_lower(&own, model->survey.ir, &plan);
-    struct code *code = ir ? code_select(&own, ir, plan.unfused_products) : NULL;
+    struct code *code = ir ? code_select(&own, ir, &plan) : NULL;
     ir_destroy(ir);
     arena_destroy(arena);
     *work +=
@@ -107,6 +103,7 @@ static struct trial *prepare(const struct model *model, const struct candidate *
     const struct graph *graph = trial->graph =
         code ? code_dependencies(arena, code, engines) : NULL;
     if (graph) {
+        trial->load = code_load(code, engines);
         trial->scheduler = scheduler_create(arena, code, graph, engines);
         trial->order = arena_array(arena, uint32_t, graph->task_count);
         trial->keys = arena_array(arena, uint32_t, graph->task_count);
@@ -174,9 +171,14 @@ void trial_destroy(struct trial *trial)
     arena_destroy(trial->arena);
 }
 
+/* Tasks within `reach` cycles of either end are put off by up to `size` keys. */
+struct noise {
+    uint32_t size, reach;
+};
+
 /* Orders the tasks by when they ran, seen from the end that the next pass starts at. */
 static void reorder(struct trial *trial, const struct schedule *schedule, bool backwards,
-                    uint32_t noise, struct random *random)
+                    struct noise noise, struct random *random)
 {
     const struct graph *graph = trial->graph;
     const struct graph_adjacency *waits = backwards ? &graph->successors : &graph->predecessors;
@@ -187,7 +189,8 @@ static void reorder(struct trial *trial, const struct schedule *schedule, bool b
         uint32_t key = KEYS_IN_A_CYCLE *
                        (backwards ? schedule->cycles - MIN(schedule->cycles, schedule->last[task])
                                   : schedule->first[task]);
-        key += random_below(random, noise + 1);
+        if (MIN(schedule->first[task], schedule->cycles - schedule->first[task]) < noise.reach)
+            key += random_below(random, noise.size + 1);
         /* A task that nothing waits for only gives scratch back, so it goes as early as it can. */
         key = graph_degree(feeds, task) ? key : 0;
         graph_each_edge(edge, waits, task)
@@ -207,13 +210,12 @@ static void reorder(struct trial *trial, const struct schedule *schedule, bool b
     arena_destroy(arena);
 }
 
-void trial_improve(struct trial *trial, struct random *random)
+void trial_improve(struct trial *trial, bool ends_only, struct random *random)
 {
-    const struct schedule *from = &trial->current;
-    if (trial->current.cycles > (uint64_t)trial->best.cycles + TUNE("SLACK", 6))
-        from = &trial->best;
-    uint32_t noise = random_below(random, random_below(random, TUNE("NOISE", 100)) + 1);
-    reorder(trial, from, true, noise, random);
+    bool has_strayed = trial->current.cycles > (uint64_t)trial->best.cycles + MOST_STRAYING;
+    struct noise noise = {random_below(random, random_below(random, MOST_NOISE) + 1),
+                          ends_only ? random_below(random, MOST_REACH) : UINT32_MAX};
+    reorder(trial, has_strayed ? &trial->best : &trial->current, true, noise, random);
     run_pass(trial, true);
     keep_if_shorter(trial);
     reorder(trial, &trial->current, false, noise, random);

@@ -26,6 +26,7 @@ struct trial {
     uint32_t *order, *keys;
     struct schedule current, best; /* best.cycles is NO_SCHEDULE until one fits in scratch */
     uint32_t *addresses;           /* of the blocks, for the best */
+    double load;                   /* the cycles that the busiest engines need */
     int64_t work;                  /* in operations scheduled, or their like */
 };
 
@@ -43,7 +44,8 @@ void trial_destroy(struct trial *trial);
 /* Schedules it afresh with its chains far apart, which needs the least scratch. */
 void trial_restagger(struct trial *trial);
 
-/* A pass backwards and a pass forwards. */
-void trial_improve(struct trial *trial, struct random *random);
+/* A pass backwards and a pass forwards, with noise everywhere or only in the first and last cycles,
+ * which is where slots still idle once the middle is full. */
+void trial_improve(struct trial *trial, bool ends_only, struct random *random);
 
 #endif
