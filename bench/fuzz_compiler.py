@@ -13,7 +13,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fuzzing.trial import Tester, Trial, draw_trial, reduce_trial
+from fuzzing.trial import Harness, Trial, draw_trial, reduce_trial
 
 ROOT = Path(__file__).resolve().parent.parent
 SANITIZERS = ("-fsanitize=address,bounds,integer-divide-by-zero,shift-exponent,builtin",)
@@ -40,19 +40,19 @@ def with_options(trial: Trial) -> str:
 def main() -> int:
     arguments = parse_arguments()
     host_options = (*SANITIZERS, "-fno-sanitize-recover=all") if arguments.sanitize else ()
-    tester = Tester(arguments.build.resolve(), not arguments.front_end, host_options)
+    harness = Harness(arguments.build.resolve(), not arguments.front_end, host_options)
     seeds = range(arguments.seed, arguments.seed + arguments.count)
-    passes = tester.passes()
+    passes = harness.passes()
     if arguments.show:
         print(*(with_options(draw_trial(seed, passes)) for seed in seeds), sep="\n")
         return 0
 
     def attempt(seed: int) -> tuple[str, bool]:
         trial = draw_trial(seed, passes)
-        failure = tester.failure(trial)
+        failure = harness.failure(trial)
         if failure:
             print(f"seed {seed}, {trial.shape}: {failure.stage}: {failure.message}", flush=True)
-            trial = reduce_trial(tester, trial, failure) if arguments.reduce else trial
+            trial = reduce_trial(harness, trial, failure) if arguments.reduce else trial
         if failure and arguments.keep:
             arguments.keep.mkdir(parents=True, exist_ok=True)
             (arguments.keep / f"seed{seed}.c").write_text(with_options(trial))

@@ -72,7 +72,7 @@ def draw_trial(seed: int, passes: Sequence[str] = ()) -> Trial:
 
 
 @dataclass(frozen=True)
-class Tester:
+class Harness:
     build: Path
     compiles: bool  # else only the front end is tried
     host_options: tuple[str, ...] = ()
@@ -154,11 +154,11 @@ def smaller_trials(trial: Trial, first: int) -> Iterator[Trial]:
         yield replace(trial, text="".join([*lines[:first], "{\n", *lines[first + 1 :]]))
 
 
-def reduce_trial(tester: Tester, trial: Trial, failure: Failure) -> Trial:
+def reduce_trial(harness: Harness, trial: Trial, failure: Failure) -> Trial:
     """Deletes options and statements for as long as the trial fails in the same way."""
 
     def still_fails(candidate: Trial) -> bool:
-        found = tester.failure(candidate)
+        found = harness.failure(candidate)
         return found is not None and found.kind() == failure.kind()
 
     for simpler in (replace(trial, machine=()), replace(trial, machine=(), outputs=())):

@@ -6,12 +6,19 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "compile/ir/text.h"
+#include "compile/ir/tokens.h"
 
 #include <ctype.h>
-#include <stdlib.h>
+#include <libgen.h>
 #include <string.h>
+#include <sys/stat.h>
 
-enum { MOST_SOURCE_MEBIBYTES = 16, MOST_GRAPH_MEBIBYTES = 512, MOST_CLANG_SECONDS = 120 };
+enum {
+    MOST_SOURCE_MEBIBYTES = 16,
+    MOST_GRAPH_MEBIBYTES = 512,
+    MOST_CLANG_SECONDS = 120,
+    FIRST_UTF16_MARK_BYTE = 0xFE
+};
 
 typedef ARRAY(const char *) argument_list;
 
@@ -114,6 +121,35 @@ static bool is_definition(const char *text)
     return length > 0 && !isdigit((unsigned char)text[0]) && strchr("=(", text[length]);
 }
 
+/* clang can read neither UTF-16 nor a pipe that has been emptied. */
+static bool can_clang_read(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return false;
+    bool is_utf16 = fgetc(file) >= FIRST_UTF16_MARK_BYTE;
+    fclose(file);
+    return !is_utf16;
+}
+
+/* Returns what clang is to be fed, which is nothing where it reads the file itself. */
+static const char *add_source(const makespan_kernel *kernel, struct arena *arena,
+                              argument_list *arguments)
+{
+    if (can_clang_read(kernel->path)) {
+        array_push(arena, arguments, kernel->path);
+        return "";
+    }
+    struct text text = {arena};
+    print_quoted(&text, "#line 1 ", kernel->path);
+    text_format(&text, "\n%s", kernel->source);
+    array_push(arena, arguments,
+               arena_format(arena, "-iquote%s", dirname(arena_string(arena, kernel->path))));
+    array_push(arena, arguments, "-");
+    return text_string(&text);
+}
+
 static bool run_clang(const makespan_kernel *kernel, struct arena *arena,
                       const makespan_control *control, struct process_result *result,
                       makespan_error *error)
@@ -129,10 +165,11 @@ static bool run_clang(const makespan_kernel *kernel, struct arena *arena,
     }
     for (const char *const *folder = kernel->options.include_folders; *folder; folder++)
         array_push(arena, &arguments, arena_format(arena, "-I%s", **folder ? *folder : "."));
-    array_push(arena, &arguments, kernel->path);
+    const char *input = add_source(kernel, arena, &arguments);
     array_push(arena, &arguments, NULL);
-    struct process_request request = {arguments.items, .most_seconds = MOST_CLANG_SECONDS,
-                                      .control = control};
+    struct process_request request = {arguments.items, .input = input,
+                                      .input_length = strlen(input),
+                                      .most_seconds = MOST_CLANG_SECONDS, .control = control};
     if (!process_run(arena, &request, result, error))
         return false;
     return result->status == 0 || pass_error_on(kernel, arena, "clang", result, error);

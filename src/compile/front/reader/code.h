@@ -146,6 +146,7 @@ struct global {
 /* How one of the entry's parameters, or its result, is bound. */
 struct binding {
     enum { BOUND_CONSTANT, BOUND_ARRAY, BOUND_SCALAR } kind;
+    const char *name;
     uint64_t constant;
     uint32_t first_byte, bytes;
     uint8_t bits;

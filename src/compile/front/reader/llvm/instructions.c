@@ -232,47 +232,58 @@ void decode_instruction(struct function_decoder *decoder, LLVMValueRef source)
     uint32_t variable = map_get(&decoder->variables, key_of(source));
     switch (LLVMGetInstructionOpcode(source)) {
     case LLVMICmp:
-        return decode_comparison(decoder, source);
+        decode_comparison(decoder, source);
+        break;
     case LLVMTrunc:
     case LLVMZExt:
     case LLVMSExt:
-        return emit_resize(decoder, source, nth_operand(decoder, source, 0),
-                           LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(source, 0))));
+        emit_resize(decoder, source, nth_operand(decoder, source, 0),
+                    LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(source, 0))));
+        break;
     case LLVMPtrToInt:
         emit(decoder, like(decoder, source, OP_TO_INTEGER));
-        return emit_resize(decoder, source, result, 64);
+        emit_resize(decoder, source, result, 64);
+        break;
     case LLVMIntToPtr:
-        return emit(decoder, like(decoder, source, OP_TO_POINTER));
+        emit(decoder, like(decoder, source, OP_TO_POINTER));
+        break;
     case LLVMBitCast:
     case LLVMFreeze:
-        return emit_copies(decoder, result, nth_operand(decoder, source, 0), source);
+        emit_copies(decoder, result, nth_operand(decoder, source, 0), source);
+        break;
     case LLVMPHI:
-        return emit_copies(decoder, result, variable, source);
+        emit_copies(decoder, result, variable, source);
+        break;
     case LLVMSelect:
-        return emit(decoder, like(decoder, source, OP_SELECT));
+        emit(decoder, like(decoder, source, OP_SELECT));
+        break;
     case LLVMExtractValue:
-        return emit_copies(decoder, result,
-                           nth_operand(decoder, source, 0) + scalars_before(decoder, source),
-                           source);
+        emit_copies(decoder, result,
+                    nth_operand(decoder, source, 0) + scalars_before(decoder, source), source);
+        break;
     case LLVMInsertValue:
         emit_copies(decoder, result, nth_operand(decoder, source, 0), source);
-        return emit_copies(decoder, result + scalars_before(decoder, source),
-                           nth_operand(decoder, source, 1), LLVMGetOperand(source, 1));
+        emit_copies(decoder, result + scalars_before(decoder, source),
+                    nth_operand(decoder, source, 1), LLVMGetOperand(source, 1));
+        break;
     case LLVMAlloca:
         if (variable == MAP_ABSENT) {
             struct instruction local = like(decoder, source, OP_LOCAL);
             local.number = bytes_of(decoder->module, LLVMGetAllocatedType(source));
             emit(decoder, local);
         }
-        return;
+        break;
     case LLVMGetElementPtr:
-        return decode_address(decoder, source);
+        decode_address(decoder, source);
+        break;
     case LLVMLoad:
     case LLVMStore:
-        return decode_access(decoder, source);
+        decode_access(decoder, source);
+        break;
     case LLVMCall:
-        return decode_call(decoder, source);
+        decode_call(decoder, source);
+        break;
     default:
-        return decode_arithmetic(decoder, source);
+        decode_arithmetic(decoder, source);
     }
 }

@@ -182,7 +182,7 @@ static bool bind_scalar(struct layout *layout, const char *name, struct type typ
                    "an entry takes integers and pointers, and may return an integer");
         return false;
     }
-    *binding = (struct binding){BOUND_SCALAR, .bits = LLVMGetIntTypeWidth(passed_as),
+    *binding = (struct binding){BOUND_SCALAR, name, .bits = LLVMGetIntTypeWidth(passed_as),
                                 .is_signed = type.is_signed};
     struct setting *setting = setting_for(layout, name);
     if (setting && setting->is_array) {

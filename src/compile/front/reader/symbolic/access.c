@@ -125,13 +125,24 @@ static ir_ref load_unaligned(struct memory *memory, struct access access, struct
     return truncate_here(builder, binary(builder, IR_OR, lower, upper), 8 * access.size);
 }
 
+/* What an invalid load gives. It is unknown, so that no loop is taken to end by overrunning. */
+static ir_ref junk(struct memory *memory, uint32_t size)
+{
+    struct builder *builder = memory->builder;
+    ir_ref word =
+        load_word(memory, (struct word_access){MEMORY_OBJECT, {0, 1}, builder->zero, builder->one});
+    return truncate_here(
+        builder, with_constant(builder, IR_MULTIPLY, word, 2 * builder->ir->nodes.count + 1),
+        8 * size);
+}
+
 static ir_ref load_from_target(struct memory *memory, struct access access)
 {
     struct builder *builder = memory->builder;
     struct word_access words;
     uint32_t byte;
     if (!check(memory, access, &words))
-        return builder->zero;
+        return junk(memory, access.size);
     if (!is_known_place(builder, access.pointer))
         words.object = object_to_look_up(memory, words.object);
     if (is_narrow_lookup(memory, access, words.object)) {

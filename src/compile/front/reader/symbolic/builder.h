@@ -13,7 +13,7 @@
 
 #define SIGN_BIT 0x80000000U
 
-enum { CONSTANT_CACHE_SIZE = 4096 };
+enum { CONSTANT_CACHE_SIZE = 1 << 16 };
 
 /* Parts of an instruction that are made for it, but are none of its own steps: see build_at. */
 enum { FIRST_RESERVED_PART = UINT16_MAX - 1, FLUSH_PART = FIRST_RESERVED_PART, GUARD_PART };
@@ -53,7 +53,7 @@ struct builder {
     struct path path;
     struct trie_pool tries;
     ir_ref zero, one;
-    ir_ref constants[CONSTANT_CACHE_SIZE];
+    ir_ref *constants; /* a cache, mostly by their low bits */
 
     /* Each node's origin follows from these. */
     uint32_t site, part;
@@ -92,6 +92,8 @@ ir_ref binary(struct builder *builder, enum ir_opcode opcode, ir_ref left, ir_re
 ir_ref with_constant(struct builder *builder, enum ir_opcode opcode, ir_ref left, uint32_t right);
 ir_ref negation(struct builder *builder, ir_ref condition);
 ir_ref selection(struct builder *builder, ir_ref condition, ir_ref if_set, ir_ref if_clear);
+/* The same, where `a ? (b ? x : y) : y` and its like become one select, as `a && b` was meant. */
+ir_ref flat_selection(struct builder *builder, ir_ref condition, ir_ref if_set, ir_ref if_clear);
 /* A sum whose constant stays outermost. */
 ir_ref offset_sum(struct builder *builder, ir_ref left, ir_ref right);
 /* Of a multiple of 2^`shift` that is small as a signed number, or IR_NONE where the multiplication

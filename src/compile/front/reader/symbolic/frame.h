@@ -16,8 +16,7 @@ struct arrival {
 };
 
 struct loop_state {
-    uint32_t trips,
-        open_trips;       /* an open one passed no test that is sure to end the loop some day */
+    uint32_t open_trips;  /* those that passed no test that is sure to end the loop some day */
     uint32_t entry_depth; /* of the guard */
     bool is_counting;     /* the running trip has passed such a test */
 };

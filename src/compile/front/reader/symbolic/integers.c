@@ -17,6 +17,8 @@ static const enum ir_opcode OPCODES[] = {
 
 static struct value truncate(struct builder *builder, struct value value, uint32_t bits)
 {
+    if (bits == 64)
+        return value;
     if (bits > WORD_BITS)
         return integer(builder, value.low, truncate_here(builder, value.high, bits - WORD_BITS));
     return narrow_integer(builder, truncate_here(builder, value.low, bits));

@@ -14,20 +14,28 @@ enum {
 static void refuse_open_loop(struct executor *executor, const struct loop *loop)
 {
     struct builder *builder = &executor->builder;
+    struct text hint = {builder->arena};
+    array_each(parameter, &builder->program->parameters)
+        if (parameter->kind == BOUND_SCALAR)
+            text_format(&hint, "%s --arg %s=N",
+                        hint.length ? " or" : "make a parameter constant with", parameter->name);
+    text_format(&hint,
+                "%sbound its limit, as in assert(n <= 64), or count its trips, as in "
+                "for (int trip = 0; trip < 64 && CONDITION; trip++)",
+                hint.length ? "; or " : "");
     build_at(builder, loop->site, 0);
     refuse(&executor->memory,
            arena_format(builder->arena,
                         "this loop cannot be unrolled: nothing shows that it ends within %s trips",
                         text_count(builder->arena, MOST_OPEN_TRIPS)),
-           "bound its limit, as in assert(n <= 64), or count its trips, as in "
-           "for (int trip = 0; trip < 64 && CONDITION; trip++)");
+           text_string(&hint));
 }
 
 void check_trip(struct executor *executor, uint32_t loop)
 {
     struct frame *frame = executor->frame;
     struct loop_state *state = &frame->loops[loop];
-    state->trips++;
+
     state->open_trips += !state->is_counting;
     state->is_counting = false;
     if (state->open_trips > MOST_OPEN_TRIPS)

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+enum { MOST_ENUMERATED_TRIPS = 100 };
+
 static struct path share_path(struct builder *builder)
 {
     return (struct path){builder->path.guard, trie_share(&builder->tries, builder->path.ranges),
@@ -295,7 +297,8 @@ static ir_ref settle_exit(struct executor *executor, const struct instruction *b
     struct builder *builder = &executor->builder;
     const struct frame *frame = executor->frame;
     uint32_t loop = frame->function->blocks.items[frame->block].loop;
-    if (branch->count != 2 || loop == NO_LOOP || frame->loops[loop].open_trips == 0 ||
+    uint32_t trips = loop == NO_LOOP ? 0 : frame->loops[loop].open_trips;
+    if (branch->count != 2 || trips == 0 || trips > MOST_ENUMERATED_TRIPS ||
         is_constant(builder, condition))
         return condition;
     bool leaves_if_set = leaves(frame->function, loop, branch->cases[0].block);

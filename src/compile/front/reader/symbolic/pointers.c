@@ -78,7 +78,8 @@ struct value confine_pointer(struct memory *memory, struct value pointer, uint64
         !is_constant(builder, pointer.target))
         return pointer;
     uint32_t target = constant_value(builder, pointer.target);
-    uint32_t first = constant_value(builder, byte_offset(memory, pointer));
+    uint32_t first =
+        constant_value(builder, pointer.low) * WORD_BYTES + constant_value(builder, pointer.high);
     struct span outer = span_of(memory, target);
     if (first >= outer.first && first + bytes <= (uint64_t)outer.first + outer.count)
         pointer.target =

@@ -252,7 +252,7 @@ ir_ref meet_words(struct builder *builder, const struct meeting *meeting, ir_ref
 {
     if (if_set == if_clear)
         return if_set;
-    ir_ref word = selection(builder, meeting->condition, if_set, if_clear);
+    ir_ref word = flat_selection(builder, meeting->condition, if_set, if_clear);
     record(builder, word,
            hull(range_under(builder, meeting->if_set.ranges, if_set, 1),
                 range_under(builder, meeting->if_clear.ranges, if_clear, 1)));

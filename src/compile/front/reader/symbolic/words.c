@@ -15,6 +15,7 @@ void start_builder(struct builder *builder, struct arena *arena, const struct pr
                                 .composition_of = {arena},
                                 .piece_selects = {arena}};
     builder->ir = ir_create((program->memory_bytes + WORD_BYTES - 1) / WORD_BYTES);
+    builder->constants = arena_array(arena, ir_ref, CONSTANT_CACHE_SIZE);
     builder->zero = constant(builder, 0);
     builder->one = constant(builder, 1);
     builder->path.guard = arena_new(arena, struct guard);
@@ -44,7 +45,7 @@ void next_origin(struct builder *builder, enum ir_opcode opcode)
 
 ir_ref constant(struct builder *builder, uint32_t value)
 {
-    ir_ref *cached = &builder->constants[value % CONSTANT_CACHE_SIZE];
+    ir_ref *cached = &builder->constants[(value ^ value >> 17) % CONSTANT_CACHE_SIZE];
     if (!*cached || constant_value(builder, *cached) != value)
         *cached = ir_constant(builder->ir, value);
     return *cached;
@@ -151,6 +152,30 @@ ir_ref selection(struct builder *builder, ir_ref condition, ir_ref if_set, ir_re
     return ir_select(builder->ir, condition, if_set, if_clear);
 }
 
+ir_ref flat_selection(struct builder *builder, ir_ref condition, ir_ref if_set, ir_ref if_clear)
+{
+    ir_ref word = selection(builder, condition, if_set, if_clear);
+    struct ir_node outer = *ir_at(builder->ir, word);
+    for (int arm = 1; outer.opcode == IR_SELECT && arm <= 2; arm++) {
+        struct ir_node inner = *ir_at(builder->ir, outer.operands[arm]);
+        ir_ref shared = outer.operands[3 - arm], first = outer.operands[0],
+               second = inner.operands[0];
+        if (inner.opcode != IR_SELECT || !is_condition(builder, first) ||
+            !is_condition(builder, second))
+            continue;
+        if (inner.operands[2] == shared)
+            return selection(builder, binary(builder, arm == 1 ? IR_AND : IR_LESS, first, second),
+                             inner.operands[1], shared);
+        if (inner.operands[1] == shared && arm == 1)
+            return selection(builder, binary(builder, IR_LESS, second, first), inner.operands[2],
+                             shared);
+        if (inner.operands[1] == shared)
+            return selection(builder, binary(builder, IR_OR, first, second), shared,
+                             inner.operands[2]);
+    }
+    return word;
+}
+
 /* Where `word` applies the opcode to a constant: the other operand. Else IR_NONE. */
 static ir_ref match(const struct builder *builder, ir_ref word, enum ir_opcode opcode,
                     uint32_t *number)
@@ -180,6 +205,8 @@ ir_ref offset_sum(struct builder *builder, ir_ref left, ir_ref right)
     uint32_t sum = 0;
     left = take_constant(builder, left, &sum);
     right = take_constant(builder, right, &sum);
+    if (left == builder->zero && right == builder->zero)
+        return constant(builder, sum);
     return with_constant(builder, IR_ADD, binary(builder, IR_ADD, left, right), sum);
 }
 

@@ -1,0 +1,102 @@
+"""What cannot be compiled is refused at its line, with the way out."""
+
+import pytest
+from front.reading import kernel_file
+from support import makespan, refusal
+
+MEMBERS = "uint32_t n, x[8]; uint32_t *link; float real;"
+BEFORE_LINE, BODY_LINE = 5, 7
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "line", "cause", "way_out"),
+    [
+        ("", "m->n = m->n * 1.5;", BODY_LINE, "floating point", "fixed point"),
+        ("", "m->n = m->real;", BODY_LINE, "floating point", "fixed point"),
+        ("static int f(float x) { return x; }", "m->n = f(2);", BODY_LINE, "floating", "fixed"),
+        ("", "for (uint32_t i = 0; i < m->n; i++)\n m->x[0]++;", BODY_LINE, "loop", "assert("),
+        ("", "for (int i = 0; m->x[i]; i++)\n m->n++;", BODY_LINE, "loop", "assert("),
+        ("", "do {\n m->n = m->n * 3 + 1;\n} while (m->n != 1);", BODY_LINE, "loop", "trip"),
+        ("", "for (;;)\n m->n++;", BODY_LINE, "loop", "trip"),
+        (
+            "static int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }",
+            "m->n = f(m->n);",
+            BEFORE_LINE,
+            "recursion of 'f'",
+            "bounded loop",
+        ),
+        ("static int calls;", "calls++;", BODY_LINE, "'calls' is a writable static", "const"),
+        ("", "static int t[2] = {1, 2}; m->n = t[m->n & 1];", BODY_LINE, "'t' is a", "const"),
+        ("extern const int t[];", "m->n = t[0];", BODY_LINE, "'t' is not defined", "define"),
+        ("int rand(void);", "if (m->n) m->n = rand();", BODY_LINE, "'rand' is not", "define"),
+        ("static int f(int n, ...) { return n; }", "f(1, 2);", BODY_LINE, "variable", "array"),
+        ("", "m->n = *m->link;", BODY_LINE, "pointer cannot come from", "index"),
+        ("", "m->link = m->x;", BODY_LINE, "pointer cannot be stored", "index"),
+        ("", "m->n = *(uint32_t *)0x1000;", BODY_LINE, "address", "index"),
+        ("", "uint32_t *p = 0; *p = 1;", BODY_LINE, "null", "point"),
+        ("", "for (int i = 0; i <= 8; i++) m->x[i] = 0;", BODY_LINE, "outside its array", "bounds"),
+        ("", "int d = 0; m->n /= d;", BODY_LINE, "divides by zero", "divisor"),
+        ("", "assert(sizeof m->n == 2);", BODY_LINE, "fails for every input", "sizes"),
+        ("", "memset(m->x, 0, m->n);", BODY_LINE, "no bound", "assert("),
+        ("", "int t[m->n]; t[0] = 1; m->n = t[0];", BODY_LINE, "no bound", "constant length"),
+        ("", "m->n = (__int128)m->n * m->n >> 40;", BODY_LINE, "wider than 64", "uint64_t"),
+        ("", '__asm__("nop");', BODY_LINE, "assembly", "in C"),
+        ("", "m->n = missing;", BODY_LINE, "undeclared identifier 'missing'", ""),
+        ('#include "absent.h"', "", BEFORE_LINE, "'absent.h' file not found", ""),
+    ],
+)
+def test_refusal(tmp_path, before, body, line, cause, way_out):
+    path = kernel_file(tmp_path, MEMBERS, body, before)
+    said = refusal("compile", path)
+    first, *rest = said.splitlines()
+    assert first.startswith(f"{path}:{line}:")
+    assert cause in first
+    assert path.read_text().splitlines()[line - 1] in rest[0]
+    assert way_out in rest[-1]
+
+
+def test_code_that_cannot_run_is_not_refused(tmp_path):
+    before = "int rand(void); float unused(float x) { return x * x; }"
+    body = "if (sizeof m->n > m->n % 2 + 5) m->n = rand() * 0.5; m->n += (int)(0.5 * 256);"
+    makespan("compile", kernel_file(tmp_path, MEMBERS, body, before), "--effort=0")
+
+
+def test_the_limit_on_operations_names_the_outer_loop(tmp_path):
+    body = "for (int i = 0; i < 9999; i++)\n for (int j = 0; j < 9999; j++)\n m->n *= m->n + 1;"
+    said = refusal("compile", kernel_file(tmp_path, MEMBERS, body))
+    assert (
+        f"k.c:{BODY_LINE}:1: error: the kernel unrolls to more than the limit of 2,000,000" in said
+    )
+
+
+def test_an_error_in_a_header_is_placed_there(tmp_path):
+    (tmp_path / "my headers").mkdir()
+    (tmp_path / "my headers/half.h").write_text("\nstatic int half(int x) { return x * 0.5; }\n")
+    path = kernel_file(tmp_path, MEMBERS, "m->n = half(m->n);", '#include "half.h"')
+    said = refusal("compile", path, "-I", tmp_path / "my headers")
+    assert "my headers/half.h:2:" in said
+    assert "return x * 0.5" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--outputs", "xx"], "'x'"),
+        (["--outputs", "x,"], "not a field"),
+        (["--entry", "kernal"], "the file defines kernel"),
+        (["-D", "=3"], "NAME=VALUE"),
+        (["--arg", "n"], "NAME=NUMBER"),
+        (["--arg", "n=3"], "kernel has no parameter 'n'"),
+    ],
+)
+def test_bad_options(tmp_path, options, words):
+    assert words in refusal("compile", kernel_file(tmp_path, MEMBERS, "m->n++;"), *options)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_editors_save_them(tmp_path, encoding):
+    path = tmp_path / 'a "kernel": é.txt'
+    text = "struct memory { int x; };\r\nvoid kernel(struct memory *m)\r\n{\tm->x *= SCALE; }"
+    path.write_bytes(text.encode(encoding))
+    makespan("compile", path, "-DSCALE=3", "--effort=0")
+    assert f"{path}:3:" in refusal("compile", path, "-DSCALE=0.3")
