@@ -1,7 +1,7 @@
 /* The pipeline, as far as a first program.
  *
  *     scalar graph:  prune, simplify, place local arrays, perhaps split reductions
- *     with lanes:    vectorise, fold affine chains
+ *     with lanes:    vectorise, steer addresses by bits, fold affine chains
  *     for each plan: defer XOR constants, lower lookups, convert selects       (plan/lower.c)
  *     machine code:  select instructions, spill, derive constants, schedule    (search/trial.c)
  */
@@ -35,6 +35,8 @@ static struct ir *make_vectors(const struct pass_context *context, const struct 
     else
         pass_watch(context, "reductions", scalar);
     struct ir *ir = pass_end(context, "vectors", split, group_vectorise(context, scalar));
+    if (pass_enabled(context, PASS_BIT_SUMS))
+        ir = pass_end(context, "vectors", ir, group_steer_by_bits(context, ir));
     bool folds = pass_enabled(context, PASS_AFFINE);
     return pass_end(context, "affine", ir, folds ? group_fold_affine(context, ir) : ir);
 }

@@ -7,6 +7,9 @@
 /* Packs like nodes of a pruned scalar graph into vectors, and numbers the lookups from 1. */
 struct ir *group_vectorise(const struct pass_context *context, const struct ir *ir);
 
+/* Makes the condition of each select that steers an address a bit. */
+struct ir *group_steer_by_bits(const struct pass_context *context, const struct ir *ir);
+
 /* Folds chains of additions and constant multiplications of one value into a * x + b. */
 struct ir *group_fold_affine(const struct pass_context *context, const struct ir *ir);
 

@@ -23,9 +23,11 @@ struct code_bound code_lower_bound(const struct code *code, const struct graph *
         if (total / set->capacity + graph->length < best.cycles)
             continue;
         struct graph_resource resource = {.capacity = set->capacity, .need = need};
-        int64_t cycles = graph_window_bound(graph, &resource).length;
-        if (cycles > best.cycles)
-            best = (struct code_bound){cycles, set};
+        struct graph_bound window = graph_window_bound(graph, &resource);
+        /* A window that is mostly head and tail only adds a little to a chain. */
+        if (window.length > best.cycles)
+            best =
+                (struct code_bound){window.length, 2 * window.busy >= window.length ? set : NULL};
     }
     arena_destroy(arena);
     return best;

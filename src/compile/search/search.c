@@ -124,6 +124,16 @@ static void follow_leader(void *user, size_t best)
     }
 }
 
+/* A bound belongs to one graph. It ends the search only where no trade could give another: with no
+ * lookups to choose for, and a chain and not an engine as the limit. */
+static int64_t final_bound(const struct model *model, const struct trial *first)
+{
+    if (model->sites.count)
+        return 0;
+    struct code_bound bound = code_lower_bound(first->code, first->graph, model->engines);
+    return bound.set ? 0 : bound.cycles;
+}
+
 struct trial *search_best_trial(const struct model *model, struct trial *first,
                                 const struct search_settings *settings, enum search_end *end)
 {
@@ -140,16 +150,13 @@ struct trial *search_best_trial(const struct model *model, struct trial *first,
     for (size_t i = 0; i < searcher.stream_count; i++)
         searcher.streams[i] = (struct stream){i ? trial_clone(model, first, model->engines) : first,
                                               .champion_pace = {first->best.cycles}};
-    /* A bound belongs to one graph, so it ends the search only where there is no other to find. */
-    int64_t bound =
-        model->sites.count ? 0 : code_lower_bound(first->code, first->graph, model->engines).cycles;
     struct search_plan plan = {searcher.stream_count,
                                &searcher,
                                step,
                                follow_leader,
                                searcher.stream_budget * searcher.stream_count,
                                budget / DEFAULT_STREAMS / ROUNDS,
-                               bound,
+                               final_bound(model, first),
                                settings->effort,
                                settings->control,
                                "cycles"};

@@ -1,0 +1,6 @@
+pkg_check_modules(z3 REQUIRED IMPORTED_TARGET z3)
+file(GLOB programs RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(program ${programs})
+  string(REGEX REPLACE "^test_(.*)\\.c$" "test_compile_\\1" target ${program})
+  target_link_libraries(${target} PRIVATE PkgConfig::z3)
+endforeach()

@@ -1,0 +1,88 @@
+"""Each pass does something, can be turned off, and leaves the program right either way."""
+
+import pytest
+from compile.compiling import EXAMPLES, KERNELS, SMALL_WALK, TREEWALK, compiled, deeds
+from support import report
+
+WALK = {"kernel": (TREEWALK, *SMALL_WALK), "outputs": ["value"]}
+WHERE_IT_APPLIES = {
+    **dict.fromkeys(
+        ["rules", "vectors", "multiply-add", "affine", "bit-sums", "select-trees"], WALK
+    ),
+    **dict.fromkeys(["engine-choice", "defer-xor", "records"], WALK),
+    "reductions": {"kernel": (KERNELS / "dots.c",)},
+    "constants": {"kernel": (EXAMPLES / "fir.c",)},
+    "windows": {"kernel": (EXAMPLES / "fir.c",)},
+    "tables": {**WALK, "kernel": (*WALK["kernel"], "--disable=records")},
+    "free-addition": {"kernel": (TREEWALK, *SMALL_WALK, "--disable=records,tables")},
+    "staging": {
+        "kernel": (KERNELS / "columns.c",),
+        "outputs": ["out"],
+        "machine": ["--set", "alu=2"],
+        "effort": 0.2,
+    },
+}
+
+
+@pytest.mark.parametrize("name", WHERE_IT_APPLIES)
+def test_a_pass_acts_unless_it_is_off(name):
+    settings = dict(WHERE_IT_APPLIES[name])
+    kernel = settings.pop("kernel")
+    assert deeds(compiled(*kernel, **settings))[name] > 0
+    assert deeds(compiled(*kernel, "--disable", name, **settings))[name] == 0
+
+
+def test_ranges_decide_what_only_simplification_reveals(tmp_path):
+    kernel = tmp_path / "k.c"
+    kernel.write_text(
+        "struct memory { unsigned a, b; };\n"
+        "void kernel(struct memory *m) { m->b = (m->a + (m->b & 7) - m->a) < 8 ? 1 : m->a; }\n"
+    )
+    folded, kept = compiled(kernel), compiled(kernel, "--disable=ranges")
+    assert deeds(folded)["ranges"] > 0 == deeds(kept)["ranges"]
+    assert folded["cycles"] < kept["cycles"]
+
+
+def test_the_log_names_source_lines():
+    rows = report("compile", TREEWALK, *SMALL_WALK, "--effort=0")["sections"]["passes"]["rows"]
+    lookup = TREEWALK.read_text().partition("m->tree[node]")[0].count("\n") + 1
+    (row,) = (row for row in rows if row["pass"] == "select-trees")
+    assert row["lines"] == f"{lookup}: {row['count']}"
+
+
+@pytest.mark.parametrize("outputs", [(), ("count", "picked")])
+def test_local_arrays_and_constant_tables_find_a_home(outputs):
+    assert compiled(KERNELS / "locals.c", outputs=outputs)["cycles"] < 400
+
+
+@pytest.mark.parametrize("machine", [("--machine", "dsp"), ("--set", "lanes=3")])
+@pytest.mark.parametrize("kernel", ["fir.c", "search.c", "histogram.c", "pixels.c"])
+def test_other_machines(kernel, machine):
+    result = compiled(EXAMPLES / kernel, machine=machine)
+    assert result["lower_bound"] > result["cycles"] / 2
+
+
+def test_the_walk_on_a_machine_with_latencies():
+    result = compiled(TREEWALK, *SMALL_WALK, machine=["--machine", "dsp"], effort=0.02)
+    assert result["cycles"] < 1.3 * result["lower_bound"]
+
+
+@pytest.mark.parametrize("scratch", [24, 96, 256])
+def test_short_scratch_costs_time_and_not_correctness(scratch):
+    result = compiled(TREEWALK, *SMALL_WALK, machine=["--set", f"scratch={scratch}"])
+    assert result["scratch_peak"] <= scratch
+
+
+def test_values_with_no_recipe_wait_in_memory(tmp_path):
+    kernel = tmp_path / "k.c"
+    kernel.write_text(
+        "struct memory { unsigned a[256]; };\n"
+        "void kernel(struct memory *m) {\n"
+        "    unsigned square[256], total = 0;\n"
+        "    for (int i = 0; i < 256; i++) total ^= square[i] = m->a[i] * m->a[i];\n"
+        "    for (int i = 0; i < 256; i++) m->a[i] = square[255 - i] + total;\n"
+        "}\n"
+    )
+    result = compiled(kernel, machine=["--set", "scratch=128"])
+    assert result["spills"]
+    assert result["slots_used"]["store"] > 256 / 8

@@ -1,0 +1,59 @@
+"""Cycle counts. The search is seeded and counts work, so they are the same on every machine."""
+
+import pytest
+from compile.compiling import EXAMPLES, TREEWALK, compiled, deeds
+from support import ROOT, SANITIZED
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="the counts are those of the release build")
+WALKS = sorted((ROOT / "tests/front/kernels/walks").glob("*.c"))
+
+
+@pytest.fixture(scope="module")
+def brief_walk():
+    return compiled(TREEWALK, outputs=["value"], effort=0.1)
+
+
+def test_the_tree_walk_is_under_900_cycles_and_near_its_bound(brief_walk):
+    assert brief_walk["cycles"] < 900
+    assert brief_walk["cycles"] < 1.02 * brief_walk["lower_bound"]
+    assert brief_walk["limited_by"] == "valu"
+    assert deeds(brief_walk)["records"] > 0
+
+
+@pytest.mark.parametrize("walk", WALKS, ids=lambda path: path.stem)
+def test_the_walk_written_another_way_is_within_three_percent(walk, brief_walk):
+    assert compiled(walk, outputs=["value"], effort=0.06)["cycles"] <= 1.03 * brief_walk["cycles"]
+
+
+@pytest.mark.parametrize(
+    ("kernel", "most"), [("chacha.c", 1450), ("fir.c", 170), ("histogram.c", 610)]
+)
+def test_kernels_are_near_their_floors(kernel, most):
+    assert compiled(EXAMPLES / kernel, effort=0.1)["cycles"] <= most
+
+
+@pytest.mark.parametrize(
+    ("kernel", "output"),
+    [("search.c", "rank"), ("decision_tree.c", "label"), ("trie.c", "next_hop")],
+)
+def test_other_searches_gain_from_the_lookup_passes(kernel, output):
+    best, no_records, gathers = (
+        compiled(EXAMPLES / kernel, *options, outputs=[output], effort=0.05)["cycles"]
+        for options in ([], ["--disable=records"], ["--disable=records,select-trees"])
+    )
+    assert best <= no_records < 0.7 * gathers
+
+
+def test_the_choices_follow_the_machine():
+    def choices(setting):
+        return deeds(compiled(TREEWALK, outputs=["value"], machine=["--set", setting]))
+
+    usual, few_loads, many_selects = choices("load=2"), choices("load=1"), choices("flow=4")
+    assert few_loads["select-trees"] > usual["select-trees"] < many_selects["select-trees"]
+    assert few_loads["constants"] > choices("load=8")["constants"]
+
+
+def test_a_large_matrix_product_reloads_its_inputs():
+    result = compiled(EXAMPLES / "matmul.c", "-DN=64")
+    assert result["spills"]
+    assert result["cycles"] < 64**3 / 6
