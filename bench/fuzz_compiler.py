@@ -62,7 +62,8 @@ def main() -> int:
         outcomes = list(pool.map(attempt, seeds))
     shapes = Counter(shape for shape, _ in outcomes)
     failures = sum(failed for _, failed in outcomes)
-    print(", ".join(f"{count} {shape}" for shape, count in shapes.most_common()))
+    for title, counts in ("Shapes", shapes), ("Passes reached", harness.reached):
+        print(f"{title}:", ", ".join(f"{name} {count}" for name, count in counts.most_common()))
     print(f"{len(outcomes)} kernels, {failures} failed")
     return int(failures > 0)
 

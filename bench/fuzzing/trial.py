@@ -4,8 +4,9 @@ import json
 import re
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -76,6 +77,7 @@ class Harness:
     build: Path
     compiles: bool  # else only the front end is tried
     host_options: tuple[str, ...] = ()
+    reached: Counter[str] = field(default_factory=Counter)  # kernels on which each pass did work
 
     def passes(self) -> list[str]:
         """The names that --disable takes."""
@@ -121,9 +123,11 @@ class Harness:
         return results
 
     def simulate(self, folder: Path, trial: Trial, inputs: list[list[int]]) -> list[list[int]]:
-        self.call(
-            folder, "makespan", "compile", "kernel.c", "-o", "p.json", *trial.compile_options()
-        )
+        options = ["-o", "p.json", "--json", *trial.compile_options()]
+        report = json.loads(self.call(folder, "makespan", "compile", "kernel.c", *options))
+        passes = report["sections"]["passes"]["rows"]
+        self.reached.update({row["pass"]: int(row["count"] > 0) for row in passes})
+        self.reached["spills"] += bool(report["spills"])
         results = []
         for memory in inputs:
             (folder / "in.json").write_text(json.dumps(memory))

@@ -32,7 +32,8 @@ def graph(tmp_path):
             f"select({BELOW}, 3, m3)",
         ),
         (
-            "m->out = 9; for (int i = 0; i < 2; i++) if (m->table[i] < 4) { m->out = i + 5; break; }",
+            "m->out = 9;"
+            "for (int i = 0; i < 2; i++) if (m->table[i] < 4) { m->out = i + 5; break; }",
             "select(less(m5, 4), 5, select(less(m6, 4), 6, 9))",
         ),
         ("assert(m->a < 99); m->out = (uint8_t)m->a;", "m0"),

@@ -126,6 +126,7 @@ struct constant {
     uint64_t number;
     uint32_t global;
     bool is_undefined;
+    bool is_integer; /* the address has been cast to one */
 };
 
 struct stored_pointer {

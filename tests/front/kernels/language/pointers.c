@@ -91,6 +91,8 @@ void kernel(struct memory *m)
         m->results[6] = STEPS[i](m->results[6]);
     m->results[7] = STEPS[x >> 4 & 1](m->results[7]);
     m->results[8] = (uintptr_t)&m->b[x % 8] - (uintptr_t)m->a + ((uintptr_t)(m->text + 3) & 3);
+    m->results[10] = *(const uint32_t *)((uintptr_t)PRIMES + x % 5 * sizeof *PRIMES);
+    m->results[11] = m->text[(x % 3 + 0x40000000) * 4];
     m->results[9] = (found == &m->a[2]) + 2 * (&x == (y & 1 ? &x : &y));
 
     uint32_t *from = m->a, *to = m->b;

@@ -70,7 +70,7 @@ void emit_copy(struct function_decoder *decoder, uint32_t to, operand from);
 
 /* ---- instructions.c and calls.c: any instruction but a terminator */
 
-void decode_instruction(struct function_decoder *decoder, LLVMValueRef instruction);
+void decode_instruction(struct function_decoder *decoder, LLVMValueRef source);
 void decode_call(struct function_decoder *decoder, LLVMValueRef call);
 /* Whether it calls what a failed assertion calls, or the like. */
 bool is_failure_call(LLVMValueRef instruction);

@@ -141,7 +141,9 @@ static bool read_constant(struct module_decoder *module, LLVMValueRef value,
         return false;
     if (LLVMGetConstOpcode(value) == LLVMGetElementPtr)
         return add_constant_indices(module, value, &constant->number);
-    return LLVMGetConstOpcode(value) == LLVMBitCast || LLVMGetConstOpcode(value) == LLVMPtrToInt;
+    constant->is_integer = LLVMGetConstOpcode(value) == LLVMPtrToInt;
+    return constant->is_integer ? bytes_of(module, LLVMTypeOf(value)) == POINTER_BYTES
+                                : LLVMGetConstOpcode(value) == LLVMBitCast;
 }
 
 static bool is_aggregate(LLVMTypeRef type)

@@ -297,6 +297,7 @@ static bool next_step(struct memory *memory, struct copy *copy, struct access *s
         MIN(room, copy->done < copy->least ? copy->least - copy->done : odd_bits & -odd_bits);
     step->condition = compare_here(builder, IR_LESS, constant(builder, copy->done), copy->length);
     copy->done += step->size;
+    builder->step_count++;
     return true;
 }
 

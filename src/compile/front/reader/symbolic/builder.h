@@ -52,6 +52,7 @@ struct builder {
     struct ir *ir;
     struct path path;
     struct trie_pool tries;
+    uint64_t step_count; /* of instructions, and of the steps of copies */
     ir_ref zero, one;
     ir_ref *constants; /* a cache, mostly by their low bits */
 

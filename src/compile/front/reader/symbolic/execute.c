@@ -93,8 +93,7 @@ static struct value run_for_value(struct executor *executor, const struct instru
     struct integer_type type = {instruction->bits, instruction->is_signed};
     switch (instruction->operation) {
     case OP_RESIZE:
-        /* A constant expression may turn an address into an integer. */
-        first = first.target == builder->zero ? first : pointer_as_integer(memory, first);
+
         return resize(builder, first, type, instruction->number);
     case OP_SELECT:
         return choose(executor, first.low, second, operands[2]);
@@ -185,7 +184,7 @@ static void enter_loops(struct executor *executor, uint32_t from)
 static void run_block(struct executor *executor, const struct block *block)
 {
     struct value *slots = executor->frame->slots;
-    executor->step_count += block->instructions.count;
+    executor->builder.step_count += block->instructions.count;
     array_each(instruction, &block->instructions) {
         if (instruction->operation == OP_COPY) {
             slots[instruction->result] = raw_value_of(executor, instruction->operands[0]);
@@ -306,6 +305,8 @@ static struct value *evaluate_constants(struct executor *executor)
             values[i] = constant_pointer(&executor->memory, source);
         else if (!source.is_undefined)
             values[i] = integer_constant(builder, source.number);
+        if (source.is_integer)
+            values[i] = pointer_as_integer(&executor->memory, values[i]);
     }
     return values;
 }

@@ -10,8 +10,8 @@ enum { MOST_CALL_VALUES = 128 };
 /* A path that waits at a block. */
 struct arrival {
     struct path path;
-    struct arrival *earlier;
-    uint32_t common_depth; /* of its guard and the earlier one's, while they are being joined */
+    struct arrival *next;  /* the one that came before it; while they are joined, after it */
+    uint32_t common_depth; /* of its guard and the next one's, while they are being joined */
     struct value variables[];
 };
 
@@ -42,7 +42,6 @@ struct executor {
     struct frame **spare_frames; /* for each global */
     struct frame *frame;
     bool has_path; /* the builder's path is running */
-    uint64_t step_count;
 };
 
 /* ---- execute.c */

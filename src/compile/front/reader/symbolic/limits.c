@@ -5,7 +5,7 @@
 
 enum {
     MOST_OPERATIONS = 2000000,
-    MOST_STEPS = 200000000, /* of the source, including those that fold away */
+    MOST_STEPS = 100000000, /* of the source, including those that fold away */
     MOST_OPEN_TRIPS = 4096,
     MOST_CALL_DEPTH = 500,
     TRIPS_THAT_LOOK_ENDLESS = 64,
@@ -76,7 +76,8 @@ static void refuse_work(struct executor *executor)
 
 void check_work(struct executor *executor)
 {
-    if (executor->builder.ir->nodes.count > MOST_OPERATIONS || executor->step_count > MOST_STEPS)
+    if (executor->builder.ir->nodes.count > MOST_OPERATIONS ||
+        executor->builder.step_count > MOST_STEPS)
         refuse_work(executor);
 }
 

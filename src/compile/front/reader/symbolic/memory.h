@@ -60,7 +60,7 @@ void start_memory(struct memory *memory, struct builder *builder, makespan_error
 void refuse(struct memory *memory, const char *message, const char *hint);
 /* A local of the running call. It keeps its number from one call to the next. */
 uint32_t create_local(struct memory *memory, uint32_t depth, uint64_t bytes);
-void destroy_local(struct memory *memory, uint32_t object);
+void destroy_local(struct memory *memory, uint32_t number);
 
 /* An address, in words from the object's start, may be data. Where `condition` is zero it may be
  * anything: junk is loaded, and nothing is stored. */
@@ -71,7 +71,7 @@ struct word_access {
 };
 
 /* A local that holds only constants is looked up in a constant table that is a copy of it. */
-uint32_t object_to_look_up(struct memory *memory, uint32_t object);
+uint32_t object_to_look_up(struct memory *memory, uint32_t number);
 ir_ref load_word(struct memory *memory, struct word_access access);
 void store_word(struct memory *memory, struct word_access access, ir_ref word);
 /* From a constant table, where the address counts elements of `size` bytes, 1 or 2. */

@@ -32,12 +32,12 @@ static void wait_at(struct executor *executor, uint32_t block)
     struct frame *frame = executor->frame;
     struct arrival *arrival = frame->spare_arrivals;
     if (arrival)
-        frame->spare_arrivals = arrival->earlier;
+        frame->spare_arrivals = arrival->next;
     else
         arrival =
             arena_allocate(executor->builder.arena, 1, sizeof *arrival + bytes_of_variables(frame));
     arrival->path = executor->builder.path;
-    arrival->earlier = frame->arrivals[block];
+    arrival->next = frame->arrivals[block];
     memcpy(arrival->variables, frame->slots, bytes_of_variables(frame));
     frame->arrivals[block] = arrival;
     frame->first_waiting = frame->waiting_count++ ? MIN(frame->first_waiting, block) : block;
@@ -46,7 +46,7 @@ static void wait_at(struct executor *executor, uint32_t block)
 
 static void discard(struct frame *frame, struct arrival *arrival)
 {
-    arrival->earlier = frame->spare_arrivals;
+    arrival->next = frame->spare_arrivals;
     frame->spare_arrivals = arrival;
     frame->waiting_count--;
 }
@@ -106,26 +106,26 @@ static void join(struct executor *executor, struct arrival *first, struct arriva
 
 /* Neighbours that parted last are joined first, as a parser reduces the tightest operator first. So
  * each select has the condition of one branch of the source. */
-static struct arrival *join_all(struct executor *executor, struct arrival *arrivals)
+static struct arrival *join_all(struct executor *executor, struct arrival *newest)
 {
-    struct arrival *stack = NULL;
-    while (arrivals || stack->earlier) {
-        uint32_t depth =
-            arrivals && stack ? common_guard(stack->path.guard, arrivals->path.guard)->depth : 0;
-        if (stack && stack->earlier && (!arrivals || stack->common_depth >= depth)) {
-            struct arrival *top = stack, *below = stack->earlier;
-            top->earlier = below->earlier;
+    struct arrival *rest = newest->next, *top = newest;
+    top->next = NULL;
+    while (rest || top->next) {
+        struct arrival *below = top->next;
+        uint32_t depth = rest ? common_guard(top->path.guard, rest->path.guard)->depth : 0;
+        if (below && (!rest || top->common_depth >= depth)) {
+            top->next = below->next;
             top->common_depth = below->common_depth;
             join(executor, top, below);
-            continue;
+        } else {
+            below = top;
+            top = rest;
+            rest = rest->next;
+            top->next = below;
+            top->common_depth = depth;
         }
-        struct arrival *next = arrivals;
-        arrivals = next->earlier;
-        next->earlier = stack;
-        next->common_depth = depth;
-        stack = next;
     }
-    return stack;
+    return top;
 }
 
 bool resume_earliest(struct executor *executor)

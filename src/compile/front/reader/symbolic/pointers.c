@@ -46,6 +46,14 @@ struct value pointer_to(struct memory *memory, uint32_t object, struct span span
                         constant(builder, target_for(memory, object, span)));
 }
 
+/* A number of bytes such as `4 * i` as one of words, or IR_NONE. The product must not wrap. */
+static ir_ref in_whole_words(struct builder *builder, ir_ref bytes)
+{
+    ir_ref words =
+        is_constant(builder, bytes) ? IR_NONE : exact_quotient(builder, bytes, WORD_SHIFT);
+    return words && facts_here(builder, words).high < SIGN_BIT / WORD_BYTES ? words : IR_NONE;
+}
+
 struct value index_pointer(struct memory *memory, struct value pointer, ir_ref index,
                            uint64_t stride)
 {
@@ -53,11 +61,8 @@ struct value index_pointer(struct memory *memory, struct value pointer, ir_ref i
     bool is_in_words = stride % WORD_BYTES == 0;
     ir_ref step = with_constant(builder, IR_MULTIPLY, index,
                                 (uint32_t)(is_in_words ? stride / WORD_BYTES : stride));
-    /* An index such as `4 * i` into bytes counts words too. */
-    ir_ref words = is_in_words || is_constant(builder, step)
-                       ? step
-                       : exact_quotient(builder, step, WORD_SHIFT);
-    if (is_in_words || (words && !is_constant(builder, step)))
+    ir_ref words = is_in_words ? step : in_whole_words(builder, step);
+    if (words)
         return (struct value){offset_sum(builder, pointer.low, words), pointer.high,
                               pointer.target};
     return make_pointer(builder, pointer.low, offset_sum(builder, pointer.high, step),
