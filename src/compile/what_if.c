@@ -5,7 +5,6 @@
 #include "base/parallel.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 /* Each machine gets about this much work, in operations scheduled, and no more steps than this. */
@@ -30,7 +29,8 @@ static void answer(void *user, size_t index)
     struct variant *variant = &questions->variants[index];
     const struct trial *original = questions->attempt->trial;
     variant->cycles = original->best.cycles;
-    if (memcmp(&variant->machine, original->engines->machine, sizeof variant->machine) == 0)
+    if (index >= (size_t)variant->machine.engine_count &&
+        variant->machine.scratch_words == original->engines->machine->scratch_words)
         return;
     struct pass_context context = questions->attempt->quiet;
     context.machine = &variant->machine;

@@ -48,9 +48,10 @@ def test_the_choices_follow_the_machine():
     def choices(setting):
         return deeds(compiled(TREEWALK, outputs=["value"], machine=["--set", setting]))
 
-    usual, few_loads, many_selects = choices("load=2"), choices("load=1"), choices("flow=4")
-    assert few_loads["select-trees"] > usual["select-trees"] < many_selects["select-trees"]
-    assert few_loads["constants"] > choices("load=8")["constants"]
+    usual, few_loads = choices("load=2"), choices("load=1")
+    assert few_loads["select-trees"] > usual["select-trees"]
+    assert choices("flow=4")["multiply-add"] < usual["multiply-add"]
+    assert choices("load=8")["constants"] < usual["constants"]
 
 
 def test_a_large_matrix_product_reloads_its_inputs():

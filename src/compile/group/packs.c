@@ -104,8 +104,9 @@ static void fill_lane(const struct ir *ir, struct pack *pack, uint32_t lane, boo
     bool swap = ir_opcodes[leader->opcode].commutes &&
                 affinity(ir, own[1], model[0]) + affinity(ir, own[0], model[1]) >
                     affinity(ir, own[0], model[0]) + affinity(ir, own[1], model[1]);
-    for (uint32_t i = 0; i < ir_operand_count(leader); i++)
-        pack->operands[i][lane] = own[i ^ swap];
+    pack->operands[0][lane] = own[swap];
+    pack->operands[1][lane] = own[!swap];
+    pack->operands[2][lane] = own[2];
 }
 
 void packing_offer(struct packing *packing, const ir_ref *nodes, uint32_t lanes)

@@ -63,8 +63,9 @@ static void note_reader(struct tracker *tracker, struct history *word, uint32_t 
 
 static void note_writer(struct tracker *tracker, struct history *word, uint32_t task)
 {
-    for (uint32_t at = word->last_reader; at; at = tracker->readers.items[at - 1].earlier)
-        add_edge(tracker, tracker->readers.items[at - 1].task, task, 0);
+    const struct reader *readers = tracker->readers.items;
+    for (uint32_t at = word->last_reader; readers && at; at = readers[at - 1].earlier)
+        add_edge(tracker, readers[at - 1].task, task, 0);
     if (word->writer) {
         uint32_t earlier = latency_of(tracker, word->writer);
         add_edge(tracker, word->writer, task,
