@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_TALLIES_PER_TASK = 16 };
+
 struct change {
     int64_t time, amount;
 };
@@ -30,50 +32,64 @@ static bool check_edges(const struct graph *graph, const int64_t *start, makespa
     return true;
 }
 
-/* Where there are more tasks than units of time, a tally for each unit saves the sorting. */
-static struct change *list_changes(struct arena *arena, const struct graph *graph,
-                                   const struct graph_resource *resource, const int64_t *start,
-                                   int64_t length, size_t *count)
+static size_t user_count(const struct graph *graph, const struct graph_resource *resource)
 {
-    size_t users = resource->users ? resource->user_count : graph->task_count;
-    bool tally = (uint64_t)length < 2 * users;
-    struct change *changes = arena_array(arena, struct change, 2 * users);
-    *count = tally ? (size_t)length + 1 : 0;
-    for (size_t time = 0; time < *count; time++)
-        changes[time].time = (int64_t)time;
-    for (size_t i = 0; i < users; i++) {
+    return resource->users ? resource->user_count : graph->task_count;
+}
+
+/* The first excess, from a tally of the changes at each unit of time; else an amount of 0. */
+static struct change find_excess_by_tally(struct arena *arena, const struct graph *graph,
+                                          const struct graph_resource *resource,
+                                          const int64_t *start, int64_t length)
+{
+    int64_t *changes = arena_array(arena, int64_t, (size_t)length + 1), used = 0;
+    for (size_t i = 0; i < user_count(graph, resource); i++) {
         size_t task = resource->users ? resource->users[i] : i;
-        int64_t need = resource->need[i], end = start[task] + graph->duration[task];
-        if (tally) {
-            changes[start[task]].amount += need;
-            changes[end].amount -= need;
-        } else if (need) {
-            changes[(*count)++] = (struct change){start[task], need};
-            changes[(*count)++] = (struct change){end, -need};
-        }
+        changes[start[task]] += resource->need[i];
+        changes[start[task] + graph->duration[task]] -= resource->need[i];
     }
-    if (!tally)
-        sort_items(changes, *count, sizeof *changes, compare_changes);
-    return changes;
+    for (int64_t time = 0; time < length; time++) {
+        used += changes[time];
+        if (used > resource->capacity)
+            return (struct change){time, used};
+    }
+    return (struct change){0};
+}
+
+/* The same from a sorted list of the changes, for a schedule that is too long to tally. */
+static struct change find_excess_by_sorting(struct arena *arena, const struct graph *graph,
+                                            const struct graph_resource *resource,
+                                            const int64_t *start)
+{
+    ARRAY(struct change) changes = {0};
+    for (size_t i = 0; i < user_count(graph, resource); i++) {
+        size_t task = resource->users ? resource->users[i] : i;
+        int64_t need = resource->need[i];
+        array_push(arena, &changes, (struct change){start[task], need});
+        array_push(arena, &changes, (struct change){start[task] + graph->duration[task], -need});
+    }
+    array_sort(&changes, compare_changes);
+    int64_t used = 0;
+    array_each(change, &changes) {
+        used += change->amount;
+        if (used > resource->capacity)
+            return (struct change){change->time, used};
+    }
+    return (struct change){0};
 }
 
 static bool check_resource(const struct graph *graph, const struct graph_resource *resource,
                            const int64_t *start, int64_t length, makespan_error *error)
 {
     struct arena *arena = arena_create();
-    size_t count;
-    const struct change *changes = list_changes(arena, graph, resource, start, length, &count);
-    int64_t used = 0;
-    bool fits = true;
-    for (size_t i = 0; i < count && fits; i++) {
-        used += changes[i].amount;
-        if (used > resource->capacity)
-            fits = fail_internal(
-                error, "the schedule uses %" PRId64 " of %s at %" PRId64 ", but there are %" PRId64,
-                used, resource->name, changes[i].time, resource->capacity);
-    }
+    struct change excess = (uint64_t)length < MOST_TALLIES_PER_TASK * user_count(graph, resource)
+                               ? find_excess_by_tally(arena, graph, resource, start, length)
+                               : find_excess_by_sorting(arena, graph, resource, start);
     arena_destroy(arena);
-    return fits;
+    return !excess.amount ||
+           fail_internal(
+               error, "the schedule uses %" PRId64 " of %s at %" PRId64 ", but there are %" PRId64,
+               excess.amount, resource->name, excess.time, resource->capacity);
 }
 
 bool graph_check_schedule(const struct graph *graph, const struct graph_resource *resources,

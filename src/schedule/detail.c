@@ -6,60 +6,80 @@
 
 enum { MOST_TABLE_ROWS = 5000, MOST_TASKS_ON_FIRST_SCREEN = 20 };
 
+/* Gathered once in order of start, so that what follows reads memory in order. */
+struct placement {
+    int64_t start, end;
+    uint32_t task, kind;
+};
+
 struct detail {
     makespan_verdict *verdict;
     struct arena *scratch;
     const makespan_tasks *tasks;
     const struct problem *problem;
     const int64_t *start;
-    uint32_t *by_start;
+    struct placement *placements;
+    const char **needs; /* of each kind, in words */
     bool *is_critical;
 };
 
-static int64_t end_of(const struct detail *detail, uint32_t task)
+static void gather(struct detail *detail)
 {
-    return detail->start[task] + detail->problem->graph->duration[task];
+    const struct problem *problem = detail->problem;
+    const struct graph *graph = problem->graph;
+    struct arena *scratch = detail->scratch;
+    uint32_t *order = arena_copy(scratch, graph->order, graph->task_count, sizeof *order);
+    graph_sort_by_key(order, graph->task_count, detail->start);
+    detail->placements = arena_array(scratch, struct placement, graph->task_count);
+    for (uint32_t i = 0; i < graph->task_count; i++) {
+        int64_t start = detail->start[order[i]];
+        detail->placements[i] = (struct placement){start, start + graph->duration[order[i]],
+                                                   order[i], problem->kinds[order[i]]};
+    }
+    detail->needs = arena_array(scratch, const char *, problem->kind_count);
+    for (uint32_t kind = 0; kind < problem->kind_count; kind++) {
+        struct text text = {scratch};
+        problem_each_need(need, problem, kind)
+            text_format(&text, "%s%u %s", text.length ? ", " : "", need->amount,
+                        problem->resources[need->resource].name);
+        detail->needs[kind] = text_string(&text);
+    }
+    detail->is_critical = arena_array(scratch, bool, graph->task_count);
+    struct graph_path path = graph_critical_path(scratch, graph);
+    for (size_t i = 0; i < path.count; i++)
+        detail->is_critical[path.tasks[i]] = true;
 }
 
-static const char *describe_needs(const struct detail *detail, uint32_t task, struct text *text)
-{
-    text->length = 0;
-    problem_each_need(need, detail->problem, task)
-        text_format(text, "%s%u %s", text->length ? ", " : "", need->amount,
-                    detail->problem->resources[need->resource].name);
-    return text->length ? text_string(text) : "";
-}
-
-/* A task is drawn on the track of each resource that it needs. */
+/* A task is drawn on the track of each resource that it needs. Its label has its number. */
 static void add_spans(const struct detail *detail, struct timeline *timeline)
 {
     const struct problem *problem = detail->problem;
-    struct text needs = {detail->scratch};
     for (uint32_t i = 0; i < problem->resource_count; i++)
         timeline_track(timeline, problem->resources[i].name);
-    for (uint32_t i = 0; i < problem->graph->task_count; i++) {
-        uint32_t task = detail->by_start[i];
-        uint32_t label = timeline_label(timeline, detail->tasks->tasks.items[task].name,
-                                        describe_needs(detail, task, &needs));
-        double start = problem_time(problem, detail->start[task]);
-        double duration = problem_time(problem, problem->graph->duration[task]);
-        enum span_mark mark = detail->is_critical[task] ? SPAN_CRITICAL : SPAN_PLAIN;
-        problem_each_need(need, problem, task)
-            timeline_span(timeline, need->resource, start, duration, label, mark);
-        if (needs.length)
+    for (uint32_t task = 0; task < detail->tasks->tasks.count; task++)
+        timeline_label(timeline, detail->tasks->tasks.items[task].name,
+                       detail->needs[problem->kinds[task]]);
+    for (uint32_t i = 0; i < detail->tasks->tasks.count; i++) {
+        struct placement placed = detail->placements[i];
+        double start = problem_time(problem, placed.start);
+        double duration = problem_time(problem, placed.end - placed.start);
+        enum span_mark mark = detail->is_critical[placed.task] ? SPAN_CRITICAL : SPAN_PLAIN;
+        problem_each_need(need, problem, placed.kind)
+            timeline_span(timeline, need->resource, start, duration, placed.task, mark);
+        if (*detail->needs[placed.kind])
             continue;
         if (timeline->tracks.count == problem->resource_count)
             timeline_track(timeline, "no resource");
-        timeline_span(timeline, problem->resource_count, start, duration, label, mark);
+        timeline_span(timeline, problem->resource_count, start, duration, placed.task, mark);
     }
 }
 
-static void change_use(const struct detail *detail, struct timeline *timeline, int64_t *used,
-                       uint32_t task, int64_t time, int64_t sign)
+static void change_use(const struct problem *problem, struct timeline *timeline, int64_t *used,
+                       uint32_t kind, int64_t time, int64_t sign)
 {
-    problem_each_need(need, detail->problem, task) {
+    problem_each_need(need, problem, kind) {
         used[need->resource] += sign * need->amount;
-        timeline_sample(timeline, need->resource, problem_time(detail->problem, time),
+        timeline_sample(timeline, need->resource, problem_time(problem, time),
                         (double)used[need->resource]);
     }
 }
@@ -68,22 +88,21 @@ static void add_counters(const struct detail *detail, struct timeline *timeline)
 {
     const struct problem *problem = detail->problem;
     int64_t *used = arena_array(detail->scratch, int64_t, problem->resource_count);
-    struct heap running = {detail->scratch};
     array_each(resource, &detail->tasks->resources) {
         uint32_t counter =
             timeline_counter(timeline, resource->name, NULL, (double)resource->capacity);
         timeline_sample(timeline, counter, 0, 0);
     }
-    for (uint32_t i = 0; i < problem->graph->task_count || running.count;) {
-        bool more_start = i < problem->graph->task_count;
-        if (running.count &&
-            (!more_start || running.items[0].key <= detail->start[detail->by_start[i]])) {
+    struct heap running = {detail->scratch};
+    const struct placement *next = detail->placements, *end = next + detail->tasks->tasks.count;
+    while (next < end || running.count) {
+        if (running.count && (next == end || running.items[0].key <= next->start)) {
             struct heap_entry ended = heap_pop(&running);
-            change_use(detail, timeline, used, ended.item, ended.key, -1);
+            change_use(problem, timeline, used, ended.item, ended.key, -1);
         } else {
-            uint32_t task = detail->by_start[i++];
-            change_use(detail, timeline, used, task, detail->start[task], 1);
-            heap_push(&running, end_of(detail, task), task);
+            change_use(problem, timeline, used, next->kind, next->start, 1);
+            heap_push(&running, next->end, next->kind);
+            next++;
         }
     }
 }
@@ -116,40 +135,39 @@ static void add_table(const struct detail *detail)
     const struct problem *problem = detail->problem;
     static const struct column columns[] = {{"task"},  {"start"}, {"end"}, {"waited"},
                                             {"needs"}, {"path"},  {0}};
-    uint32_t count = problem->graph->task_count;
+    size_t count = detail->tasks->tasks.count;
     enum prominence prominence = count > MOST_TASKS_ON_FIRST_SCREEN ? DETAIL : FIRST_SCREEN;
     struct verdict_table *table =
         verdict_table(detail->verdict, "tasks", table_title(detail), prominence, columns);
-    struct text needs = {detail->scratch};
     for (uint32_t i = 0; i < count && i < MOST_TABLE_ROWS; i++) {
-        uint32_t task = detail->by_start[i];
+        uint32_t task = detail->placements[i].task;
         verdict_cell_text(table, "%s", detail->tasks->tasks.items[task].name);
         verdict_cell_number(table, problem_time(problem, detail->start[task]));
-        verdict_cell_number(table, problem_time(problem, end_of(detail, task)));
+        verdict_cell_number(table, problem_time(problem, detail->placements[i].end));
         verdict_cell_number(table, problem_time(problem, wait_of(detail, task)));
-        verdict_cell_text(table, "%s", describe_needs(detail, task, &needs));
+        verdict_cell_text(table, "%s", detail->needs[problem->kinds[task]]);
         verdict_cell_text(table, "%s", detail->is_critical[task] ? "critical" : "");
     }
 }
 
-void schedule_add_detail(makespan_verdict *verdict, const struct solution *solution)
+static void add_starts(const struct detail *detail)
 {
-    const struct graph *graph = solution->problem.graph;
-    struct arena *scratch = arena_create();
-    struct detail detail = {verdict,
-                            scratch,
-                            solution->tasks,
-                            &solution->problem,
-                            solution->best.start,
-                            arena_copy(scratch, graph->order, graph->task_count, sizeof(uint32_t)),
-                            arena_array(scratch, bool, graph->task_count)};
-    graph_sort_by_key(detail.by_start, graph->task_count, detail.start);
-    struct graph_path path = graph_critical_path(scratch, graph);
-    for (size_t i = 0; i < path.count; i++)
-        detail.is_critical[path.tasks[i]] = true;
+    struct value *starts = verdict_set_object(detail->verdict, "start");
+    for (size_t task = 0; task < detail->tasks->tasks.count; task++)
+        value_add_number(starts, detail->tasks->tasks.items[task].name,
+                         problem_time(detail->problem, detail->start[task]));
+}
+
+void schedule_add_detail(makespan_verdict *verdict, struct solution *solution)
+{
+    struct detail detail = {verdict, arena_create(), solution->tasks, &solution->problem,
+                            solution->best.start};
+    gather(&detail);
+    add_table(&detail);
+    schedule_drop_graph(&solution->problem);
     struct timeline *timeline = verdict_timeline(verdict, "Schedule", solution->tasks->unit);
     add_spans(&detail, timeline);
     add_counters(&detail, timeline);
-    add_table(&detail);
-    arena_destroy(scratch);
+    add_starts(&detail);
+    arena_destroy(detail.scratch);
 }

@@ -1,10 +1,12 @@
 /* From the user's tasks to a problem, refusing those that have no schedule. */
 #include "schedule/problem.h"
 
+#include "base/random.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { MOST_NAMED_IN_CYCLE = 20 };
 
@@ -99,23 +101,70 @@ static bool check_fit(const makespan_tasks *tasks, makespan_error *error)
     return true;
 }
 
-static void list_needs_by_task(struct arena *arena, const makespan_tasks *tasks,
-                               struct problem *problem)
+/* Those of task t are needs[first[t]] up to needs[first[t + 1]]. */
+static struct need *list_needs_by_task(struct arena *arena, const makespan_tasks *tasks,
+                                       uint32_t *first)
 {
-    const struct graph *graph = problem->graph;
-    uint32_t *first = arena_array(arena, uint32_t, graph->task_count + 1);
     struct need *needs = arena_array(arena, struct need, tasks->needs.count);
     array_each(need, &tasks->needs)
-        first[need->task] += graph->duration[need->task] > 0;
-    for (uint32_t task = 1; task <= graph->task_count; task++)
+        first[need->task] += tasks->tasks.items[need->task].duration > 0;
+    for (size_t task = 1; task <= tasks->tasks.count; task++)
         first[task] += first[task - 1];
     for (size_t i = tasks->needs.count; i-- > 0;) {
         struct task_need need = tasks->needs.items[i];
-        if (graph->duration[need.task] > 0)
+        if (tasks->tasks.items[need.task].duration > 0)
             needs[--first[need.task]] = (struct need){need.resource, need.amount};
     }
-    problem->first_need = first;
-    problem->needs = needs;
+    return needs;
+}
+
+struct kind_table {
+    struct arena *arena;
+    struct map by_hash;
+    ARRAY(uint32_t) first;
+    ARRAY(struct need) needs;
+};
+
+static int compare_needs(const void *left, const void *right)
+{
+    return COMPARE(((const struct need *)left)->resource, ((const struct need *)right)->resource);
+}
+
+static uint32_t kind_of(struct kind_table *table, struct need *needs, size_t count)
+{
+    uint64_t hash = 0;
+    sort_items(needs, count, sizeof *needs, compare_needs);
+    for (size_t i = 0; i < count; i++)
+        hash = hash_combine(hash, (uint64_t)needs[i].resource << 32 | needs[i].amount);
+    uint32_t kind = map_get(&table->by_hash, hash);
+    const uint32_t *first = table->first.items;
+    if (kind != MAP_ABSENT && first[kind + 1] - first[kind] == count &&
+        memcmp(table->needs.items + first[kind], needs, count * sizeof *needs) == 0)
+        return kind;
+    kind = (uint32_t)table->first.count - 1;
+    map_put(&table->by_hash, hash, kind);
+    for (size_t i = 0; i < count; i++)
+        array_push(table->arena, &table->needs, needs[i]);
+    array_push(table->arena, &table->first, (uint32_t)table->needs.count);
+    return kind;
+}
+
+static void find_kinds(struct arena *arena, const makespan_tasks *tasks, struct problem *problem)
+{
+    struct arena *scratch = arena_create();
+    uint32_t *first = arena_array(scratch, uint32_t, tasks->tasks.count + 1);
+    struct need *needs = list_needs_by_task(scratch, tasks, first);
+    uint32_t *kinds = arena_array(arena, uint32_t, tasks->tasks.count);
+    struct kind_table table = {arena, {scratch}};
+    array_push(arena, &table.first, 0);
+    array_reserve(arena, &table.needs, 1);
+    for (size_t task = 0; task < tasks->tasks.count; task++)
+        kinds[task] = kind_of(&table, needs + first[task], first[task + 1] - first[task]);
+    problem->kinds = kinds;
+    problem->kind_count = (uint32_t)table.first.count - 1;
+    problem->first_need = table.first.items;
+    problem->needs = table.needs.items;
+    arena_destroy(scratch);
 }
 
 struct user_list {
@@ -128,7 +177,7 @@ static bool list_needs_by_resource(struct arena *arena, const makespan_tasks *ta
     size_t count = tasks->resources.count;
     struct user_list *lists = arena_array(arena, struct user_list, count);
     for (uint32_t task = 0; task < problem->graph->task_count; task++) {
-        problem_each_need(need, problem, task) {
+        problem_each_need(need, problem, problem->kinds[task]) {
             struct user_list *list = &lists[need->resource];
             if (list->tasks.count && array_last(&list->tasks) == task)
                 return fail_at(
@@ -155,9 +204,17 @@ static bool list_needs_by_resource(struct arena *arena, const makespan_tasks *ta
 bool schedule_prepare(struct arena *arena, const makespan_tasks *tasks, struct problem *problem,
                       makespan_error *error)
 {
+    *problem = (struct problem){arena_create()};
     if (!check_fit(tasks, error) || !choose_tick(tasks, problem, error) ||
-        !build_graph(arena, tasks, problem, error))
+        !build_graph(problem->graph_arena, tasks, problem, error))
         return false;
-    list_needs_by_task(arena, tasks, problem);
+    find_kinds(arena, tasks, problem);
     return list_needs_by_resource(arena, tasks, problem, error);
+}
+
+void schedule_drop_graph(struct problem *problem)
+{
+    arena_destroy(problem->graph_arena);
+    problem->graph_arena = NULL;
+    problem->graph = NULL;
 }

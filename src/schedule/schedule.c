@@ -1,5 +1,6 @@
 /* The whole of `schedule`: bounds, a first schedule, the search, what-if, and the check. */
 #include "base/control.h"
+#include "base/parallel.h"
 #include "graph/check.h"
 #include "graph/sort.h"
 #include "schedule/solution.h"
@@ -20,6 +21,7 @@ struct solver {
     struct solution solution;
     struct evolution_budget budget; /* for the whole call */
     double began;
+    double seconds_earned; /* what the what-if share is taken of, where less than --time was used */
     makespan_error *error;
 };
 
@@ -78,6 +80,7 @@ static bool relax(struct solver *solver, struct relaxation *relaxation, double s
     problem.resources = resources;
     resources[relaxation->resource].capacity++;
     struct evolution_budget budget = share_of(solver, share);
+    budget.effort.seconds = fmin(budget.effort.seconds, share * solver->seconds_earned);
     budget.control =
         budget.control ? &(makespan_control){NULL, budget.control->cancelled, budget.control->user}
                        : NULL;
@@ -116,6 +119,8 @@ static bool ask_what_if(struct solver *solver)
 {
     struct solution *solution = &solver->solution;
     const struct problem *problem = &solution->problem;
+    solver->seconds_earned = fmax((clock_seconds() - solver->began) / (1 - WHAT_IF_SHARE),
+                                  (double)solver->budget.work / SCHEDULE_WORK_PER_SECOND);
     int64_t *keys = arena_array(solver->arena, int64_t, problem->resource_count);
     ARRAY(uint32_t) used = {0};
     for (uint32_t i = 0; i < problem->resource_count; i++) {
@@ -138,14 +143,25 @@ static bool ask_what_if(struct solver *solver)
     return true;
 }
 
+/* Two jobs that each take a second on a huge graph. Only one of them uses the solver's arena. */
+static void start_off(void *user, size_t job)
+{
+    struct solver *solver = user;
+    struct solution *solution = &solver->solution;
+    if (job == 0)
+        solver->budget.pass_work = schedule_first(&solution->problem, &solution->best);
+    else
+        solution->bounds = schedule_bounds(solver->arena, &solution->problem);
+}
+
 static bool solve(struct solver *solver, const makespan_schedule_options *options)
 {
     struct solution *solution = &solver->solution;
     const struct problem *problem = &solution->problem;
     if (!schedule_prepare(solver->arena, solution->tasks, &solution->problem, solver->error))
         return false;
-    solution->bounds = schedule_bounds(solver->arena, problem);
-    solution->best = schedule_first(solver->arena, problem, &solver->budget.pass_work);
+    solution->best.start = arena_array(solver->arena, int64_t, problem->graph->task_count);
+    parallel_run(2, options->effort.threads, start_off, solver);
     solution->first_length = solution->best.length;
     double passes = PASSES_PER_TASK_CUBED * pow(problem->graph->task_count, 3);
     solver->budget.work = (int64_t)fmin(DEFAULT_WORK, passes * (double)solver->budget.pass_work);
@@ -164,10 +180,16 @@ makespan_verdict *makespan_schedule(const makespan_tasks *tasks,
         error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "there are no tasks to schedule");
         return NULL;
     }
-    struct solver solver = {
-        arena_create(), {tasks}, {options->effort, options->control}, clock_seconds(), error};
+    struct solver solver = {arena_create(),
+                            {tasks},
+                            {options->effort, options->control},
+                            clock_seconds(),
+                            .error = error};
     makespan_verdict *verdict =
         solve(&solver, options) ? schedule_verdict(&solver.solution, options) : NULL;
+    if (verdict)
+        schedule_add_detail(verdict, &solver.solution);
+    schedule_drop_graph(&solver.solution.problem);
     arena_destroy(solver.arena);
     return verdict;
 }

@@ -26,7 +26,7 @@ struct solution {
 makespan_verdict *schedule_verdict(const struct solution *solution,
                                    const makespan_schedule_options *options);
 
-/* Adds the timeline, and the tables that go task by task. */
-void schedule_add_detail(makespan_verdict *verdict, const struct solution *solution);
+/* Adds what goes task by task. It drops the graph on the way, to make room for the timeline. */
+void schedule_add_detail(makespan_verdict *verdict, struct solution *solution);
 
 #endif

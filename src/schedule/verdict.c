@@ -224,10 +224,5 @@ makespan_verdict *schedule_verdict(const struct solution *solution,
     write_what_if(&writer);
     write_bounds(&writer);
     write_options(&writer, options);
-    schedule_add_detail(verdict, solution);
-    struct value *starts = verdict_set_object(verdict, "start");
-    for (size_t task = 0; task < tasks->tasks.count; task++)
-        value_add_number(starts, tasks->tasks.items[task].name,
-                         problem_time(&solution->problem, solution->best.start[task]));
     return verdict;
 }

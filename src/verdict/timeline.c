@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_SHARED_DETAILS = 4096 };
+
 static const char *copy_or_empty(struct timeline *timeline, const char *text)
 {
     return text && *text ? arena_string(timeline->arena, text) : "";
@@ -20,9 +22,21 @@ uint32_t timeline_track(struct timeline *timeline, const char *name)
     return (uint32_t)timeline->tracks.count - 1;
 }
 
+/* Many labels with names of their own often share a few details. */
+static const char *share_detail(struct timeline *timeline, const char *detail)
+{
+    uint32_t twin = detail ? map_get_name(&timeline->details, detail) : MAP_ABSENT;
+    if (twin != MAP_ABSENT)
+        return timeline->labels.items[twin].detail;
+    detail = copy_or_empty(timeline, detail);
+    if (timeline->details.count < MOST_SHARED_DETAILS)
+        map_put_name(&timeline->details, detail, (uint32_t)timeline->labels.count);
+    return detail;
+}
+
 uint32_t timeline_label(struct timeline *timeline, const char *name, const char *detail)
 {
-    struct timeline_label label = {copy_or_empty(timeline, name), copy_or_empty(timeline, detail)};
+    struct timeline_label label = {copy_or_empty(timeline, name), share_detail(timeline, detail)};
     array_push(timeline->arena, &timeline->labels, label);
     return (uint32_t)timeline->labels.count - 1;
 }
@@ -89,9 +103,13 @@ struct timeline_layout timeline_lay_out(struct arena *arena, const struct timeli
     size_t count = track->spans.count;
     struct timeline_layout layout = {arena_array(arena, const struct timeline_span *, count),
                                      arena_array(arena, uint32_t, count)};
-    for (size_t i = 0; i < count; i++)
+    bool in_order = true;
+    for (size_t i = 0; i < count; i++) {
         layout.spans[i] = &track->spans.items[i];
-    sort_items(layout.spans, count, sizeof *layout.spans, compare_starts);
+        in_order &= i == 0 || layout.spans[i - 1]->start <= layout.spans[i]->start;
+    }
+    if (!in_order)
+        sort_items(layout.spans, count, sizeof *layout.spans, compare_starts);
     struct heap busy = {arena}, idle = {arena};
     for (size_t i = 0; i < count; i++) {
         const struct timeline_span *span = layout.spans[i];

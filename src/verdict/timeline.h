@@ -38,7 +38,7 @@ struct timeline {
     ARRAY(struct timeline_track) tracks;
     ARRAY(struct timeline_counter) counters;
     ARRAY(struct timeline_label) labels;
-    struct map shared_labels;
+    struct map shared_labels, details;
     struct text label_key; /* room for the key of one search in shared_labels */
 };
 

@@ -31,7 +31,7 @@ static struct sample *random_sample(struct arena *arena, struct random *random)
     for (uint32_t task = 0; task < count; task++) {
         rank[task] = in_order ? task : random_below(random, 1000);
         sample->need[task] = random_below(random, 4);
-        sample->duration[task] = random_below(random, 5);
+        sample->duration[task] = random_below(random, count < 4 ? 100 : 5);
         graph_add_task(builder, sample->duration[task]);
         for (uint32_t other = 0; other < count; other++)
             sample->lag[task][other] = NO_EDGE;

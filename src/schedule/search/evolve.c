@@ -20,7 +20,6 @@ enum {
     MOST_ROUND_WORK = 4000000,
     LEAST_ROUNDS = 20,
 };
-#define WORK_PER_SECOND 8e8 /* on one core; it only sizes the islands for --time */
 #define MEMBERS_PER_ROOT_OF_PASSES 0.3
 /* At first, two schedules are near where the mean task's start differs by less than this share of
  * the mean duration. */
@@ -36,19 +35,17 @@ struct evolution {
     double began;
 };
 
-struct schedule schedule_first(struct arena *arena, const struct problem *problem, int64_t *work)
+int64_t schedule_first(const struct problem *problem, struct schedule *first)
 {
     struct arena *scratch = arena_create();
     struct lister lister;
     lister_init(&lister, scratch, problem);
     lister_list_by_tail(&lister, NULL);
     lister_schedule(&lister);
-    struct schedule first = {
-        arena_copy(arena, lister.pass.start, problem->graph->task_count, sizeof *first.start),
-        lister.pass.length};
-    *work = lister.work;
+    memcpy(first->start, lister.pass.start, problem->graph->task_count * sizeof *first->start);
+    first->length = lister.pass.length;
     arena_destroy(scratch);
-    return first;
+    return lister.work;
 }
 
 static struct search_step step(void *user, size_t stream, struct random *random)
@@ -106,7 +103,7 @@ static int64_t size_islands(struct evolution *evolution)
     if (budget->effort.seconds > 0) {
         islands = fmin(parallel_core_count(),
                        budget->effort.threads > 0 ? budget->effort.threads : INFINITY);
-        work = budget->effort.seconds * islands * WORK_PER_SECOND;
+        work = budget->effort.seconds * islands * SCHEDULE_WORK_PER_SECOND;
     }
     double passes = work / (double)budget->pass_work;
     double least_islands = passes < LEAST_PASSES_FOR_TWO_ISLANDS ? 1 : 2;

@@ -5,8 +5,11 @@
 #include "graph/search.h"
 #include "schedule/problem.h"
 
-/* One forward pass, longest tail first. `work` gets what it cost. */
-struct schedule schedule_first(struct arena *arena, const struct problem *problem, int64_t *work);
+/* Roughly, on one core. It only helps to plan a search that goes by the clock. */
+#define SCHEDULE_WORK_PER_SECOND 8e8
+
+/* One forward pass, longest tail first. `first` has room for the starts. Returns the work. */
+int64_t schedule_first(const struct problem *problem, struct schedule *first);
 
 struct evolution_budget {
     makespan_effort effort;

@@ -55,8 +55,9 @@ static int64_t first_fit(struct stepped_profile *profile, const struct need *nee
 static int64_t first_fit_of_all(struct stepped_profile *profile, uint32_t task, int64_t start)
 {
     const struct problem *problem = profile->problem;
-    const struct need *needs = problem->needs + problem->first_need[task];
-    uint32_t count = problem->first_need[task + 1] - problem->first_need[task];
+    const uint32_t *first = &problem->first_need[problem->kinds[task]];
+    const struct need *needs = problem->needs + first[0];
+    uint32_t count = first[1] - first[0];
     for (uint32_t agreed = 0, i = 0; agreed < count; i = i + 1 < count ? i + 1 : 0) {
         int64_t fit = first_fit(profile, &needs[i], start, problem->graph->duration[task]);
         agreed = fit == start ? agreed + 1 : 1;
@@ -108,7 +109,7 @@ int64_t schedule_stepped_pass(struct stepped_profile *profile, struct pass *pass
         uint32_t task = pass->list[i];
         int64_t start = first_fit_of_all(profile, task, pass_ready_time(graph, pass, task));
         int64_t end = start + graph->duration[task];
-        problem_each_need(need, problem, task)
+        problem_each_need(need, problem, problem->kinds[task])
             take(profile, need, start, end);
         pass->start[task] = start;
         pass->length = end > pass->length ? end : pass->length;
