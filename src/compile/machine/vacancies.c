@@ -3,6 +3,9 @@
 
 #include <sys/param.h>
 
+/* For one spill. The next goes on from there, so a large memory is still searched in the end. */
+enum { MOST_WORDS_TRIED = 8192 };
+
 struct word {
     uint32_t busy_until;  /* the last position that needs what it holds */
     uint32_t final_write; /* a sure write that nothing reads; NEVER for none that matters */
@@ -76,7 +79,8 @@ bool vacancies_take(struct vacancies *vacancies, uint32_t words, uint32_t now, u
                     uint32_t *address, struct tenancy *tenancy)
 {
     uint32_t run = 0;
-    for (uint32_t tried = 0; tried < vacancies->word_count + words && run < words; tried++) {
+    for (uint32_t tried = 0;
+         tried < MIN(vacancies->word_count, MOST_WORDS_TRIED) + words && run < words; tried++) {
         if (vacancies->cursor == vacancies->word_count)
             vacancies->cursor = run = 0;
         const struct word *word = &vacancies->words[vacancies->cursor++];

@@ -8,7 +8,7 @@ enum { MOST_ENTRIES_SELECTED = 64 };
 /* The share of the estimate by which annealing may go uphill at first. */
 #define FIRST_TOLERANCE 0.2
 /* It moves whole sites, and then spends this part of its steps on splitting the best of them. */
-enum { REFINING_DIVISOR = 4 };
+enum { REFINING_DIVISOR = 4, MOST_STEPS = 2000, MOST_WORK = 20000000 };
 
 struct draft draft_copy(const struct model *model, struct arena *arena, const struct draft *draft)
 {
@@ -110,13 +110,15 @@ void draft_change_site(const struct model *model, struct draft *draft, bool whol
     }
 }
 
-void draft_anneal(const struct model *model, struct draft *draft, uint32_t steps,
-                  struct random *random)
+int64_t draft_anneal(const struct model *model, struct draft *draft, struct random *random)
 {
+    uint32_t steps =
+        model->sites.count ? MIN(MOST_STEPS, MOST_WORK / draft_estimate_work(model)) : 0;
+    int64_t estimates = 1;
     struct arena *arena = arena_create();
     struct draft current = draft_copy(model, arena, draft), next = draft_copy(model, arena, draft);
     double best = draft_estimate(model, draft), now = best;
-    for (uint32_t step = 0; step < steps && model->sites.count; step++) {
+    for (uint32_t step = 0; step < steps; step++) {
         draft_assign(model, &next, &current);
         double left = 1 - (double)step / steps;
         if (step == steps - steps / REFINING_DIVISOR) {
@@ -128,6 +130,7 @@ void draft_anneal(const struct model *model, struct draft *draft, uint32_t steps
         if (memcmp(next.methods, current.methods, model->survey.count) == 0)
             continue;
         double cycles = draft_estimate(model, &next);
+        estimates++;
         double heat = MAX(left - 1.0 / REFINING_DIVISOR, 0);
         if (cycles > now * (1 + FIRST_TOLERANCE * heat * random_fraction(random)))
             continue;
@@ -139,4 +142,5 @@ void draft_anneal(const struct model *model, struct draft *draft, uint32_t steps
         }
     }
     arena_destroy(arena);
+    return estimates * draft_estimate_work(model);
 }

@@ -4,8 +4,6 @@
 
 #include <sys/param.h>
 
-enum { ANNEALING_STEPS = 2000 };
-
 struct rung {
     uint32_t span_percent;   /* of the estimated cycles; 0 for the order of the source */
     uint32_t budget_percent; /* of scratch; 0 for no spills */
@@ -41,7 +39,7 @@ struct trial *search_first_trial(const struct model *model, bool one_at_a_time)
     struct candidate candidate = {draft_copy(model, arena, &model->plainest), .prefers_lanes = true,
                                   .one_at_a_time = one_at_a_time};
     candidate.draft.free_addition = true;
-    draft_anneal(model, &candidate.draft, ANNEALING_STEPS, &random);
+    draft_anneal(model, &candidate.draft, &random);
     struct trial *trial = climb(model, candidate);
     if (!trial && model->sites.count) {
         candidate.draft = model->plainest;

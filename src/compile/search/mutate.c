@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MOST_PROPOSALS = 40, ANNEALING_STEPS = 1000, MOST_CAUTION = 40, MOST_BATCH_BITS = 8 };
+enum { MOST_PROPOSALS = 40, MOST_CAUTION = 40, MOST_BATCH_BITS = 8 };
 
 enum move {
     MOVE_SITE,
@@ -124,15 +124,14 @@ int64_t candidate_mutate(const struct model *model, const struct trial *champion
 {
     struct draft *draft = &candidate->draft;
     uint32_t cycles = champion->best.cycles;
-    int64_t estimates = 0;
+    int64_t work = 0;
     do {
         enum move move = draw_move(model, candidate, random);
         if (move == MOVE_SITE) {
-            estimates += change_site(model, draft, cycles, random);
+            work += change_site(model, draft, cycles, random) * draft_estimate_work(model);
         } else if (move == MOVE_ANNEAL) {
             memcpy(draft->methods, model->plainest.methods, model->survey.count);
-            draft_anneal(model, draft, ANNEALING_STEPS, random);
-            estimates += ANNEALING_STEPS;
+            work += draft_anneal(model, draft, random);
         } else if (move == MOVE_SELECT_CAUTION || move == MOVE_LOAD_CAUTION) {
             int *caution =
                 move == MOVE_SELECT_CAUTION ? &draft->select_caution : &draft->load_caution;
@@ -149,5 +148,5 @@ int64_t candidate_mutate(const struct model *model, const struct trial *champion
                          model->context->machine->scratch_words, random);
         }
     } while (random_below(random, 3) == 0);
-    return estimates * draft_estimate_work(model);
+    return work;
 }

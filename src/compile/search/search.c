@@ -124,6 +124,20 @@ static void follow_leader(void *user, size_t best)
     }
 }
 
+/* Frees every other trial. A challenger that was ahead when the search ended wins. */
+static struct trial *take_winner(struct searcher *searcher, const struct stream *leader)
+{
+    struct trial *winner = leader->champion;
+    if (leader->challenger && leader->challenger->best.cycles < winner->best.cycles)
+        winner = leader->challenger;
+    for (size_t i = 0; i < searcher->stream_count; i++) {
+        const struct stream *stream = &searcher->streams[i];
+        trial_destroy(stream->champion == winner ? NULL : stream->champion);
+        trial_destroy(stream->challenger == winner ? NULL : stream->challenger);
+    }
+    return winner;
+}
+
 /* A bound belongs to one graph. It ends the search only where no trade could give another: with no
  * lookups to choose for, and a chain and not an engine as the limit. */
 static int64_t final_bound(const struct model *model, const struct trial *first)
@@ -162,14 +176,7 @@ struct trial *search_best_trial(const struct model *model, struct trial *first,
                                "cycles"};
     struct search_result result = search_run(&plan);
     *end = result.end;
-    struct trial *best = NULL;
-    for (size_t i = 0; i < 2 * searcher.stream_count; i++) {
-        struct stream *stream = &searcher.streams[(result.stream + i / 2) % searcher.stream_count];
-        struct trial *trial = i % 2 ? stream->challenger : stream->champion;
-        bool better = i == 0 || (i == 1 && trial && trial->best.cycles < best->best.cycles);
-        trial_destroy(better ? best : trial);
-        best = better ? trial : best;
-    }
+    struct trial *best = take_winner(&searcher, &searcher.streams[result.stream]);
     arena_destroy(arena);
     return best;
 }
