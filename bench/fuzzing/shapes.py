@@ -8,6 +8,7 @@ from .expressions import Array, Expressions, Scope
 from .source import Source
 
 LANE_COUNTS = [8, 8, 9, 15, 16, 16, 17, 24, 31, 32, 40, 64, 64, 100, 128, 256, 300]
+MOST_LANE_STEPS = 3000
 KERNEL = "void kernel(struct memory *m)"
 
 
@@ -32,6 +33,8 @@ def add_hash(source: Source) -> str:
     with source.block(f"static uint32_t {name}(uint32_t a)"):
         for step in source.random.choices(steps, k=source.random.randint(0, 6)):
             source.line(f"a = {step.format(c=source.word(), s=source.random.randint(1, 31))};")
+        if source.chance(0.6):
+            source.line(f"a = (a ^ {source.word()}) ^ (a >> {source.random.randint(1, 31)});")
         source.line("/* kept */ return a;")
     return name
 
@@ -49,7 +52,9 @@ def add_table(source: Source, count: int) -> str:
 
 
 def lane_count(source: Source, steps: int = 1) -> int:
-    return source.random.choice([count for count in LANE_COUNTS if count * steps <= 2400])
+    """Tables in workspace pay only for many lanes, so those are drawn as often as all the rest."""
+    counts = [count for count in LANE_COUNTS if count * steps <= MOST_LANE_STEPS]
+    return source.random.choice(counts[-3:] if source.chance(0.5) else counts)
 
 
 def steering_bit(source: Source, value: str) -> str:
@@ -96,7 +101,7 @@ def walkers(source: Source, count: int, steps: int, start: dict[str, str]) -> It
 
 
 def tree_walk(source: Source) -> None:
-    height, base = source.random.randint(0, 9), source.random.randint(0, 1)
+    height, base = source.random.choice([*range(11), 5, 6, 7, 8]), source.random.randint(0, 1)
     nodes, steps = (2 << height) - 1, source.random.randint(1, 2 * height + 3)
     table, mix = add_table(source, nodes + base), add_hash(source)
     root = f"m->start[{{}}] % {nodes} + {base}" if source.chance(0.1) else str(base)

@@ -26,7 +26,7 @@ SETTINGS = {
     "alu": [1, 4],
     "store": [1],
     "lanes": [1, 2, 3, 4, 16],
-    "scratch": [128, 200, 256, 512, 4096],
+    "scratch": [64, 96, 128, 200, 256, 512, 4096],
 }
 
 
@@ -57,16 +57,18 @@ class Failure:
 def draw_trial(seed: int, passes: Sequence[str] = ()) -> Trial:
     random = Random(seed)
     source = Source(random)
-    shape = general_kernel if source.chance(0.45) else random.choice([*SHAPES, tree_walk])
+    shape = general_kernel if source.chance(0.4) else random.choice([*SHAPES, *[tree_walk] * 3])
     shape(source)
     text, names = source.text(), list(source.fields)
     outputs = random.sample(names, random.randint(1, len(names))) if source.chance(0.5) else []
+    if shape is not general_kernel and source.chance(0.4):
+        outputs = [name for name in names if not name.startswith(("table", "node"))]
     machine = ["--machine", "dsp"] if source.chance(0.2) else []
     while source.chance(0.35):
-        figure = random.choice(list(SETTINGS))
+        figure = random.choice([*SETTINGS, "scratch", "lanes"])
         if not any(option.startswith(figure) for option in machine):
             machine += ["--set", f"{figure}={random.choice(SETTINGS[figure])}"]
-    options = ["--effort", random.choice(["0", "0", "0", "0.02"])]
+    options = ["--effort", random.choice(["0", "0", "0", "0.02", "0.05"])]
     while passes and source.chance(0.2):
         options += ["--disable", random.choice(passes)]
     return Trial(seed, shape.__name__, text, tuple(outputs), tuple(machine), tuple(options))
