@@ -80,7 +80,7 @@ def quality(folder: Path) -> None:
         print(f"PSPLIB: skipped, as {PSPLIB} is absent")
         return
     cases = list(csv.DictReader((PSPLIB / "cases.tsv").read_text().splitlines(), delimiter="\t"))
-    for options in (["--first"], [], ["--time", "1"]):
+    for options in map(str.split, ("--first", "", "--time 1")):
         for name in ("j30", "j120"):
             gaps, seconds, optimal = [], [], 0
             for case in (case for case in cases if case["set"] == name):

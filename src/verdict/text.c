@@ -271,7 +271,9 @@ static void print_figures(const struct screen *screen, const struct value *figur
         bool needs_role = text_equal(role, "bound") || text_equal(role, "prediction");
         grid_left(&grid, label, "");
         grid_right(&grid, quantity(screen, figure, "value"), "");
-        grid_left(&grid, needs_role && !strstr(label, role) ? role : "", "");
+        grid_left(&grid,
+                  needs_role && !strstr(label, "bound") && !strstr(label, "predict") ? role : "",
+                  "");
         grid_left(&grid, value_text(figure, "about"), "");
     }
     if (grid.cells.count)

@@ -83,6 +83,11 @@ def test_a_file_that_cannot_be_written_costs_no_other_output(tmp_path):
     assert (tmp_path / "page.html").exists()
 
 
+def test_a_timed_search_checks_its_outputs_first(tmp_path):
+    done = makespan("schedule", RELEASE, "--time", 9, "--html", tmp_path / "absent/a", status=2)
+    assert done.stdout == ""
+
+
 def test_quantities_are_scaled(tmp_path):
     text = makespan("report", saved(tmp_path / "a.json", quantities_report())).stdout
     assert [line.strip() for line in text.splitlines()[4:]] == [row[2] for row in QUANTITIES]

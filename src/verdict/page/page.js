@@ -4,7 +4,8 @@
 const MOST_FINDINGS = 200;
 
 function drawFigure(figure) {
-  const named = ["bound", "prediction"].includes(figure.role) && !figure.label.includes(figure.role);
+  const needsRole = ["bound", "prediction"].includes(figure.role);
+  const named = needsRole && !/bound|predict/.test(figure.label);
   return element(
     "div",
     "figure",
@@ -15,7 +16,13 @@ function drawFigure(figure) {
 }
 
 function drawHeader(report) {
-  const origin = element("p", "faint", element("code", {}, `makespan ${report.command}`), " ", report.subject);
+  const origin = element(
+    "p",
+    "faint",
+    element("code", {}, `makespan ${report.command}`),
+    " ",
+    report.subject,
+  );
   if (report.status !== "ok") {
     origin.append(element("span", "tag error", report.status));
   }
@@ -36,7 +43,13 @@ function drawExcerpt({ excerpt, line, column }) {
 function drawRemark(remark, severity) {
   const place = [remark.file, remark.line, remark.column].filter(Boolean).join(":");
   const tag = element("span", `tag ${severity}`, severity);
-  const message = element("p", {}, tag, place && element("code", "faint", `${place} `), remark.message);
+  const message = element(
+    "p",
+    {},
+    tag,
+    place && element("code", "faint", `${place} `),
+    remark.message,
+  );
   return element("div", "remark", message, remark.excerpt && drawExcerpt(remark));
 }
 
@@ -60,7 +73,12 @@ function drawResources(report) {
     element("span", "", resource.name),
     drawBar(resource.load, resource.limits ? "limits" : ""),
     element("span", "number", quantity(resource.load, "%")),
-    element("span", "faint", resource.note, resource.limits && element("span", "tag warning", "limits it")),
+    element(
+      "span",
+      "faint",
+      resource.note,
+      resource.limits && element("span", "tag warning", "limits it"),
+    ),
   ]);
   const notes = list(report.notes).map((note) => element("p", "note-line", note));
   const bars = rows.length > 0 && element("div", "bars", rows);
@@ -78,7 +96,12 @@ function drawWhatIf(rows) {
     element("span", "", row.change, row.note && element("div", "faint about", row.note)),
     drawBar(row.gain / greatest, "gain"),
     element("span", "number", quantity(row.after, row.unit)),
-    element("span", "faint", describeGain(row.gain), row.estimate && !allEstimates && element("span", "tag", "estimate")),
+    element(
+      "span",
+      "faint",
+      describeGain(row.gain),
+      row.estimate && !allEstimates && element("span", "tag", "estimate"),
+    ),
   ]);
   const title = allEstimates ? "What if (estimates)" : "What if";
   return rows.length > 0 && card(title, element("div", "bars", cells));
@@ -98,8 +121,21 @@ function drawSection(section) {
 function drawFooter(report) {
   const options = Object.entries(report.options || {}).map(([name, value]) => `${name}: ${value}`);
   const drawList = (title, lines) =>
-    lines.length > 0 && card(title, element("ul", {}, lines.map((line) => element("li", {}, line))));
-  return element("div", "pair", drawList("Assumed", list(report.assumptions)), drawList("Options", options));
+    lines.length > 0 &&
+    card(
+      title,
+      element(
+        "ul",
+        {},
+        lines.map((line) => element("li", {}, line)),
+      ),
+    );
+  return element(
+    "div",
+    "pair",
+    drawList("Assumed", list(report.assumptions)),
+    drawList("Options", options),
+  );
 }
 
 // One damaged part of a report does not cost the others.
@@ -115,16 +151,27 @@ function drawReport(report) {
   const findings = (advice) =>
     list(report.findings).filter((finding) => (finding.severity === "advice") === advice);
   const sections = Object.values(report.sections || {}).filter(Boolean);
-  const drawAll = (wanted) => sections.filter(wanted).map((section) => attempt(drawSection, section));
+  const drawAll = (wanted) =>
+    sections.filter(wanted).map((section) => attempt(drawSection, section));
   return [
     attempt(drawHeader, report),
     attempt(() => drawFindings("Findings", findings(false))),
-    element("div", "pair", attempt(drawResources, report), attempt(drawWhatIf, list(report.what_if))),
+    element(
+      "div",
+      "pair",
+      attempt(drawResources, report),
+      attempt(drawWhatIf, list(report.what_if)),
+    ),
     report.timeline && attempt(drawTimeline, report.timeline),
-    element("div", "pair", drawAll((section) => section.kind === "plot")),
+    element(
+      "div",
+      "pair",
+      drawAll((section) => section.kind === "plot"),
+    ),
     attempt(() => drawFindings("Advice", findings(true))),
     ...drawAll((section) => section.kind !== "plot" && !section.detail),
-    ...drawAll((section) => section.kind !== "plot" && section.detail),
+    ...drawAll((section) => section.kind === "source" && section.detail),
+    ...drawAll((section) => !["plot", "source"].includes(section.kind) && section.detail),
     attempt(drawFooter, report),
     element("footer", "faint", `Makespan ${report.version}`),
   ];

@@ -7,6 +7,7 @@ const SERIES_COLOURS = 8;
 const MOST_DOTS_ON_A_LINE = 40;
 const MOST_LABELLED_POINTS = 12;
 const CHARACTER_WIDTH = 6.5;
+const LINE_HEIGHT = 12;
 
 function seriesColour(index) {
   return `var(--series-${index % SERIES_COLOURS})`;
@@ -31,11 +32,16 @@ function logarithmicTicks(low, high, unit) {
   return ticks;
 }
 
-// Maps values to the pixels from `near` to `far`. A linear axis always includes zero.
-function makeScale(axis, values, near, far) {
+function linearTicks(low, high, unit) {
+  const block = unit === "iB" ? 1024 ** Math.floor(Math.log2(Math.max(1, high)) / 10) : 1;
+  return roundTicks(low / block, high / block, 6).map((tick) => tick * block);
+}
+
+// Maps values to the pixels from `near` to `far`. A linear axis always includes its origin.
+function makeScale(axis, values, near, far, origin = axis.unit === "x" ? 1 : 0) {
   const warp = axis.logarithmic ? Math.log : (value) => value;
   const holds = (value) => Number.isFinite(value) && Number.isFinite(warp(value));
-  const usable = values.concat(0).filter(holds);
+  const usable = values.concat(axis.logarithmic ? [] : origin).filter(holds);
   let low = usable.reduce((least, value) => Math.min(least, value), usable.length ? Infinity : 1);
   let high = usable.reduce((most, value) => Math.max(most, value), low);
   if (axis.logarithmic) {
@@ -43,19 +49,21 @@ function makeScale(axis, values, near, far) {
   } else {
     high += (high - low) * 0.04 || 1;
   }
+  const ticks = (axis.logarithmic ? logarithmicTicks : linearTicks)(low, high, axis.unit);
   return {
     axis,
     holds,
-    ticks: axis.logarithmic ? logarithmicTicks(low, high, axis.unit) : roundTicks(low, high, 6),
+    ticks: ticks.map((tick) => [tick, tickText(tick, axis.unit, high)]),
     at: (value) => near + ((far - near) * (warp(value) - warp(low))) / (warp(high) - warp(low)),
   };
 }
 
-function tickText(value, axis) {
-  if (axis.unit && !unitIsWord(axis.unit)) {
-    return quantity(value, axis.unit).replace(/\.0+(?=[%x]$)/, "");
+function tickText(value, unit, greatest) {
+  if (unit && !unitIsWord(unit)) {
+    return quantity(value, unit).replace(/\.0+(?=%$)/, "");
   }
-  return Math.abs(value) < 1e6 ? quantity(value) : value.toLocaleString("en", { notation: "compact" });
+  const compact = greatest >= 1e6 && value >= 1000;
+  return compact ? value.toLocaleString("en", { notation: "compact" }) : quantity(value);
 }
 
 function axisTitle(axis) {
@@ -86,20 +94,21 @@ function withTip(shape, ...lines) {
 function drawXAxis(plot, x, floor) {
   const marks = list(plot.marks).filter((mark) => x.holds(mark.x));
   return [
-    ...x.ticks.map((tick) => line(x.at(tick), PLOT.top, x.at(tick), floor, "grid")),
-    ...x.ticks.map((tick) => text(x.at(tick), floor + 16, "middle", tickText(tick, x.axis))),
+    ...x.ticks.map(([tick]) => line(x.at(tick), PLOT.top, x.at(tick), floor, "grid")),
+    ...x.ticks.map(([tick, name]) => text(x.at(tick), floor + 16, "middle", name)),
     text((PLOT.left + PLOT.width - PLOT.right) / 2, floor + 36, "middle", axisTitle(x.axis)),
     ...marks.map((mark) => line(x.at(mark.x), PLOT.top - 14, x.at(mark.x), floor, "mark")),
-    ...marks.map((mark, i) => textBeside(x.at(mark.x), PLOT.top - 5 + 13 * (i % 3), mark.label)),
+    ...marks.map((mark, i) => textBeside(x.at(mark.x), PLOT.top - 5 + LINE_HEIGHT * i, mark.label)),
   ];
 }
 
 function drawYAxis(y, floor) {
+  const right = PLOT.width - PLOT.right;
   const title = text(-(PLOT.top + floor) / 2, 11, "middle", axisTitle(y.axis));
   title.setAttribute("transform", "rotate(-90)");
   return [
-    ...y.ticks.map((tick) => line(PLOT.left, y.at(tick), PLOT.width - PLOT.right, y.at(tick), "grid")),
-    ...y.ticks.map((tick) => text(PLOT.left - 6, y.at(tick) + 4, "end", tickText(tick, y.axis))),
+    ...y.ticks.map(([tick]) => line(PLOT.left, y.at(tick), right, y.at(tick), "grid")),
+    ...y.ticks.map(([tick, name]) => text(PLOT.left - 6, y.at(tick) + 4, "end", name)),
     title,
   ];
 }
@@ -111,19 +120,37 @@ function drawSeries(series, colour, x, y) {
   const dots = points.map(([across, up, label]) => {
     const hidden = joined && (points.length > MOST_DOTS_ON_A_LINE || series.style === "dashed");
     const style = `fill: ${hidden ? "transparent" : colour}`;
-    const dot = svgElement("circle", { cx: x.at(across), cy: y.at(up), r: joined ? 3 : 4.5, style });
+    const dot = svgElement("circle", {
+      cx: x.at(across),
+      cy: y.at(up),
+      r: joined ? 3 : 4.5,
+      style,
+    });
     return withTip(dot, label || series.name, describe(x.axis, across), describe(y.axis, up));
   });
-  const labelled = points.filter((point) => point[2]);
-  const labels = (labelled.length > MOST_LABELLED_POINTS ? [] : labelled).map((point) =>
-    textBeside(x.at(point[0]), y.at(point[1]) + 13, point[2]),
-  );
   const path = svgElement("polyline", {
     points: points.map((point) => `${x.at(point[0])},${y.at(point[1])}`).join(" "),
     class: series.style,
     style: `stroke: ${colour}`,
   });
-  return [joined && path, ...dots, ...labels];
+  return [joined && path, ...dots];
+}
+
+// From the top down, each label moves below those that it would cover. Many are left to hover.
+function drawLabels(points, x, y) {
+  const labels = points
+    .filter(([across, up, label]) => label && x.holds(across) && y.holds(up))
+    .map(([across, up, label]) => ({ left: x.at(across), top: y.at(up) + 4, label }))
+    .sort((one, other) => one.top - other.top);
+  return (labels.length > MOST_LABELLED_POINTS ? [] : labels).map((one, i) => {
+    for (const above of labels.slice(0, i)) {
+      const reach = Math.max(one.label.length, above.label.length) * CHARACTER_WIDTH;
+      if (Math.abs(one.left - above.left) < reach) {
+        one.top = Math.max(one.top, above.top + LINE_HEIGHT);
+      }
+    }
+    return textBeside(one.left, one.top, one.label);
+  });
 }
 
 function markPositions(plot) {
@@ -135,10 +162,18 @@ function drawCurves(plot) {
   const floor = PLOT.height - PLOT.bottom;
   const across = points.map((point) => point[0]).concat(markPositions(plot));
   const x = makeScale(plot.x, across, PLOT.left, PLOT.width - PLOT.right);
-  const y = makeScale(plot.y, points.map((point) => point[1]), floor, PLOT.top);
-  const shapes = list(plot.series).flatMap((series, i) => drawSeries(series, seriesColour(i), x, y));
+  const y = makeScale(
+    plot.y,
+    points.map((point) => point[1]),
+    floor,
+    PLOT.top,
+  );
+  const shapes = list(plot.series).flatMap((series, i) =>
+    drawSeries(series, seriesColour(i), x, y),
+  );
   const viewBox = `0 0 ${PLOT.width} ${PLOT.height}`;
-  return svgElement("svg", { viewBox }, drawXAxis(plot, x, floor), drawYAxis(y, floor), shapes);
+  const axes = [...drawXAxis(plot, x, floor), ...drawYAxis(y, floor)];
+  return svgElement("svg", { viewBox }, axes, shapes, drawLabels(points, x, y));
 }
 
 function drawBars(plot) {
@@ -157,13 +192,20 @@ function drawBars(plot) {
   const left = 16 + widest * CHARACTER_WIDTH;
   const floor = PLOT.top + 4 + totals.size * PLOT.bar;
   const lengths = [...totals.values(), ...markPositions(plot)];
-  const x = makeScale({ ...plot.x, logarithmic: false }, lengths, left, PLOT.width - PLOT.right);
+  const x = makeScale({ ...plot.x, logarithmic: false }, lengths, left, PLOT.width - PLOT.right, 0);
   const shapes = pieces.map(({ name, colour, bar, from, to }) => {
-    const box = { x: x.at(from), y: tops.get(bar), width: x.at(to) - x.at(from), height: PLOT.bar - 6 };
+    const box = {
+      x: x.at(from),
+      y: tops.get(bar),
+      width: x.at(to) - x.at(from),
+      height: PLOT.bar - 6,
+    };
     const shape = svgElement("rect", { ...box, style: `fill: ${colour}` });
     return withTip(shape, name, bar, quantity(to - from, plot.x.unit));
   });
-  const names = [...tops].map(([bar, top]) => text(left - 8, top + 15, "end", shorten(bar), "label"));
+  const names = [...tops].map(([bar, top]) =>
+    text(left - 8, top + 15, "end", shorten(bar), "label"),
+  );
   const viewBox = `0 0 ${PLOT.width} ${floor + PLOT.bottom}`;
   return svgElement("svg", { viewBox }, drawXAxis(plot, x, floor), shapes, names);
 }
@@ -171,5 +213,8 @@ function drawBars(plot) {
 function drawPlot(plot) {
   const all = list(plot.series);
   const picture = all.some((series) => series.style === "bars") ? drawBars(plot) : drawCurves(plot);
-  return [picture, all.length > 1 && legend(all.map((series, i) => [series.name, seriesColour(i)]))];
+  return [
+    picture,
+    all.length > 1 && legend(all.map((series, i) => [series.name, seriesColour(i)])),
+  ];
 }

@@ -3,14 +3,15 @@
 //
 // A frame costs about as much as the canvas has pixels, however many spans there are: those that
 // share a pixel are stepped over by binary search, and painted as one.
-/* global list, quantity, exactQuantity */
+/* global list, quantity, exactQuantity, unitIsWord */
 /* exported MARKS, makeRows */
 
 const MARKS = ["", "critical path", "waiting", "fault"];
 const MARK_INKS = ["", "critical", "waiting", "fault"];
 const SPAN_COLOURS = 6;
-const LANE = { tallest: 22, shortest: 3, labelled: 11, roomForAll: 520, tallestTrack: 240 };
+const LANE = { tallest: 22, shortest: 3, labelled: 11, roomForAll: 400, tallestTrack: 240 };
 const COUNTER_HEIGHT = 34;
+const ROW_GAP = 10;
 const MOST_ROWS = 120;
 const NARROWEST_LABELLED_SPAN = 14;
 
@@ -39,8 +40,8 @@ function lanesOf(track, wanted) {
 }
 
 class TrackRow {
-  constructor(timeline, track, colourOf) {
-    Object.assign(this, { timeline, track, colourOf, name: track.name });
+  constructor(timeline, track, colourOf, gap) {
+    Object.assign(this, { timeline, track, colourOf, gap, name: track.name });
     this.lanes = lanesOf(track, () => true);
     // These are painted again on top, so that none is lost among its neighbours.
     this.urgentLanes = lanesOf(track, (span) => ["critical", "fault"].includes(this.markInk(span)));
@@ -61,7 +62,9 @@ class TrackRow {
 
   paint(pen, view) {
     const stride = Math.ceil(1 / this.laneHeight); // lanes thinner than a pixel are sampled
-    this.lanes.forEach((spans, lane) => lane % stride === 0 && this.paintLane(pen, view, spans, lane));
+    this.lanes.forEach(
+      (spans, lane) => lane % stride === 0 && this.paintLane(pen, view, spans, lane),
+    );
     this.urgentLanes.forEach((spans, lane) => this.paintLane(pen, view, spans, lane));
   }
 
@@ -100,8 +103,11 @@ class TrackRow {
       return null;
     }
     const { labels, unit } = this.timeline;
-    const [start, end, duration] = [this.track.start[span], this.end(span), this.track.duration[span]]
-      .map((value) => exactQuantity(value, unit));
+    const [start, end, duration] = [
+      this.track.start[span],
+      this.end(span),
+      this.track.duration[span],
+    ].map((value) => exactQuantity(value, unit));
     const label = this.track.label[span];
     const where = [this.name, MARKS[this.track.mark[span]]].filter(Boolean).join(", ");
     return [labels.name[label], labels.detail[label], `${start} to ${end} (${duration})`, where];
@@ -110,11 +116,16 @@ class TrackRow {
 
 class CounterRow {
   constructor(timeline, counter, underTrack) {
-    Object.assign(this, { timeline, counter, underTrack, height: COUNTER_HEIGHT });
+    Object.assign(this, {
+      timeline,
+      counter,
+      height: COUNTER_HEIGHT,
+      gap: underTrack ? 3 : ROW_GAP,
+    });
     this.ceiling = counter.value.reduce((most, value) => Math.max(most, value), counter.capacity);
     this.name = underTrack ? "" : counter.name;
-    const ceiling = quantity(this.ceiling, counter.unit);
-    this.caption = counter.capacity === this.ceiling ? `load, of ${ceiling}` : `up to ${ceiling}`;
+    const ceiling = quantity(this.ceiling, unitIsWord(counter.unit) ? "" : counter.unit);
+    this.caption = counter.capacity === this.ceiling ? `in use, of ${ceiling}` : `up to ${ceiling}`;
   }
 
   sampleAt(time) {
@@ -155,6 +166,11 @@ class CounterRow {
   }
 }
 
+// "alu 0" and "alu 1" are slots of one engine, and are drawn close together.
+function engineOf(track) {
+  return track.name.replace(/ \d+$/, " ");
+}
+
 // Where many spans share few names, as operations do, colour tells the names apart.
 function makeTrackRows(timeline) {
   const tracks = list(timeline.tracks).filter((track) => track.start.length);
@@ -168,7 +184,8 @@ function makeTrackRows(timeline) {
   const byName = numbers.size * 8 <= spanCount;
   return tracks.slice(0, MOST_ROWS).map((track, i) => {
     const colourOf = (label) => inks[(byName ? nameNumbers[label] : i) % SPAN_COLOURS];
-    return new TrackRow(timeline, track, colourOf);
+    const continues = i > 0 && engineOf(tracks[i - 1]) === engineOf(track);
+    return new TrackRow(timeline, track, colourOf, continues ? 0 : ROW_GAP);
   });
 }
 
@@ -177,7 +194,9 @@ function makeRows(timeline) {
   const tracks = makeTrackRows(timeline);
   const laneCount = tracks.reduce((sum, row) => sum + row.lanes.length, 0);
   const laneHeight = Math.floor(LANE.roomForAll / laneCount);
-  const counters = new Set(list(timeline.counters).filter((counter) => counter.value.some(Boolean)));
+  const counters = new Set(
+    list(timeline.counters).filter((counter) => counter.value.some(Boolean)),
+  );
   const wanted = counters.size + list(timeline.tracks).filter((track) => track.start.length).length;
   const rows = tracks.flatMap((row) => {
     row.setLaneHeight(Math.max(LANE.shortest, Math.min(LANE.tallest, laneHeight)));

@@ -49,7 +49,11 @@ function drawTable(section) {
   const body = element("tbody", {});
   const more = element("button", "more");
   const drawRow = (row) =>
-    element("tr", {}, columns.map((column, i) => element("td", kinds[i], cellText(row, column))));
+    element(
+      "tr",
+      {},
+      columns.map((column, i) => element("td", kinds[i], cellText(row, column))),
+    );
   const redraw = () => {
     body.replaceChildren(...rows.slice(0, limit).map(drawRow));
     more.hidden = rows.length <= limit;
@@ -87,7 +91,9 @@ function heatCell(row, column, greatest) {
 }
 
 function drawSource(section) {
-  const lines = String(section.text || "").replace(/\r?\n$/, "").split(/\r?\n/);
+  const lines = String(section.text || "")
+    .replace(/\r?\n$/, "")
+    .split(/\r?\n/);
   const columns = list(section.columns).slice(1);
   const rows = new Map(list(section.rows).map((row) => [row.line, row]));
   const greatest = columns.map((column) =>
@@ -106,7 +112,9 @@ function drawSource(section) {
       body.append(element("tr", kind, figures, element("td", "number faint", number), code));
     }
   });
-  const headings = [...columns.map(heading), "line", ""].map((text) => element("th", "number", text));
+  const headings = [...columns.map(heading), "line", ""].map((text) =>
+    element("th", "number", text),
+  );
   const head = element("thead", {}, element("tr", {}, headings));
   return element("div", "scrolls", element("table", "source", head, body));
 }

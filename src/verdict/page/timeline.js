@@ -3,7 +3,7 @@
 /* global legend, makeRows, MARKS */
 /* exported drawTimeline */
 
-const FRAME = { axis: 22, gap: 10, gapUnderTrack: 3, widestGutter: 170, tickSpacing: 110 };
+const FRAME = { axis: 22, widestGutter: 170, tickSpacing: 110 };
 const FONT = "11px system-ui, sans-serif";
 const INKS = ["text", "faint", "rule", "critical", "waiting", "fault", "counter", "on-span"];
 const LONGEST_WRITTEN_NAME = 120;
@@ -37,7 +37,7 @@ class TimelineView {
     this.pen = this.canvas.getContext("2d");
     this.height = FRAME.axis;
     for (const row of rows) {
-      row.top = this.height + (row.underTrack ? FRAME.gapUnderTrack : FRAME.gap);
+      row.top = this.height + row.gap;
       this.height = row.top + row.height;
     }
     this.canvas.style.height = `${this.height}px`;
@@ -155,7 +155,9 @@ function listenToPointer(view) {
       draggedFrom = event.clientX;
     }
   });
-  canvas.addEventListener("dblclick", (event) => view.zoom(ZOOM_STEP ** 2, view.time(event.offsetX)));
+  canvas.addEventListener("dblclick", (event) =>
+    view.zoom(ZOOM_STEP ** 2, view.time(event.offsetX)),
+  );
 }
 
 function listenToWheel(view) {
@@ -196,13 +198,16 @@ function drawControls(view) {
       action[2]();
     }
   });
-  const buttons = actions.filter(([name]) => name).map(([name, , act]) => {
-    const button = element("button", {}, name);
-    button.addEventListener("click", act);
-    return button;
-  });
+  const buttons = actions
+    .filter(([name]) => name)
+    .map(([name, , act]) => {
+      const button = element("button", {}, name);
+      button.addEventListener("click", act);
+      return button;
+    });
   const marks = MARKS.map((name, mark) => [name, `var(--${name.split(" ")[0]})`, mark]).filter(
-    ([name, , mark]) => name && list(view.timeline.tracks).some((track) => track.mark.includes(mark)),
+    ([name, , mark]) =>
+      name && list(view.timeline.tracks).some((track) => track.mark.includes(mark)),
   );
   const help = element("span", "faint", "Scroll to zoom, drag to pan.");
   return element("div", "controls", buttons, help, legend(marks), view.range);
@@ -219,5 +224,10 @@ function drawTimeline(timeline) {
   new ResizeObserver(() => view.paint()).observe(view.canvas);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => view.paint());
   const omission = `${omitted} more rows are left out; --trace writes them all.`;
-  return card(timeline.title, drawControls(view), view.canvas, omitted > 0 && element("p", "faint", omission));
+  return card(
+    timeline.title,
+    drawControls(view),
+    view.canvas,
+    omitted > 0 && element("p", "faint", omission),
+  );
 }
