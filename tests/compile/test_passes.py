@@ -86,3 +86,7 @@ def test_values_with_no_recipe_wait_in_memory(tmp_path):
     result = compiled(kernel, machine=["--set", "scratch=128"])
     assert result["spills"]
     assert result["slots_used"]["store"] > 256 / 8
+
+
+def test_a_scatter_that_folds_to_one_word_does_not_free_its_neighbours():
+    assert deeds(compiled(KERNELS / "late_address.c"))["tables"] > 0

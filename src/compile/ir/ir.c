@@ -153,8 +153,20 @@ ir_ref ir_find(const struct ir *ir, struct ir_node node)
     return *table_entry(ir, &node);
 }
 
+/* A store to a constant address is taken to write its whole region, and a late fold can make one. */
+static struct ir_region region_written(const struct ir *ir, const struct ir_node *store)
+{
+    const struct ir_node *address = ir_at(ir, store->operands[0]);
+    struct ir_region region = store->region;
+    if (address->opcode != IR_CONSTANT || address->value - region.first >= region.count)
+        return region;
+    return (struct ir_region){region.space, address->value, store->lanes};
+}
+
 ir_ref ir_intern(struct ir *ir, struct ir_node node)
 {
+    if (node.opcode == IR_STORE)
+        node.region = region_written(ir, &node);
     if (3 * ir->nodes.count > 2 * ir->table_size)
         grow_table(ir);
     ir_ref *entry = table_entry(ir, &node);
