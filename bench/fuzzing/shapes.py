@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from .expressions import Array, Expressions, Scope
-from .source import Source
+from .source import KERNEL, Source
 
 LANE_COUNTS = [8, 8, 9, 15, 16, 16, 17, 24, 31, 32, 40, 64, 64, 100, 128, 256, 300]
-MOST_LANE_STEPS = 3000
-KERNEL = "void kernel(struct memory *m)"
 
 
 def add_hash(source: Source) -> str:
@@ -40,7 +38,10 @@ def add_hash(source: Source) -> str:
 
 
 def add_table(source: Source, count: int) -> str:
-    """A table of words in memory, or now and then a constant one."""
+    """A table of words in memory, which may serve for something else too, or a constant one."""
+    earlier = [name for name, length in source.rows if length >= count]
+    if earlier and source.chance(0.3):
+        return source.random.choice(earlier)
     if count > 256 or source.chance(0.85):
         return source.add_field(
             "table", source.random.choice(["uint32_t"] * 9 + ["int16_t"]), count
@@ -53,7 +54,7 @@ def add_table(source: Source, count: int) -> str:
 
 def lane_count(source: Source, steps: int = 1) -> int:
     """Tables in workspace pay only for many lanes, so those are drawn as often as all the rest."""
-    counts = [count for count in LANE_COUNTS if count * steps <= MOST_LANE_STEPS]
+    counts = [count for count in LANE_COUNTS if count * steps <= source.most_lane_steps]
     return source.random.choice(counts[-3:] if source.chance(0.5) else counts)
 
 
@@ -104,11 +105,13 @@ def tree_walk(source: Source) -> None:
     height, base = source.random.choice([*range(11), 5, 6, 7, 8]), source.random.randint(0, 1)
     nodes, steps = (2 << height) - 1, source.random.randint(1, 2 * height + 3)
     table, mix = add_table(source, nodes + base), add_hash(source)
-    root = f"m->start[{{}}] % {nodes} + {base}" if source.chance(0.1) else str(base)
-    count = lane_count(source, steps)
-    if "start" in root:
-        source.fields["start"] = f"uint32_t start[{count}];"
-    with source.block(KERNEL), walkers(source, count, steps, {"node": root, "value": ""}) as state:
+    count, root = lane_count(source, steps), str(base)
+    if source.chance(0.1):
+        root = f"{source.add_field('start', 'uint32_t', count)}[{{}}] % {nodes} + {base}"
+    with (
+        source.block(source.entry),
+        walkers(source, count, steps, {"node": root, "value": ""}) as state,
+    ):
         _, _, node, value = state
         operator = source.random.choice("^^^+-")
         source.line(f"{value} = {mix}({value} {operator} {table}[{node}]);")
@@ -123,7 +126,10 @@ def binary_search(source: Source) -> None:
     entries = (1 << levels) - source.random.randint(0, 1)
     table, count = add_table(source, entries), lane_count(source, levels)
     keys, test = source.add_field("key", "uint32_t", count), source.random.choice(["<", "<=", ">"])
-    with source.block(KERNEL), walkers(source, count, levels, {"node": "0"}) as (w, level, node):
+    with (
+        source.block(source.entry),
+        walkers(source, count, levels, {"node": "0"}) as (w, level, node),
+    ):
         stride = f"({1 << levels - 1} >> {level})"
         goes_up = f"{table}[{node} + {stride} - 1] {test} {keys}[{w}]"
         forms = [
@@ -142,13 +148,15 @@ def decision_tree(source: Source) -> None:
         "sample", source.random.choice(["uint32_t", "int32_t"]), count, features
     )
     if source.chance(0.4):
-        source.types.append("struct split { uint32_t feature, threshold; };")
-        splits = source.add_field("split", "struct split", nodes)
+        splits = source.add_field("split", "struct { uint32_t feature, threshold; }", nodes)
         feature, threshold = splits + "[{}].feature", splits + "[{}].threshold"
     else:
         feature, threshold = (add_table(source, nodes) + "[{}]" for _ in range(2))
     start = {"node": str(base), "score": "0"}
-    with source.block(KERNEL), walkers(source, count, depth, start) as (w, level, node, score):
+    with (
+        source.block(source.entry),
+        walkers(source, count, depth, start) as (w, level, node, score),
+    ):
         chosen = level if source.chance(0.5) else f"(uint32_t){feature.format(node)}"
         bit = f"({samples}[{w}][{chosen} % {features}] > {threshold.format(node)})"
         descend(source, node, bit, base)
@@ -163,7 +171,10 @@ def trie(source: Source) -> None:
     size = states << bits if is_linked else sum(1 << bits * level for level in range(levels + 1))
     table, keys = add_table(source, size), source.add_field("key", "uint32_t", count)
     start = {"node": "0", "best": "0"}
-    with source.block(KERNEL), walkers(source, count, levels, start) as (w, level, node, best):
+    with (
+        source.block(source.entry),
+        walkers(source, count, levels, start) as (w, level, node, best),
+    ):
         digit = f"({keys}[{w}] >> {bits} * {level} & {(1 << bits) - 1})"
         if is_linked:
             source.line(f"{node} = (uint32_t){table}[{node} * {1 << bits} + {digit}] % {states};")
@@ -179,7 +190,7 @@ def window_filter(source: Source) -> None:
     samples = source.add_field("in", kind, count * stride + taps - 1)
     results = samples if source.chance(0.2) else source.add_field("out", kind, count)
     weights, term = add_table(source, taps), source.random.choice(["+=", "+=", "^=", "-="])
-    with source.block(KERNEL), source.loop("i", count) as i:
+    with source.block(source.entry), source.loop("i", count) as i:
         source.line(f"uint32_t sum = {source.random.choice(['0', f'{results}[{i}]'])};")
         with source.loop("k", taps) as k:
             weight = source.random.choice([f"{weights}[{k}]", f"{weights}[{k}]", f"({k} + 1)", "1"])
@@ -195,7 +206,7 @@ def reduction(source: Source) -> None:
     bins = source.add_field("bins", "uint32_t", 16)
     forms = ["total += {0};", "total ^= {0};", "total |= {0};", "total = total * 31 + {0};"]
     forms += ["if ({0} > total) total = {0};", "total += {0} < 1000;", bins + "[{0} & 15]++;"]
-    with source.block(KERNEL), source.loop("row", rows) as row:
+    with source.block(source.entry), source.loop("row", rows) as row:
         source.line(f"{kind} total = {source.random.choice(['0', f'{totals}[{row}]'])};")
         with source.loop("i", count) as i:
             term = source.random.choice(["{0}", "{0} * {1}", mix + "({0})", "({0} ^ {1})"])
@@ -211,7 +222,7 @@ def lanewise(source: Source) -> None:
     table = Array(add_table(source, size) + "[{}]", "uint32_t", size)
     kinds = ["uint32_t"] * 3 + [code.type()]
     arrays = [source.add_field("lane", source.random.choice(kinds), count + 2) for _ in range(4)]
-    with source.block(KERNEL), source.loop("i", count) as i:
+    with source.block(source.entry), source.loop("i", count) as i:
         places = [f"{array}[{i} + {source.random.choice([0, 0, 0, 1, 2])}]" for array in arrays * 2]
         code.scope = Scope([*places], [i], [table], [mix + "({})"])
         for _ in range(source.random.randint(1, 5)):
@@ -224,6 +235,52 @@ def lanewise(source: Source) -> None:
         source.line(f"{places[0]} += {code.value(2)};")
 
 
+def local_table(source: Source) -> None:
+    """Local arrays that are too large for selects, and so borrow words of memory."""
+    count, size = source.random.randint(4, 40), source.random.choice([17, 20, 32, 48])
+    keys, results = add_table(source, count), source.add_field("out", "uint32_t", count)
+    source.add_field("spare", "uint32_t", source.random.choice([1, size, 3 * size]))
+    with source.block(source.entry):
+        names = [source.name("local") for _ in range(source.random.randint(1, 2))]
+        for name in names:
+            source.line(f"uint32_t {name}[{size}] = {{1, {keys}[0]}};")
+            with source.loop("i", count) as i:
+                operator = source.random.choice(["=", "+=", "^="])
+                source.line(f"{name}[(uint32_t){keys}[{i}] % {size}] {operator} {results}[{i}];")
+        with source.loop("i", count) as i:
+            for name in names:
+                source.line(f"{results}[{i}] += {name}[({results}[{i}] ^ {i}) % {size}];")
+
+
+def disturb(source: Source) -> None:
+    """Stores to, and loads from, an array that the stages work on."""
+    (to, to_count), (name, count) = source.random.choices(source.rows, k=2)
+    value = f"(uint32_t){name}[{source.random.randrange(count)}]"
+    # The optimiser finds the last of these to be constant only after it has ordered memory.
+    indices = [
+        value,
+        str(source.random.randrange(999)),
+        f"({value} * 3 + 5 - {value} * 2 - {value})",
+    ]
+    index = source.random.choice(indices)
+    source.line(f"{to}[{index} % {to_count}] += {name}[{source.random.choice(indices)} % {count}];")
+
+
+def pipeline(source: Source) -> None:
+    """Several shapes in turn over shared arrays, so that memory has many versions."""
+    stages = [source.name("stage") for _ in range(source.random.randint(1, 3))]
+    source.add_field("row", "uint32_t", source.random.randint(1, 300))
+    source.most_lane_steps //= len(stages)
+    for stage in stages:
+        source.entry = f"static void {stage}(struct memory *m)"
+        source.random.choice([*SHAPES, tree_walk, local_table])(source)
+    with source.block(KERNEL):
+        for call in [*(f"{stage}(m);" for stage in stages), ""]:
+            while source.chance(0.5):
+                disturb(source)
+            source.line(call)
+
+
 SHAPES: list[Callable[[Source], None]] = [
     tree_walk,
     binary_search,
@@ -232,4 +289,5 @@ SHAPES: list[Callable[[Source], None]] = [
     window_filter,
     reduction,
     lanewise,
+    local_table,
 ]

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 HEADERS = "#include <stdint.h>\n#include <stdlib.h>\n#include <string.h>\n"
+KERNEL = "void kernel(struct memory *m)"
 
 
 @dataclass
@@ -20,6 +21,9 @@ class Source:
     types: list[str] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)  # the declaration of each name
     lines: list[str] = field(default_factory=list)
+    rows: list[tuple[str, int]] = field(default_factory=list)  # plain arrays, and their lengths
+    entry: str = KERNEL  # the header of the function that a shape is to define
+    most_lane_steps: int = 3000
     depth: int = 0
     name_count: int = 0
 
@@ -34,6 +38,8 @@ class Source:
         """Adds a member to the memory, and returns the expression for it."""
         name = self.name(stem)
         self.fields[name] = f"{element} {name}{''.join(f'[{count}]' for count in counts)};"
+        if len(counts) == 1 and element.endswith("_t"):
+            self.rows.append((f"m->{name}", counts[0]))
         return f"m->{name}"
 
     def line(self, text: str) -> None:

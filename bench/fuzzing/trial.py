@@ -13,11 +13,11 @@ from random import Random
 
 from .general import general_kernel
 from .host import HostKernel, from_bytes, to_bytes
-from .shapes import SHAPES, tree_walk
+from .shapes import SHAPES, pipeline, tree_walk
 from .source import Source
 
-INTERPRETED_INPUTS = 28
-SIMULATED_INPUTS = 4
+INTERPRETED_INPUTS = 21
+SIMULATED_INPUTS = 3
 MOST_SECONDS = 300
 SETTINGS = {
     "load": [1, 3, 4],
@@ -57,18 +57,22 @@ class Failure:
 def draw_trial(seed: int, passes: Sequence[str] = ()) -> Trial:
     random = Random(seed)
     source = Source(random)
-    shape = general_kernel if source.chance(0.4) else random.choice([*SHAPES, *[tree_walk] * 3])
+    shape = (
+        general_kernel
+        if source.chance(0.33)
+        else random.choice([*SHAPES, *[tree_walk, pipeline] * 3])
+    )
     shape(source)
     text, names = source.text(), list(source.fields)
     outputs = random.sample(names, random.randint(1, len(names))) if source.chance(0.5) else []
     if shape is not general_kernel and source.chance(0.4):
-        outputs = [name for name in names if not name.startswith(("table", "node"))]
+        outputs = [name for name in names if not name.startswith(("table", "node", "spare"))]
     machine = ["--machine", "dsp"] if source.chance(0.2) else []
     while source.chance(0.35):
         figure = random.choice([*SETTINGS, "scratch", "lanes"])
         if not any(option.startswith(figure) for option in machine):
             machine += ["--set", f"{figure}={random.choice(SETTINGS[figure])}"]
-    options = ["--effort", random.choice(["0", "0", "0", "0.02", "0.05"])]
+    options = ["--effort", random.choice(["0", "0", "0.02"])]
     while passes and source.chance(0.2):
         options += ["--disable", random.choice(passes)]
     return Trial(seed, shape.__name__, text, tuple(outputs), tuple(machine), tuple(options))
