@@ -43,8 +43,8 @@ typedef struct makespan_triage_options {
     const makespan_control *control;
     double measured_seconds, measured_mfu;
     int64_t devices, batch; /* the batch is that of all devices together */
+    const char *dtype;      /* such as "bf16" or "fp8" */
     makespan_sweep sweep;
-    const char *dtype; /* such as "bf16" or "fp8" */
 
     /* For a model config. */
     makespan_phase phase;
@@ -68,9 +68,8 @@ typedef struct makespan_triage_options {
 
 /* `path` is a model config or its folder, a workload sheet, an ONNX model, a profiler trace or a
  * folder of them, or a saved profile report. `options` may be NULL. */
-MAKESPAN_API makespan_verdict *makespan_triage(const char *path,
-                                               const makespan_triage_options *options,
-                                               makespan_error *error);
+MAKESPAN_API makespan_verdict *
+makespan_triage(const char *path, const makespan_triage_options *options, makespan_error *error);
 
 typedef struct makespan_calibration {
     const char *output; /* NULL for the file that "this-computer" names */

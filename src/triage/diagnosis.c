@@ -163,13 +163,12 @@ void triage_present_measured(const struct diagnosis *diagnosis, double bound, do
     verdict_set_number(inquiry->verdict, "measured.share_of_ceiling", bound / seconds);
     verdict_set_number(inquiry->verdict, "measured.times_predicted", seconds / expected);
     verdict_set_text(inquiry->verdict, "measured.judgement", judgement);
-    bool is_usual = seconds >= bound && seconds <= expected * USUAL_ERROR;
-    verdict_finding(
-        inquiry->verdict, is_usual ? SEVERITY_ADVICE : SEVERITY_WARNING, "measured", NOWHERE, NULL,
-        "your %s (MFU %s) reaches %s of the ceiling, and takes %s times the "
-        "prediction. %s",
+    const char *message = arena_format(
+        inquiry->arena,
+        "Your %s (MFU %s) reaches %s of the ceiling, and takes %s times the prediction. %s",
         SHOW(inquiry, seconds, SECONDS), SHOW(inquiry, triage_mfu(diagnosis, seconds), FRACTION),
         SHOW(inquiry, bound / seconds, FRACTION), SHOW(inquiry, seconds / expected, COUNT), advice);
+    triage_extend_headline(inquiry, message);
 }
 
 static bool default_matters(const char *key, const struct estimate *estimate)

@@ -29,6 +29,9 @@ bool triage_choose_hardware(struct inquiry *inquiry, const char *name, const cha
 /* A path that the input names, taken from the input's own folder. */
 const char *triage_path_beside(const struct inquiry *inquiry, const char *path);
 
+/* Adds a sentence, for an answer that the user asked for by an option. */
+void triage_extend_headline(struct inquiry *inquiry, const char *sentence);
+
 bool triage_config(struct inquiry *inquiry, const struct document *document);
 bool triage_is_sheet(const struct node *root);
 bool triage_sheet(struct inquiry *inquiry, const struct document *document);

@@ -44,6 +44,13 @@ const char *triage_path_beside(const struct inquiry *inquiry, const char *path)
     return arena_format(inquiry->arena, "%.*s%s", folder, inquiry->path, path);
 }
 
+void triage_extend_headline(struct inquiry *inquiry, const char *sentence)
+{
+    const char *headline = makespan_verdict_text(inquiry->verdict, "headline");
+    verdict_headline(inquiry->verdict, "%s",
+                     arena_format(inquiry->arena, "%s %s", headline ? headline : "", sentence));
+}
+
 static bool check_ranges(const makespan_triage_options *options, makespan_error *error)
 {
     const int64_t counts[] = {

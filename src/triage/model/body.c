@@ -175,6 +175,22 @@ bool triage_config_read_body(struct config *config, const char *head, struct mod
                                      : read_decoder(config, head, model);
 }
 
+/* From Qwen3 on, there are learned positions, a patch bias, and more mergers at inner layers. */
+static double qwen_ends(struct config *tower, double hidden, double text_hidden)
+{
+    enum { USUAL_INNER_MERGERS = 3 };
+    double merged = hidden * pow(triage_config_size(tower, "spatial_merge_size"), 2);
+    double merger = linear(merged, merged) + linear(merged, text_hidden);
+    double ends = patch_numbers(tower) * triage_config_size(tower, "temporal_patch_size") * hidden +
+                  norm(tower, hidden) + merger;
+    double positions = triage_config_count(tower, "num_position_embeddings", 0);
+    const struct node *inner = triage_config_find(tower, "deepstack_visual_indexes");
+    if (positions == 0)
+        return ends;
+    return ends + (positions + 1) * hidden +
+           (inner ? inner->count : USUAL_INNER_MERGERS) * (merger + norm(tower, merged));
+}
+
 /* The patch embedding, the outer norms, and any pooling or merging of the tower's own. */
 static double tower_ends(struct config *tower, const struct stack *stack, double text_hidden)
 {
@@ -189,12 +205,12 @@ static double tower_ends(struct config *tower, const struct stack *stack, double
         return ends + (patch_count(tower) + 1) * hidden +
                triage_config_flag(tower, "vision_use_head") * pooling;
     }
-    if (text_equal(kind, "qwen")) {
-        double merged = hidden * pow(triage_config_size(tower, "spatial_merge_size"), 2);
-        return patches * triage_config_size(tower, "temporal_patch_size") + norm(tower, hidden) +
-               linear(merged, merged) + linear(merged, text_hidden);
-    }
-    return ends;
+    if (text_equal(kind, "llama4"))
+        return ends + (patch_count(tower) + 2) * hidden + norm(tower, hidden) +
+               stack->mlp_width * triage_config_size(tower, "projector_input_dim") +
+               pow(triage_config_size(tower, "projector_output_dim"), 2) +
+               triage_config_size(tower, "vision_output_dim") * text_hidden;
+    return text_equal(kind, "qwen") ? qwen_ends(tower, hidden, text_hidden) : ends;
 }
 
 static double projector(struct config *outer, double vision, double text)

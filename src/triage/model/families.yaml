@@ -18,6 +18,21 @@ llama: &llama
   defaults: {vocab_size: 32000, hidden_size: 4096, intermediate_size: 11008, num_hidden_layers: 32,
              num_attention_heads: 32, tie_word_embeddings: false}
 
+llama4_text:
+  <<: *llama
+  classes: [Llama4, Llama4Text]
+  mlp_bias: false
+  windows: pattern
+  chunked_attention: true
+  aliases: {num_experts: [num_local_experts], moe_intermediate_size: [intermediate_size],
+            intermediate_size: [intermediate_size_mlp], sliding_window: [attention_chunk_size],
+            decoder_sparse_step: [interleave_moe_layer_step],
+            sliding_window_pattern: [no_rope_layer_interval]}
+  defaults: {vocab_size: 202048, hidden_size: 5120, intermediate_size: 16384, num_hidden_layers: 48,
+             num_attention_heads: 40, num_key_value_heads: 8, head_dim: 128, num_experts: 16,
+             num_experts_per_tok: 1, moe_intermediate_size: 8192, n_shared_experts: 1,
+             sliding_window: 8192, sliding_window_pattern: 4, tie_word_embeddings: false}
+
 mistral: &mistral
   classes: [Mistral, Ministral]
   gated: true
@@ -308,8 +323,19 @@ qwen2_5_vl_vision:
   gated: true
   norm_bias: false
   defaults: {<<: *qwen_vision_defaults, intermediate_size: 3420}
+qwen3_vl_vision:
+  <<: *qwen2_vl_vision
+  defaults: {<<: *qwen_vision_defaults, hidden_size: 1152, intermediate_size: 4304, patch_size: 16,
+             num_hidden_layers: 27, num_position_embeddings: 2304}
+llama4_vision_model:
+  <<: *siglip
+  tower: llama4
+  defaults: {<<: *vit_defaults, intermediate_size: 5632, num_hidden_layers: 34, image_size: 448,
+             num_attention_heads: 16, patch_size: 14, vision_output_dim: 7680,
+             projector_input_dim: 4096, projector_output_dim: 4096}
 
 # A wrapper's `text` and `vision` are the families of its parts, where they do not name their own.
+# With `fixed_parts` they are always these, and the text model's keys may be at the top.
 
 gemma3:
   {kind: wrapper, classes: [Gemma3], text: gemma3_text, vision: siglip_vision_model, projector: gemma}
@@ -325,3 +351,8 @@ qwen2_vl:
   {kind: wrapper, classes: [Qwen2VL], text: qwen2, vision: qwen2_vl_vision, fixed_parts: true}
 qwen2_5_vl:
   {kind: wrapper, classes: [Qwen2_5_VL], text: qwen2, vision: qwen2_5_vl_vision, fixed_parts: true}
+qwen3_vl:
+  {kind: wrapper, classes: [Qwen3VL], text: qwen3, vision: qwen3_vl_vision, fixed_parts: true}
+qwen3_vl_moe:
+  {kind: wrapper, classes: [Qwen3VLMoe], text: qwen3_moe, vision: qwen3_vl_vision, fixed_parts: true}
+llama4: {kind: wrapper, classes: [Llama4], text: llama4_text, vision: llama4_vision_model}

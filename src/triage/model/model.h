@@ -15,6 +15,7 @@ struct stack {
     double latent, query_latent, rotary;
     double mlp_width;
     double expert_layers, experts, chosen_experts, expert_width, shared_width;
+    bool chunked;        /* a window starts afresh every `window` tokens, and does not slide */
     bool gated;          /* three matrices in an MLP, not two */
     bool causal;         /* and so it keeps a KV cache */
     bool reads_encoder;  /* through a second attention in each layer */

@@ -90,9 +90,11 @@ static bool read_wrapper(const struct reader *reader, struct config *outer, cons
     const struct node *vision = node_get(outer->node, "vision_config");
     if (!text && node_get(outer->family, "fixed_parts"))
         text = outer->node;
-    if ((!text && !document_require(reader->document, outer->node, "text_config")) ||
-        !document_require(reader->document, outer->node, "vision_config") ||
-        !document_mapping(reader->document, text) || !document_mapping(reader->document, vision))
+    if (!text || !vision)
+        return document_fail(reader->document, outer->node,
+                             "a %s model cannot be counted without its '%s'", outer->family->key,
+                             text ? "vision_config" : "text_config");
+    if (!document_mapping(reader->document, text) || !document_mapping(reader->document, vision))
         return false;
     struct config body =
         open_config(reader, text, part_family(reader, outer, text, "text"), outer->node);

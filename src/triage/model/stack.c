@@ -84,7 +84,9 @@ static double count_listed_windows(struct config *config, const struct node *lis
         triage_config_refuse(config, list, "'layer_types' must list all %.0f layers", layers);
     for (size_t i = 0; !config->failed && i < (size_t)layers; i++) {
         const char *type = list->items[i].kind == NODE_TEXT ? list->items[i].text : "?";
-        if (text_equal(type, "sliding_attention"))
+        if (text_equal(type, triage_config_trait(config, "chunked_attention")
+                                 ? "chunked_attention"
+                                 : "sliding_attention"))
             count++;
         else if (!text_equal(type, "full_attention"))
             triage_config_refuse(config, &list->items[i], "layers of type '%s' are not known",
@@ -97,8 +99,8 @@ static void read_windows(struct config *config, struct stack *stack)
 {
     const char *rule = triage_config_trait_text(config, "windows");
     const struct node *list = triage_config_find(config, "layer_types");
-    bool is_listed = list && list->kind != NODE_NULL;
-    if (is_listed)
+    bool has_list = list && list->kind != NODE_NULL;
+    if (has_list)
         stack->window_layers = count_listed_windows(config, list, stack->layers);
     if (!*rule ||
         (text_equal(rule, "switched") && !triage_config_flag(config, "use_sliding_window")))
@@ -107,7 +109,7 @@ static void read_windows(struct config *config, struct stack *stack)
         stack->window = triage_config_count(config, "sliding_window", 0);
     if (stack->window == 0)
         stack->window_layers = 0;
-    else if (is_listed)
+    else if (has_list)
         return;
     else if (text_equal(rule, "pattern"))
         stack->window_layers =
@@ -120,7 +122,7 @@ static void read_windows(struct config *config, struct stack *stack)
         stack->window_layers = stack->layers;
 }
 
-static bool is_listed_dense(const struct node *list, int layer)
+static bool is_listed(const struct node *list, int layer)
 {
     node_each(item, list)
         if (item->kind == NODE_NUMBER && strtod(item->text, NULL) == layer)
@@ -148,9 +150,12 @@ static void read_experts(struct config *config, struct stack *stack)
     double period = triage_config_count(config, "moe_layer_freq", 1);
     double step = triage_config_count(config, "decoder_sparse_step", 1);
     const struct node *dense = triage_config_find(config, "mlp_only_layers");
+    const struct node *sparse = triage_config_find(config, "moe_layers");
     for (int layer = 0; !config->failed && layer < stack->layers; layer++)
-        stack->expert_layers += layer >= first && fmod(layer, period) == 0 &&
-                                fmod(layer + 1, step) == 0 && !is_listed_dense(dense, layer);
+        stack->expert_layers += sparse && sparse->kind == NODE_LIST
+                                    ? is_listed(sparse, layer)
+                                    : layer >= first && fmod(layer, period) == 0 &&
+                                          fmod(layer + 1, step) == 0 && !is_listed(dense, layer);
 }
 
 static double norms_in_layer(struct config *config, const struct stack *stack)
@@ -212,5 +217,6 @@ void triage_config_read_stack(struct config *config, struct stack *stack)
         stack->mlp_width = floor(stack->mlp_width / 2);
     read_heads(config, stack);
     read_windows(config, stack);
+    stack->chunked = triage_config_trait(config, "chunked_attention");
     read_experts(config, stack);
 }

@@ -7,7 +7,6 @@
 #include "graph/graph.h"
 #include "triage/trace/trace.h"
 
-#include <assert.h>
 #include <math.h>
 
 /* In nanoseconds. A launch that was not waited for is taken to need this long. */
@@ -140,7 +139,6 @@ static int64_t ready_time(const struct trace *trace, const struct path_node *nod
 {
     if (node->from[edge] == NO_INDEX)
         return INT64_MIN;
-    assert(trace->nodes.items);
     const struct path_node *from = &trace->nodes.items[node->from[edge]];
     bool is_launch = edge == FROM_HOST && node->role == ROLE_ACTIVITY;
     int64_t ready = from->time + (is_launch ? USUAL_LAUNCH : duration_of(trace, from));
@@ -259,16 +257,16 @@ static void account_path(struct trace *trace, struct graph_path path)
 {
     for (size_t i = 0; i < path.count; i++) {
         const struct path_node *node = &trace->nodes.items[path.tasks[i]];
-        const struct path_node *next =
-            i + 1 < path.count ? &trace->nodes.items[path.tasks[i + 1]] : NULL;
-        int64_t own = next ? own_time(trace, node, next) : duration_of(trace, node);
+        bool goes_on = i + 1 < path.count;
+        const struct path_node *next = &trace->nodes.items[path.tasks[i + goes_on]];
+        int64_t own = goes_on ? own_time(trace, node, next) : duration_of(trace, node);
         if (node->role == ROLE_ACTIVITY) {
             struct activity *activity = &trace->activities.items[node->index];
             activity->is_critical = true;
             trace->on_path[activity->kind] += (double)own;
             trace->names.items[activity->name].critical += (double)own;
         }
-        if (next)
+        if (goes_on)
             trace->on_path[delay_kind(next, node->role == ROLE_ACTIVITY ? FROM_WAIT : FROM_HOST)] +=
                 (double)(next->time - node->time - own);
     }

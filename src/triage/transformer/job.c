@@ -114,6 +114,11 @@ static const char *text_or(struct resolver *resolver, const char *name, const ch
     return given ? given : otherwise;
 }
 
+static bool has_objective(const makespan_triage_options *options)
+{
+    return options->slo_first_token > 0 || options->slo_per_token > 0;
+}
+
 static bool check_phase(const struct resolver *resolver)
 {
     const makespan_triage_options *options = resolver->options;
@@ -137,9 +142,10 @@ static bool check_phase(const struct resolver *resolver)
              (options->restart_seconds > 0 && options->failure_rate == 0),
          "goodput needs both --failure-rate and --checkpoint"},
         {has_rate && !serves, "--rate needs --phase serve"},
-        {!has_rate && (options->slo_first_token > 0 || options->slo_per_token > 0 ||
-                       options->sequence.most || options->generate.most),
+        {!has_rate && (has_objective(options) || options->sequence.most || options->generate.most),
          "--slo and ranges of lengths need --rate"},
+        {has_objective(options) && (options->devices || options->data_parallel || options->plan),
+         "--slo chooses the devices and their layout, so leave out --devices, --dp and --plan"},
         {options->generate.least && !serves && !job->model->encoder.layers,
          "--generate needs --phase serve"},
         {job->model->image_tokens && options->sequence.least,
@@ -254,7 +260,9 @@ static bool resolve_layout(struct resolver *resolver)
     double least_data = options->data_parallel
                             ? options->data_parallel
                             : ceil(layout->expert / layout->tensor / layout->context);
-    double devices = given_or(resolver, "devices", options->devices, replica * least_data);
+    double devices = has_objective(options)
+                         ? replica * least_data
+                         : given_or(resolver, "devices", options->devices, replica * least_data);
     layout->data = devices / replica;
     if (layout->data != floor(layout->data) || devices > MOST_DEVICES ||
         (options->data_parallel && layout->data != options->data_parallel))

@@ -28,17 +28,22 @@ struct runner {
     double products, attentions, elementwises, collectives;
 };
 
-/* The keys that a span's queries see, in all. A window of 0 is none. */
-static double causal_pairs(struct span span, double window)
+/* The keys that the first `tokens` queries of a sequence see, in all. A window of 0 is none. */
+static double pairs_up_to(const struct stack *stack, double tokens, double window)
 {
-    double growing = window ? fmin(span.tokens, fmax(0, window - span.past)) : span.tokens;
-    return span.sequences *
-           (growing * (span.past + (growing + 1) / 2) + (span.tokens - growing) * window);
+    if (window == 0 || tokens <= window)
+        return tokens * (tokens + 1) / 2;
+    double first = window * (window + 1) / 2, rest = fmod(tokens, window);
+    return stack->chunked ? floor(tokens / window) * first + rest * (rest + 1) / 2
+                          : first + (tokens - window) * window;
 }
 
 static double pairs(const struct stack *stack, struct span span, double window)
 {
-    return stack->causal ? causal_pairs(span, window) : span.sequences * span.tokens * span.tokens;
+    if (!stack->causal)
+        return span.sequences * span.tokens * span.tokens;
+    return span.sequences * (pairs_up_to(stack, span.past + span.tokens, window) -
+                             pairs_up_to(stack, span.past, window));
 }
 
 static double pass_tokens(struct pass pass)
@@ -134,7 +139,7 @@ static void run_self_attention(const struct runner *runner, double window, doubl
     /* Separate kernels compute the masked scores too. */
     double scores = runner->job->unfused_attention ? tokens * prompts.tokens
                                                    : pairs(runner->stack, prompts, window);
-    double context = causal_pairs(steps, window);
+    double context = pairs(runner->stack, steps, window);
     run_scores(runner, tokens, scores, 0, tokens, layers);
     run_scores(runner, steps.sequences, context, context, 0, layers);
 }
@@ -334,9 +339,9 @@ void triage_run_pass(const struct job *job, struct pass pass, struct estimate *e
 
 static void add_stack_flops(const struct stack *stack, struct pass pass, struct pass_flops *flops)
 {
-    double full = pairs(stack, pass.prompts, 0) + causal_pairs(pass.steps, 0);
+    double full = pairs(stack, pass.prompts, 0) + pairs(stack, pass.steps, 0);
     double windowed =
-        pairs(stack, pass.prompts, stack->window) + causal_pairs(pass.steps, stack->window);
+        pairs(stack, pass.prompts, stack->window) + pairs(stack, pass.steps, stack->window);
     flops->products += 2 * triage_active_weights(stack) * pass_tokens(pass);
     flops->attention +=
         2 * stack->heads * (stack->key_size + stack->value_size) *

@@ -160,29 +160,27 @@ static void sweep_devices(const struct job *job, const struct diagnosis *diagnos
                    "the sweep keeps the batch, and plans each size anew");
 }
 
-static void choose_layout(struct inquiry *inquiry, struct job *job)
+/* Gives what to say of a search, or NULL where none was asked for. */
+static const char *choose_layout(struct inquiry *inquiry, struct job *job)
 {
     const makespan_triage_options *options = inquiry->options;
     if (options->slo_first_token > 0 || options->slo_per_token > 0) {
         bool is_met = triage_job_size_for_slo(inquiry, job);
         verdict_set_number(inquiry->verdict, "fewest_devices",
                            is_met ? triage_job_devices(job) : NAN);
-        if (!is_met)
-            verdict_set_status(inquiry->verdict, MAKESPAN_FAULT);
-        verdict_finding(inquiry->verdict, is_met ? SEVERITY_ADVICE : SEVERITY_ERROR, "slo", NOWHERE,
-                        NULL,
-                        is_met ? "the fewest devices that meet the objective: %s"
-                               : "no number of devices meets the objective; below is %s",
-                        triage_layout_text(inquiry->arena, job));
-    } else if (options->plan &&
-               triage_job_plan(job, inquiry->hardware, triage_job_devices(job), true)) {
-        verdict_finding(inquiry->verdict, SEVERITY_ADVICE, "plan", NOWHERE, NULL,
-                        "the fastest layout that fits: %s",
-                        triage_layout_text(inquiry->arena, job));
-    } else if (options->plan) {
-        verdict_finding(inquiry->verdict, SEVERITY_WARNING, "plan", NOWHERE, NULL,
-                        "no layout on these devices both fits and gives each of them work");
+        if (is_met)
+            return arena_format(inquiry->arena,
+                                "These are the fewest devices that meet the objective: %s.",
+                                triage_layout_text(inquiry->arena, job));
+        verdict_set_status(inquiry->verdict, MAKESPAN_FAULT);
+        return "No number of devices meets the objective.";
     }
+    if (!options->plan)
+        return NULL;
+    if (!triage_job_plan(job, inquiry->hardware, triage_job_devices(job), true))
+        return "No layout on these devices both fits and gives each of them work.";
+    return arena_format(inquiry->arena, "This is the fastest layout that fits: %s.",
+                        triage_layout_text(inquiry->arena, job));
 }
 
 bool triage_config(struct inquiry *inquiry, const struct document *document)
@@ -194,7 +192,7 @@ bool triage_config(struct inquiry *inquiry, const struct document *document)
         !triage_model_read(inquiry, document, document->root, &model) ||
         !triage_job_create(inquiry, &model, options, &job))
         return false;
-    choose_layout(inquiry, &job);
+    const char *choice = choose_layout(inquiry, &job);
     const char *fault = triage_layout_fault(&job);
     if (fault)
         return fail(inquiry->error, "%s", fault);
@@ -205,6 +203,8 @@ bool triage_config(struct inquiry *inquiry, const struct document *document)
     if (options->sweep)
         (options->sweep == MAKESPAN_SWEEP_BATCH ? sweep_batch : sweep_devices)(&job, &diagnosis);
     triage_present(&diagnosis);
+    if (choice)
+        triage_extend_headline(inquiry, choice);
     if (!triage_fits(&diagnosis.estimate))
         triage_job_remedies(inquiry, &job);
     if (options->failure_rate > 0)

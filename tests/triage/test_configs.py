@@ -1,0 +1,146 @@
+"""Reading model configs: exact counts, and the mistakes that other estimators have made."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import SANITIZED, refusal
+from triage.samples import DEEPSEEK_V3, GEMMA_1B, LLAMA_8B, MIB, MIXTRAL, assumed, decoder, part
+
+COUNTS = (Path(__file__).parent / "counts.tsv").read_text().splitlines()[1:]
+
+
+@pytest.mark.parametrize("line", COUNTS[:: 3 if SANITIZED else 1])
+def test_counts_equal_those_of_transformers(triage, write, line):
+    count, config = line.split("\t")
+    vast = write("{base: h100-sxm, memory: {capacity: 100 TB}}", "vast.yaml")
+    assert triage(config, f"--hardware {vast}")["parameters"] == int(count)
+
+
+def test_kv_comes_from_kv_heads(triage):
+    report = triage(LLAMA_8B, "--seq 1000 --batch 3")
+    assert report["kv_bytes_per_token"] == 131_072
+    assert report["memory"]["KV cache"] == 3 * 1000 * 131_072
+    assert part(report, "attention")["bytes"] == pytest.approx(3 * 1000 * 131_072, rel=0.01)
+
+
+def test_head_size_is_not_hidden_over_heads(triage):
+    qwen = decoder("qwen3", 36, 2560, 32, 8, 9728, 151936, head_dim=128)
+    assert triage(qwen)["kv_bytes_per_token"] == 147_456
+
+
+def test_latent_attention(triage):
+    report = triage(DEEPSEEK_V3, status=1)
+    assert report["kv_bytes_per_token"] == 70_272
+    assert report["parameters"] == 671_026_419_200
+
+
+def test_windows_bound_the_cache(triage):
+    assert triage(GEMMA_1B, "--seq 32768")["memory"]["KV cache"] == 139 * MIB
+    listed = {**GEMMA_1B, "layer_types": ["full_attention"] * 26}
+    assert triage(listed, "--seq 32768")["memory"]["KV cache"] == 832 * MIB
+
+
+def test_gpt2_names_its_sizes_otherwise(triage):
+    report = triage({"model_type": "gpt2", "n_layer": 36, "n_embd": 1280, "n_head": 20})
+    assert (report["kv_bytes_per_token"], report["parameters"]) == (184_320, 774_030_080)
+
+
+def test_nested_configs_are_read_or_refused(triage, write):
+    tower = {"hidden_size": 64, "num_attention_heads": 4, "num_hidden_layers": 1}
+    nested = {"model_type": "gemma3", "text_config": GEMMA_1B, "vision_config": tower}
+    assert triage(nested)["kv_bytes_per_token"] == 26_624
+    assert "llm_config" in refusal("triage", write({"model_type": "llama", "llm_config": LLAMA_8B}))
+
+
+def test_a_gated_mlp_has_three_matrices(triage):
+    wider = {**LLAMA_8B, "intermediate_size": 14337}
+    assert triage(wider)["parameters"] - triage(LLAMA_8B)["parameters"] == 32 * 3 * 4096
+
+
+def test_flops_count_active_weights_and_no_lookup(triage):
+    report = triage(MIXTRAL, "--seq 1 --weights int8")
+    norms, lookup = 65 * 4096, 32000 * 4096
+    attention = 32 * 4 * 4096
+    assert report["flops"] == 2 * (report["active_parameters"] - norms - lookup) + attention
+    assert report["active_parameters"] == 12_879_925_248
+
+
+def test_the_causal_mask_halves_attention_and_the_convention_is_printed(triage):
+    report = triage(LLAMA_8B, "--phase prefill --seq 4096")
+    assert part(report, "attention")["flops"] == 32 * 4 * 4096 * (4096 * 4097 / 2)
+    assert "unmasked" in assumed(report) and "no table lookup" in assumed(report)
+
+
+@pytest.mark.parametrize("split", ["--ep 8", "--tp 8", "--tp 8 --ep 8", "--tp 2 --ep 4"])
+def test_experts_are_split_across_devices(triage, split):
+    experts = 2 * 32 * 8 * 3 * 4096 * 14336
+    weights = triage(MIXTRAL, f"--devices 8 {split}")["memory"]["weights"]
+    assert experts / 8 < weights < experts / 8 + 3.3e9
+
+
+def test_a_small_batch_reads_only_the_experts_that_it_chose(triage):
+    one, many = (triage(MIXTRAL, f"--weights int8 --seq 8 --batch {n}") for n in (1, 64))
+    expert = 32 * 3 * 4096 * 14336
+    assert part(one, "experts")["bytes"] == pytest.approx(2 * expert, rel=0.01)
+    assert part(many, "experts")["bytes"] == pytest.approx(8 * expert, rel=0.02)
+
+
+def test_absent_keys_take_the_familys_defaults_and_say_so(triage):
+    bare = {key: value for key, value in GEMMA_1B.items() if key != "vocab_size"}
+    report = triage(bare)
+    assert report["parameters"] == 999_885_952 + 64 * 1152
+    assert "vocab_size=262208" in assumed(report) and "tie_word_embeddings=true" in assumed(report)
+
+
+def test_qwen_has_unannounced_biases_and_a_window_that_is_off(triage):
+    qwen = decoder("qwen2", 28, 3584, 28, 4, 18944, 152064, sliding_window=64, max_window_layers=0)
+    report = triage({**qwen, "use_sliding_window": False}, "--seq 1024")
+    assert report["parameters"] == 7_615_616_512
+    assert report["memory"]["KV cache"] == 1024 * 57_344
+    assert triage({**qwen, "use_sliding_window": True})["memory"]["KV cache"] == 64 * 57_344
+
+
+@pytest.mark.parametrize(
+    ("settings", "bits"),
+    [
+        ({"quant_method": "fp8"}, 8),
+        ({"quant_method": "awq", "bits": 4, "group_size": 128}, 4 + 20 / 128),
+        ({"quant_method": "bitsandbytes", "load_in_4bit": True}, 4.25),
+        ({"config_groups": {"a": {"weights": {"num_bits": 8, "type": "int"}}}}, 8),
+    ],
+)
+def test_quantised_checkpoints_still_say_bfloat16(triage, settings, bits):
+    report = triage({**LLAMA_8B, "torch_dtype": "bfloat16", "quantization_config": settings})
+    tables = 2 * 128256 * 4096
+    layers = report["parameters"] - tables
+    assert report["memory"]["weights"] == pytest.approx(layers * bits / 8 + 2 * tables)
+
+
+def test_a_folder_and_a_windows_file_are_read(triage, write):
+    path = write("\ufeff" + json.dumps(LLAMA_8B, indent=1).replace("\n", "\r\n"), "config.json")
+    assert triage(path.parent)["parameters"] == 8_030_261_248
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"model_type": "mamba"}, "mamba"),
+        ({"architectures": ["LlamaForCausalLMEagle3"]}, "LlamaForCausalLMEagle3"),
+        ({"architectures": ["MiMoForCausalLM"]}, "MiMoForCausalLM"),
+        ({"layer_types": ["linear_attention"] * 32}, "linear_attention"),
+        ({"quantization_config": {"quant_method": "aqlm"}}, "aqlm"),
+        ({"hidden_size": "wide"}, "hidden_size"),
+        ({"num_attention_heads": 0}, "num_attention_heads"),
+        ({"num_key_value_heads": 64}, "KV heads"),
+    ],
+)
+def test_what_is_not_known_is_refused_by_name(write, changes, named):
+    assert named in refusal("triage", write({**LLAMA_8B, **changes}))
+
+
+def test_chunked_attention_starts_afresh(triage):
+    chunked = decoder("llama4_text", 4, 256, 4, 4, 64, 99, attention_chunk_size=100, head_dim=64)
+    attention = part(triage(chunked, "--phase prefill --seq 250"), "attention")
+    seen = sum(3 * (token % 100 + 1) + token + 1 for token in range(250))
+    assert attention["flops"] == 4 * 256 * seen
