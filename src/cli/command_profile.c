@@ -7,6 +7,7 @@
 #include <makespan/profile.h>
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #define RANK_REPORT "makespan-profile.json"
@@ -105,6 +106,13 @@ static makespan_status emit_rank(struct invocation *call, int rank, makespan_ver
     return status;
 }
 
+/* mpirun and batch systems end a job with SIGTERM, which should cost no report. */
+static void take_as_interrupt(int signal_number)
+{
+    (void)signal_number;
+    raise(SIGINT);
+}
+
 static makespan_status run(struct invocation *call, makespan_error *error)
 {
     makespan_profile_options options = {
@@ -125,6 +133,10 @@ static makespan_status run(struct invocation *call, makespan_error *error)
         return error->status;
     read_rank(&options);
     catch_interrupts();
+    sigaction(
+        SIGTERM,
+        &(struct sigaction){.sa_handler = take_as_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
+        NULL);
     makespan_verdict *verdict = makespan_profile(call->operands, &options, call->control, error);
     return options.rank_count > 1 ? emit_rank(call, options.rank, verdict, error)
                                   : emit_verdict_on(stderr, call, verdict, error);
@@ -132,7 +144,7 @@ static makespan_status run(struct invocation *call, makespan_error *error)
 
 const struct command command_profile = {
     .name = "profile",
-    .summary = "find how memory latency limits a Linux binary, by function and line",
+    .summary = "Find how memory latency limits a Linux binary, by function and line",
     .operands = "-- PROGRAM [ARGUMENT...]",
     .least_operands = 1,
     .most_operands = SIZE_MAX,

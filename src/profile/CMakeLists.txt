@@ -1,4 +1,13 @@
 option(MAKESPAN_WITH_PROFILE "Build `profile`, which needs libdw and Zydis" ON)
+
+# Never built: this only tells clang-tidy how to read what no other target compiles.
+if(MAKESPAN_TESTS)
+  file(GLOB subjects CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/profiled/*.c
+       ${PROJECT_SOURCE_DIR}/examples/profile/*.c)
+  add_library(makespan-profile-linted OBJECT EXCLUDE_FROM_ALL absent/profile.c ${subjects})
+  target_include_directories(makespan-profile-linted PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+endif()
+
 if(NOT MAKESPAN_WITH_PROFILE)
   target_sources(makespan PRIVATE absent/profile.c)
   return()

@@ -110,7 +110,7 @@ static bool decode_access(const struct vector *vector, struct instruction *out)
         use_group(&access->sources, word.rs2, encoded_group);
     else if (addressing == STRIDED)
         riscv_use(&access->sources, word.rs2);
-    if (form == FAULT_ONLY_FIRST)
+    if (is_load && form == FAULT_ONLY_FIRST)
         riscv_use(&access->targets, RISCV_VECTOR_LENGTH);
     /* Old elements are merged in after the load, which waits only for its address. */
     if (is_load && vector->keeps_old_elements && form != WHOLE_REGISTERS && form != MASK) {

@@ -95,14 +95,15 @@ static bool misses(const struct cache *cache, const struct access *access)
 }
 
 /* A pointer chase shows as an address that has come through more loads each time. Loads that stay
- * at one address, such as those of a counter kept in memory, are not counted. */
+ * at one address, such as those of a counter kept in memory, are not counted. Others start
+ * from their address alone, since how an array was filled says nothing of how it is read. */
 ALWAYS_INLINE graph_reach follow_chain(struct site *site, graph_reach address, graph_reach reach)
 {
     uint32_t chain = address[REACH_DEPTH] & CHAIN_MASK;
     site->chased += chain > site->last_chain;
     site->last_chain = chain;
     const graph_reach mask = {0, CHAIN_MASK};
-    return (reach & ~mask) | ((reach + 1) & mask);
+    return (reach & ~mask) | ((address + 1) & mask);
 }
 
 ALWAYS_INLINE graph_reach add_load(struct execution_graph *graph, graph_reach address,

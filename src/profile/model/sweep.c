@@ -4,7 +4,12 @@
 #include "base/random.h"
 
 /* The sizes after these are sampled. */
-enum { WHOLE_SIZES = 5, WHOLE_WAYS = 4, SAMPLED_WAYS = 16, FIRST_SAMPLING_BIT = 48 };
+enum {
+    WHOLE_SIZES = 5,
+    WHOLE_WAYS = 4,
+    SAMPLED_WAYS = 16,
+    SAMPLED_SETS = (SMALLEST_SWEEP_SIZE << WHOLE_SIZES >> SWEEP_LINE_SHIFT) / SAMPLED_WAYS
+};
 
 struct sweep profile_sweep_create(struct arena *arena)
 {
@@ -21,10 +26,11 @@ struct sweep profile_sweep_create(struct arena *arena)
 static void sweep_line(const struct sweep *sweep, uint64_t line, struct sweep_results *results)
 {
     for (unsigned i = 0; i < SWEEP_SIZES; i++) {
+        /* Each size has twice the sets of the last, and keeps one of each pair. Which one varies
+         * at random with the set, so that a stride is sampled fairly. */
         if (i > WHOLE_SIZES) {
-            /* Each size keeps half of the lines of the one before. */
-            line = i == WHOLE_SIZES + 1 ? hash_mix(line) >> 2 : line;
-            if (line >> (FIRST_SAMPLING_BIT + i - WHOLE_SIZES) & 1)
+            if ((line / SAMPLED_SETS ^ hash_mix(line % SAMPLED_SETS + 1)) >> (i - WHOLE_SIZES - 1) &
+                1)
                 return;
         }
         results->arrivals[i]++;

@@ -1,7 +1,7 @@
 /* Misses against cache size, for every power of two at once.
  *
- * Each cache sees only what missed in the one before it. The large ones simulate a random share of
- * the lines in a cache of that share of their size, so all together cost little more than one.
+ * Each cache sees only what missed in the one before it. The large ones simulate only a sample of
+ * their sets, so all together cost little more than one.
  */
 #ifndef PROFILE_MODEL_SWEEP_H
 #define PROFILE_MODEL_SWEEP_H

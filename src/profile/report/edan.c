@@ -39,28 +39,36 @@ static struct graph_figures figures_of(const struct report *report, unsigned ind
     return graph;
 }
 
+/* Beside the default model's figures, these are only keys. */
+static void add_figure(struct report *report, struct figure figure)
+{
+    if (run_is_timed(report->run))
+        verdict_set_number(report->verdict, figure.key, figure.value);
+    else
+        verdict_figure(report->verdict, figure);
+}
+
 static void add_keys(struct report *report, const struct graph_figures *graph)
 {
     makespan_verdict *verdict = report->verdict;
-    const struct figure figures[] = {
-        {"relative_sensitivity", "Λ, relative sensitivity", graph->relative},
-        {"lambda", "λ, sensitivity", graph->lambda},
-        {"memory_work", "W, memory work", graph->work, .adds_up = true},
-        {"memory_depth", "D, memory depth", graph->depth},
-        {"memory_parallelism", "W / D", ratio(graph->work, graph->depth), .higher_is_better = true},
-        {"critical_path_cycles", "critical path", graph->path_cycles, "cycles"},
-        {"needed_bandwidth", "needed bandwidth", graph->bandwidth, "B/s"},
-        {"lower_bound_cycles", "time, at least", graph->least_cycles, "cycles", FIGURE_BOUND,
-         "where other vertices do not overlap memory vertices"},
-        {"upper_bound_cycles", "time, at most", graph->most_cycles, "cycles", FIGURE_BOUND,
-         "for any schedule that never idles"},
-    };
-    for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        if (run_is_timed(report->run))
-            verdict_set_number(verdict, figures[i].key, figures[i].value);
-        else
-            verdict_figure(verdict, figures[i]);
-    }
+    add_figure(report,
+               (struct figure){"relative_sensitivity", "Λ, relative sensitivity", graph->relative});
+    add_figure(report, (struct figure){"lambda", "λ, sensitivity", graph->lambda});
+    add_figure(report,
+               (struct figure){"memory_work", "W, memory work", graph->work, .adds_up = true});
+    add_figure(report, (struct figure){"memory_depth", "D, memory depth", graph->depth});
+    add_figure(report, (struct figure){"memory_parallelism", "W / D",
+                                       ratio(graph->work, graph->depth), .higher_is_better = true});
+    add_figure(report, (struct figure){"critical_path_cycles", "critical path", graph->path_cycles,
+                                       "cycles"});
+    add_figure(report,
+               (struct figure){"needed_bandwidth", "needed bandwidth", graph->bandwidth, "B/s"});
+    add_figure(report, (struct figure){"lower_bound_cycles", "time, at least", graph->least_cycles,
+                                       "cycles", FIGURE_BOUND,
+                                       "where other vertices do not overlap memory vertices"});
+    add_figure(report,
+               (struct figure){"upper_bound_cycles", "time, at most", graph->most_cycles, "cycles",
+                               FIGURE_BOUND, "for any schedule that never idles"});
     verdict_set_integer(verdict, "vertices.memory", (int64_t)graph->work);
     verdict_set_integer(verdict, "vertices.compute",
                         (int64_t)total(report, COUNT_COMPUTE_VERTICES));
@@ -178,7 +186,7 @@ static void add_variants(struct report *report, bool by_edges)
         verdict_cell_text(table, "%s",
                           by_edges ? profile_edges_text(report->arena, chosen[i]->edges)
                                    : profile_cache_text(report->arena, chosen[i]->cache));
-        const double cells[] = {graph.work,     graph.depth,       graph.lambda,
+        const double cells[] = {graph.work,     graph.depth,       round(graph.lambda),
                                 graph.relative, graph.path_cycles, graph.bandwidth};
         for (size_t k = 0; k < COUNT_OF(cells); k++)
             verdict_cell_number(table, cells[k]);

@@ -1,0 +1,146 @@
+#!/usr/bin/env python3
+"""Measures `makespan profile`: its predictions, its speed and its memory."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+MAKESPAN = os.environ.get("MAKESPAN", str(ROOT / "build/makespan"))
+SMALL_BYTES = 256 << 10  # fits in the second cache
+LARGE_BYTES = 512 << 20
+NATIVE_STEPS = 2_000_000
+PROFILED_STEPS = 400_000
+TRIES = 3
+
+
+def build(folder: Path, source: str, *flags: str) -> str:
+    binary = folder / "".join((Path(source).stem, *flags))
+    subprocess.run(["gcc", "-g", "-D_GNU_SOURCE", *flags, ROOT / source, "-o", binary], check=True)
+    return str(binary)
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=True
+    ).stdout
+
+
+def profile(folder: Path, *arguments: object) -> Any:
+    output_of(MAKESPAN, "profile", f"--json={folder}/report.json", *arguments)
+    return json.loads((folder / "report.json").read_text())
+
+
+def ranks(values: Sequence[float]) -> list[float]:
+    """Equal values share the mean of their ranks."""
+    return [sum(v < value for v in values) + (values.count(value) - 1) / 2 for value in values]
+
+
+def native_nanoseconds(kernels: str, name: str, size: int) -> float:
+    runs = (output_of(kernels, name, size, NATIVE_STEPS) for _ in range(TRIES))
+    return min(float(run.split()[0]) for run in runs)
+
+
+def sensitivities(folder: Path, kernels: str, name: str, hardware: str) -> dict[str, float]:
+    near, far = (native_nanoseconds(kernels, name, size) for size in (SMALL_BYTES, LARGE_BYTES))
+    window = ("--function", name, "--skip", 1, "--calls", 1)
+    command = ("--", kernels, name, LARGE_BYTES, PROFILED_STEPS)
+    report = profile(folder, "--hardware", hardware, *window, *command)
+    thousands = report["instructions"] / 1000
+    added_ns = (report["slowdown_at_100ns"] - 1) * report["predicted_seconds"] * 1e9
+    return {
+        "measured": (far - near) * PROFILED_STEPS / thousands,
+        "predicted": added_ns / thousands,
+        "lambda": report["lambda"] / thousands,
+        "misses": report["memory_misses"] / thousands,
+        "measured ratio": far / near,
+        "predicted ratio": report["predicted_seconds"] / report["lower_bound_seconds"],
+        "Lambda": report["relative_sensitivity"],
+    }
+
+
+def accuracy(folder: Path, hardware: str) -> None:
+    kernels = build(folder, "bench/profiled/kernels.c", "-O2")
+    print("For 1,000 instructions: the ns lost with the data in memory rather than in L2, the ns")
+    print("predicted lost to 100 ns more latency, lambda, and misses. Then times as ratios.")
+    rows: list[dict[str, float]] = []
+    for name in output_of(kernels).split():
+        rows.append(sensitivities(folder, kernels, name, hardware))
+        if len(rows) == 1:
+            print(f"{'':18}", *(f"{key:>15}" for key in rows[0]))
+        print(f"{name:18}", *(f"{value:15,.2f}" for value in rows[-1].values()), flush=True)
+    for truth, guesses in (
+        ("measured", ("predicted", "lambda", "misses")),
+        ("measured ratio", ("predicted ratio", "Lambda", "misses")),
+    ):
+        for guess in guesses:
+            left, right = (ranks([row[key] for row in rows]) for key in (truth, guess))
+            agreement = statistics.correlation(left, right)
+            print(f"rank correlation of {truth} with {guess}: {agreement:.3f}")
+
+
+def usage_of(command: Sequence[str]) -> tuple[float, int]:
+    """CPU seconds, and the peak resident KiB of the largest process."""
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = status
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+
+
+def speed(folder: Path) -> None:
+    tools = {
+        "cachegrind": [
+            "valgrind",
+            "--tool=cachegrind",
+            "--cache-sim=yes",
+            f"--cachegrind-out-file={folder}/peer",
+        ],
+        "edan": [MAKESPAN, "profile", "--model", "edan", "--"],
+        "default": [MAKESPAN, "profile", "--"],
+    }
+    for title, flags in (("scalar", ["-O1"]), ("AVX2 and FMA", ["-O3", "-march=x86-64-v3"])):
+        program = [build(folder, "examples/profile/matmul.c", *flags), "4"]
+        rounds = [
+            {k: usage_of(tool + program)[0] for k, tool in tools.items()} for _ in range(TRIES)
+        ]
+        least = {name: min(times[name] for times in rounds) for name in tools}
+        for name, seconds in least.items():
+            ratio = seconds / least["cachegrind"]
+            print(f"{title} product, {name}: {seconds:.2f} s, {ratio:.2f} times cachegrind")
+
+
+def memory(folder: Path) -> None:
+    program = build(folder, "examples/profile/matmul.c", "-O1")
+    for model in ("edan", "default"):
+        command = [MAKESPAN, "profile", "--model", model, "--", program]
+        short, long = (usage_of([*command, repeats])[1] for repeats in ("1", "10"))
+        growth = long / short - 1
+        print(f"{model}: {short:,} KiB; ten times the instructions, {long:,} KiB ({growth:+.1%})")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("accuracy", "speed", "memory"))
+    parser.add_argument("--hardware", default="generic-cpu", help="for the predictions")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        if arguments.only in (None, "accuracy"):
+            accuracy(Path(name), arguments.hardware)
+        if arguments.only in (None, "speed"):
+            speed(Path(name))
+        if arguments.only in (None, "memory"):
+            memory(Path(name))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

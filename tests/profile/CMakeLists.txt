@@ -1,0 +1,7 @@
+foreach(name graph timing decoders)
+  if(MAKESPAN_WITH_PROFILE)
+    target_link_libraries(test_profile_${name} PRIVATE makespan-engine makespan)
+  else()
+    set_target_properties(test_profile_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endforeach()
