@@ -283,7 +283,7 @@ static void add_line_text(struct text *text, const struct model *model,
         if (clause && line->verb != BEGIN)
             text_format(text, " %s %d", clause, line->amount);
     }
-    text_add(text, "\n");
+    text_format(text, " # %d\n", (int)(line - model->lines));
 }
 
 const char *model_text(struct arena *arena, const struct model *model)

@@ -35,6 +35,7 @@ struct model {
 enum { COLLECTIVE_MEMBERS = 2 };
 
 struct model random_model(struct random *random);
+/* Each statement ends in a comment that gives its place in `lines`. */
 const char *model_text(struct arena *arena, const struct model *model);
 /* The faults that any execution reaches. */
 unsigned explore_model(const struct model *model);

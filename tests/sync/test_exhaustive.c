@@ -7,6 +7,7 @@
 
 #include <makespan/sync.h>
 #include <stdlib.h>
+#include <string.h>
 
 #ifdef __SANITIZE_ADDRESS__
 static long program_count = 600;
@@ -43,9 +44,33 @@ static const struct decision *decide(struct arena *arena, const char *text)
     return sync_decide(arena, trace, SYNC_DEFAULT_BUDGET, NULL);
 }
 
+/* Returns how many there were. A wait that consumes would leave its signal behind. */
+static long check_implied_waits(const struct model *model, const char *text,
+                                const struct decision *decision)
+{
+    const struct trace *trace = decision->trace;
+    const char **lines = text_split(decision->arena, text, '\n');
+    long count = 0;
+    for (uint32_t index = 0; index < trace->operations.count; index++) {
+        const struct operation *op = operation_at(trace, index);
+        if (!decision->order.is_implied[index] ||
+            (op->kind == OP_WAIT && object_of(trace, op)->kind <= OBJECT_SEMAPHORE))
+            continue;
+        struct model without = *model;
+        int line = trace->sites[op->site].place.line;
+        without.lines[strtol(strchr(lines[line - 1], '#') + 1, NULL, 10)] =
+            (struct model_line){BEGIN, op->engine, MODEL_OBJECTS};
+        if (explore_model(&without))
+            fail_msg("%s\nline %d is called implied, but is needed", text, line);
+        count++;
+    }
+    return count;
+}
+
 TEST(random_programs_agree_with_exhaustive_search)
 {
-    long with_fault[FAULT_KIND_COUNT] = {0}, safe_by[METHOD_SEARCH + 1] = {0}, cut_short = 0;
+    long with_fault[FAULT_KIND_COUNT] = {0}, safe_by[METHOD_SEARCH + 1] = {0}, cut_short = 0,
+         implied = 0;
     for (long seed = first_seed; seed < first_seed + program_count; seed++) {
         struct arena *arena = arena_create();
         struct model model = random_model(&(struct random){hash_mix(seed)});
@@ -60,6 +85,8 @@ TEST(random_programs_agree_with_exhaustive_search)
         for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
             with_fault[kind] += faults >> kind & 1;
         safe_by[decision->method] += !faults;
+        if (!faults && decision->method != METHOD_SEARCH)
+            implied += check_implied_waits(&model, text, decision);
         if (seed % REPORT_EVERY == 0)
             check_report(text, decision->faults);
         arena_destroy(arena);
@@ -71,7 +98,7 @@ TEST(random_programs_agree_with_exhaustive_search)
                   with_fault[3], with_fault[4]);
     print_message("In %ld that fail, the search for further kinds stopped before it found all.\n",
                   cut_short);
-    assert_true(cut_short <= program_count / 1000);
+    assert_true(cut_short <= program_count / 1000 && implied > program_count / 100);
     for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
         assert_true(with_fault[kind] > program_count / 100);
     assert_true(safe_by[METHOD_CLOCKS] > program_count / 10 && safe_by[METHOD_SEARCH] > 0);

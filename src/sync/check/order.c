@@ -18,7 +18,7 @@ struct recent_wait {
 
 struct queue_clock {
     clock_word *clock;
-    /* The waits since its last command or signal, which a further wait may still imply. */
+    /* The waits that nothing has relied on yet, which a further wait may still imply. */
     struct recent_wait recent[MOST_RECENT_WAITS];
     int recent_count;
 };
@@ -136,12 +136,38 @@ static void forget_recent_waits(struct pass *pass, struct queue_clock *queue)
         sync_clock_release(&pass->clocks, queue->recent[--queue->recent_count].gain);
 }
 
+/* Whether the signal that a wait takes could change if it came sooner, or without the last. */
+static bool needs_earlier_waits(const struct pass *pass, const struct operation *op, uint32_t index)
+{
+    if (op->kind != OP_WAIT)
+        return false;
+    const struct object *object = object_of(pass->trace, op);
+    if (object->kind == OBJECT_BARRIER)
+        return pass->pairing->threshold[index] > object->count;
+    const struct queue_clock *queue = &pass->queues[op->engine];
+    for (int i = 0; object->kind != OBJECT_TIMELINE && i < queue->recent_count; i++)
+        if (operation_at(pass->trace, queue->recent[i].op)->object == op->object)
+            return true;
+    return object->kind != OBJECT_TIMELINE && pass->pairing->counters[op->object].waiter == NONE;
+}
+
+/* Clocks do not show that a wait on a barrier also keeps its queue in step with the phases. */
+static bool keeps_phase(const struct pass *pass, const struct operation *op)
+{
+    if (op->kind != OP_WAIT || object_of(pass->trace, op)->kind != OBJECT_BARRIER)
+        return false;
+    const struct counter *counter = &pass->pairing->counters[op->object];
+    return pass->pairing->rises[counter->first + counter->count - 1].reached >=
+           2 * object_of(pass->trace, op)->count;
+}
+
 /* Takes over `gain`, which is what the wait learns. */
 static void absorb(struct pass *pass, struct queue_clock *queue, uint32_t index, clock_word *gain)
 {
-    bool is_exact = !pass->pairing->is_loose[index];
+    bool can_go =
+        !pass->pairing->is_loose[index] && !keeps_phase(pass, operation_at(pass->trace, index));
     if (sync_clock_includes(&pass->clocks, queue->clock, gain)) {
-        pass->order->is_implied[index] = is_exact;
+        pass->order->is_implied[index] = can_go;
         sync_clock_release(&pass->clocks, gain);
         return;
     }
@@ -149,7 +175,7 @@ static void absorb(struct pass *pass, struct queue_clock *queue, uint32_t index,
     for (int i = 0; i < queue->recent_count; i++)
         if (sync_clock_includes(&pass->clocks, gain, queue->recent[i].gain))
             pass->order->is_implied[queue->recent[i].op] = true;
-    if (is_exact && queue->recent_count < MOST_RECENT_WAITS)
+    if (can_go && queue->recent_count < MOST_RECENT_WAITS)
         queue->recent[queue->recent_count++] = (struct recent_wait){index, gain};
     else
         sync_clock_release(&pass->clocks, gain);
@@ -162,6 +188,8 @@ static void pass_wait(struct pass *pass, uint32_t index, const struct operation 
     pass->order->is_implied[index] = false;
     if (op->kind == OP_WAIT && sync_wait_can_block(pass->trace, op))
         sync_rivalry_wait(pass->rivalry, index, queue->clock);
+    if (needs_earlier_waits(pass, op, index))
+        forget_recent_waits(pass, queue);
     if (key == NONE)
         return;
     clock_word *gain = sync_clock_copy(&pass->clocks, NULL);
@@ -216,7 +244,9 @@ static void take_begin(struct pass *pass, uint32_t index)
     clock_pass(queue->clock, op);
     if (op->kind == OP_COMMAND)
         start_command(pass, index, op);
-    if (has_end(op))
+    bool gates_others = engine_of(pass->trace, op)->kind == ENGINE_HOST &&
+                        index + 1 < pass->trace->operations.count && op[1].engine != op->engine;
+    if (has_end(op) || gates_others)
         forget_recent_waits(pass, queue);
     if (has_end(op) || pass->readers[index])
         pass->kept[index] = sync_clock_copy(&pass->clocks, queue->clock);

@@ -47,6 +47,9 @@ static void lay_out_counters(struct arena *arena, struct pairing *pairing)
             struct counter *counter = &pairing->counters[op->object];
             counter->count++;
             counter->grain = common_divisor(op->amount, counter->grain);
+        } else if (op->kind == OP_WAIT) {
+            uint32_t *waiter = &pairing->counters[op->object].waiter;
+            *waiter = !*waiter || *waiter == op->engine + 1U ? op->engine + 1U : NONE;
         }
     }
     for (size_t i = 0; i < trace->objects.count; i++) {

@@ -20,6 +20,7 @@ struct rise {
 struct counter {
     uint32_t first, count;  /* in `rises` */
     bool is_mixed;          /* its signals are not one chain, each proving all that the last did */
+    uint32_t waiter;        /* one more than the only engine that waits on it; NONE for several */
     int64_t initial, grain; /* the counter is always a multiple of `grain` */
 };
 

@@ -8,7 +8,7 @@ enum { MOST_LOOKBACK = 1024 };
  * links count from 1, so that zeroed lists are empty. */
 struct rounds {
     uint32_t newest, before_round, before_previous_round;
-    uint32_t waiter; /* one more than the only engine that has waited; NONE once there are two */
+
     int64_t consumed, consumed_before_round;
 };
 
@@ -40,16 +40,16 @@ static void doubt(struct rivalry *rivalry, uint32_t step)
 }
 
 /* Doubts the first wait, from `link` down to `end`, that `clock` does not know to have passed. */
-static void require_passed(struct rivalry *rivalry, const struct rounds *rounds, uint32_t link,
-                           uint32_t end, const clock_word *clock)
+static void require_passed(struct rivalry *rivalry, uint32_t link, uint32_t end,
+                           const clock_word *clock)
 {
     for (int steps = 0; link != end; link = rivalry->older[link - 1], steps++) {
-        if (steps == MOST_LOOKBACK ||
-            !clock_has_passed(clock, operation_at(rivalry->trace, link - 1))) {
+        const struct operation *wait = operation_at(rivalry->trace, link - 1);
+        if (steps == MOST_LOOKBACK || !clock_has_passed(clock, wait)) {
             doubt(rivalry, begin_of(link - 1));
             return;
         }
-        if (rounds->waiter != NONE)
+        if (rivalry->pairing->counters[wait->object].waiter != NONE)
             return;
     }
 }
@@ -115,12 +115,12 @@ void sync_rivalry_wait(struct rivalry *rivalry, uint32_t wait, const clock_word 
     if (kind == OBJECT_SEMAPHORE && !shares_round(rivalry, rounds, wait))
         start_round(rounds);
     if (kind == OBJECT_SEMAPHORE || kind == OBJECT_FLAG) {
-        require_passed(rivalry, rounds, rounds->before_round, rounds->before_previous_round, clock);
+        require_passed(rivalry, rounds->before_round, rounds->before_previous_round, clock);
         rounds->consumed += op->amount;
     } else if (kind == OBJECT_BARRIER) {
         require_recent_phase(rivalry, op, rivalry->pairing->threshold[wait], clock);
     }
-    rounds->waiter = !rounds->newest || rounds->waiter == op->engine + 1U ? op->engine + 1U : NONE;
+
     rivalry->older[wait] = rounds->newest;
     rounds->newest = wait + 1;
 }
@@ -132,7 +132,7 @@ void sync_rivalry_stuck(struct rivalry *rivalry, uint32_t wait, const clock_word
     const struct counter *counter = &rivalry->pairing->counters[op->object];
     const struct rounds *rounds = &rivalry->rounds[op->object];
     if (object->kind == OBJECT_SEMAPHORE || object->kind == OBJECT_FLAG) {
-        require_passed(rivalry, rounds, rounds->newest, rounds->before_round, clock);
+        require_passed(rivalry, rounds->newest, rounds->before_round, clock);
     } else if (object->kind == OBJECT_BARRIER && counter->count) {
         int64_t level = rivalry->pairing->rises[counter->first + counter->count - 1].reached;
         require_recent_phase(rivalry, op, sync_barrier_threshold(object, level, op->amount), clock);
@@ -168,7 +168,7 @@ static void end_phase(struct rivalry *rivalry, const struct operation *op, const
     bool is_certain = !rivalry->pairing->counters[op->object].is_mixed ||
                       (!rise->is_unsettled && rise->reached == (before / size + 1) * size);
     if (is_certain)
-        require_passed(rivalry, rounds, rounds->newest, rounds->before_round, total);
+        require_passed(rivalry, rounds->newest, rounds->before_round, total);
     else if (rounds->newest != rounds->before_round)
         doubt(rivalry, begin_of(rounds->newest - 1));
     start_round(rounds);
@@ -181,7 +181,7 @@ void sync_rivalry_signal(struct rivalry *rivalry, uint32_t signal, const clock_w
     struct rounds *rounds = &rivalry->rounds[op->object];
     enum object_kind kind = object_of(rivalry->trace, op)->kind;
     if (kind == OBJECT_FLAG) {
-        require_passed(rivalry, rounds, rounds->newest, rounds->before_round, clock);
+        require_passed(rivalry, rounds->newest, rounds->before_round, clock);
         start_round(rounds);
     } else if (sync_signal_counts(rivalry->trace, op)) {
         struct rise *rise = &rivalry->pairing->rises[rivalry->pairing->rise[signal]];

@@ -1,42 +1,12 @@
-/* Puts a fault into words: what happened, which wait should have stopped it, and what would. */
-#include "sync/report/replay.h"
+/* Puts a fault into words: what happened, to which commands or queues, and what would help. */
+#include "sync/report/diagnosis.h"
 
 #include <assert.h>
 #include <inttypes.h>
 
-enum { MOST_LOOKBACK = 256, MOST_STUCK_NOTES = 8 };
+enum { MOST_STUCK_NOTES = 8 };
 
-struct diagnosis {
-    struct arena *arena; /* of the finding */
-    const struct decision *decision;
-    const struct trace *trace;
-    const struct replay *replay;
-    struct finding *finding;
-    index_list central;
-};
-
-static const char *named(const struct diagnosis *diagnosis, uint32_t op)
-{
-    return sync_operation_text(diagnosis->arena, diagnosis->trace, op);
-}
-
-static const char *engine_name(const struct diagnosis *diagnosis, uint32_t op)
-{
-    return engine_of(diagnosis->trace, operation_at(diagnosis->trace, op))->name;
-}
-
-static const char *object_name(const struct diagnosis *diagnosis, uint32_t op)
-{
-    return sync_object_text(diagnosis->arena, diagnosis->trace,
-                            operation_at(diagnosis->trace, op)->object);
-}
-
-static int line_of(const struct diagnosis *diagnosis, uint32_t op)
-{
-    return place_of(diagnosis->trace, op).line;
-}
-
-static PRINTF_LIKE(3) void note(struct diagnosis *diagnosis, uint32_t op, const char *format, ...)
+void sync_add_note(struct diagnosis *diagnosis, uint32_t op, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -54,111 +24,6 @@ static struct party party_of(const struct diagnosis *diagnosis, uint32_t op)
                           arena_string(arena, engine_name(diagnosis, op)),
                           sync_trip_text(arena, diagnosis->trace, op),
                           place_of(diagnosis->trace, op)};
-}
-
-/* ---- The wait that should have ordered two commands */
-
-static bool signals_nearby(const struct trace *trace, const struct operation *command,
-                           uint32_t object)
-{
-    const index_list *queue = &engine_of(trace, command)->queue;
-    size_t at = command->position > MOST_LOOKBACK ? command->position - MOST_LOOKBACK : 0;
-    for (; at < queue->count && at < command->position + (size_t)MOST_LOOKBACK; at++) {
-        const struct operation *op = operation_at(trace, queue->items[at]);
-        if (op->kind == OP_SIGNAL && op->object == object)
-            return true;
-    }
-    return false;
-}
-
-/* The last wait for the engine of `earlier` in the queue of `from`, up to `from` itself. */
-static uint32_t last_wait_for(const struct trace *trace, uint32_t earlier, uint32_t from)
-{
-    const struct operation *command = operation_at(trace, earlier),
-                           *last = operation_at(trace, from);
-    for (uint32_t back = 0; back <= last->position && back < MOST_LOOKBACK; back++) {
-        uint32_t index = engine_of(trace, last)->queue.items[last->position - back];
-        const struct operation *op = operation_at(trace, index);
-        bool on_object = op->kind == OP_WAIT || op->kind == OP_WAIT_EVENT;
-        if (on_object ? signals_nearby(trace, command, op->object)
-                      : !has_end(op) && covered_engine(op) == command->engine)
-            return index;
-    }
-    return NONE;
-}
-
-static uint32_t releasing_signal(const struct diagnosis *diagnosis, uint32_t wait)
-{
-    const struct order *order = &diagnosis->decision->order;
-    bool is_fixed = !order->doubts.count && !order->pairing->is_loose[wait];
-    if (is_fixed || operation_at(diagnosis->trace, wait)->kind == OP_WAIT_EVENT)
-        return order->pairing->source[wait];
-    return diagnosis->replay->released_by[wait];
-}
-
-static void help_to_add_wait(struct diagnosis *diagnosis, struct suspect pair)
-{
-    const char *from = engine_name(diagnosis, pair.earlier),
-               *to = engine_name(diagnosis, pair.later);
-    diagnosis->finding->help =
-        text_equal(from, to)
-            ? arena_format(diagnosis->arena, "add '%s: drain' before line %d", to,
-                           line_of(diagnosis, pair.later))
-            : arena_format(diagnosis->arena,
-                           "make %s signal after line %d, and %s wait for that before line %d",
-                           from, line_of(diagnosis, pair.earlier), to,
-                           line_of(diagnosis, pair.later));
-}
-
-static void explain_signal(struct diagnosis *diagnosis, struct suspect pair, uint32_t wait,
-                           uint32_t signal)
-{
-    struct arena *arena = diagnosis->arena;
-    const struct operation *op = operation_at(diagnosis->trace, signal);
-    const struct order *order = &diagnosis->decision->order;
-    bool has_choice = order->pairing->is_loose[wait] || order->pairing->source[wait] != signal;
-    note(diagnosis, signal, "it %s %s, which covers %s", has_choice ? "can pass on" : "pairs with",
-         named(diagnosis, signal), sync_coverage_text(arena, diagnosis->trace, signal));
-    if (has_choice)
-        diagnosis->finding->help =
-            arena_format(arena, "give line %d a signal of its own, since a wait on %s can take any",
-                         line_of(diagnosis, pair.earlier), object_name(diagnosis, wait));
-    else if (op->scoped)
-        diagnosis->finding->help = arena_format(
-            arena, "put line %d inside the scope that ends on line %d, or make that a plain signal",
-            line_of(diagnosis, pair.earlier), line_of(diagnosis, signal));
-    else if (op->frame == operation_at(diagnosis->trace, pair.earlier)->frame ||
-             line_of(diagnosis, signal) < line_of(diagnosis, pair.earlier))
-        diagnosis->finding->help =
-            arena_format(arena, "make the wait on line %d pair with a signal that follows line %d",
-                         line_of(diagnosis, wait), line_of(diagnosis, pair.earlier));
-}
-
-static void explain_protection(struct diagnosis *diagnosis, struct suspect pair)
-{
-    const struct trace *trace = diagnosis->trace;
-    uint32_t wait = last_wait_for(trace, pair.earlier, pair.later);
-    uint32_t gate = operation_at(trace, pair.later)->gate;
-    uint32_t on_host = gate == NONE ? NONE : last_wait_for(trace, pair.earlier, gate);
-    wait = wait == NONE || (on_host != NONE && on_host > wait) ? on_host : wait;
-    help_to_add_wait(diagnosis, pair);
-    if (wait == NONE) {
-        struct note *last = &array_last(&diagnosis->finding->notes);
-        last->text = arena_format(diagnosis->arena, "%s, and nothing makes %s wait for it",
-                                  last->text, engine_name(diagnosis, pair.later));
-        return;
-    }
-    const struct operation *op = operation_at(trace, wait);
-    if (op->kind == OP_WAIT_GROUP || op->kind == OP_DRAIN) {
-        note(diagnosis, wait, "%s should protect it, but covers %s", named(diagnosis, wait),
-             sync_coverage_text(diagnosis->arena, trace, wait));
-        return;
-    }
-    uint32_t signal = releasing_signal(diagnosis, wait);
-    note(diagnosis, wait, "%s should protect it%s", named(diagnosis, wait),
-         signal == NONE ? ", but passes without any signal" : "");
-    if (signal != NONE)
-        explain_signal(diagnosis, pair, wait, signal);
 }
 
 /* ---- Races and stale reads */
@@ -229,10 +94,10 @@ static void diagnose_race(struct diagnosis *diagnosis, struct fault fault)
                      named(diagnosis, pair.later), then_reads ? "read" : "overwrite",
                      named(diagnosis, pair.earlier), first_reads ? "reading" : "writing");
     set_parties(diagnosis, pair);
-    note(diagnosis, pair.earlier, "%s %s it here", engine_name(diagnosis, pair.earlier),
-         first_reads ? "reads" : "writes");
+    sync_add_note(diagnosis, pair.earlier, "%s %s it here", engine_name(diagnosis, pair.earlier),
+                  first_reads ? "reads" : "writes");
     array_push(diagnosis->arena, &diagnosis->central, pair.later);
-    explain_protection(diagnosis, pair);
+    sync_explain_protection(diagnosis, pair);
 }
 
 static const struct access *last_access(const struct trace *trace, uint32_t op, uint32_t cell,
@@ -283,13 +148,14 @@ static void diagnose_stale(struct diagnosis *diagnosis, struct fault fault)
     if (comes_late) {
         finding->hazard = "RAW";
         set_parties(diagnosis, (struct suspect){meant, fault.op});
-        note(diagnosis, meant, "%s writes that version, but has not yet", named(diagnosis, meant));
-        explain_protection(diagnosis, (struct suspect){meant, fault.op});
+        sync_add_note(diagnosis, meant, "%s writes that version, but has not yet",
+                      named(diagnosis, meant));
+        sync_explain_protection(diagnosis, (struct suspect){meant, fault.op});
     } else if (was_there && fault.other != NONE) {
         finding->hazard = "WAR";
         set_parties(diagnosis, (struct suspect){fault.op, fault.other});
-        note(diagnosis, fault.other, "it is overwritten here before that read");
-        explain_protection(diagnosis, (struct suspect){fault.op, fault.other});
+        sync_add_note(diagnosis, fault.other, "it is overwritten here before that read");
+        sync_explain_protection(diagnosis, (struct suspect){fault.op, fault.other});
     } else {
         finding->help = "correct the version, since no earlier command writes this one";
     }
@@ -359,11 +225,12 @@ static void diagnose_deadlock(struct diagnosis *diagnosis)
         const char *text = arena_format(diagnosis->arena, "%s stops for ever at %s: %s",
                                         engine_name(diagnosis, op), named(diagnosis, op), why);
         if (finding->message) {
-            note(diagnosis, op, "%s", text);
+            sync_add_note(diagnosis, op, "%s", text);
             continue;
         }
         finding->message = arena_format(diagnosis->arena, "deadlock: %s", text);
         finding->place = place_of(diagnosis->trace, op);
+        array_push(diagnosis->arena, &diagnosis->central, op);
         finding->help = is_busy
                             ? "issue the same collectives, in the same order, on every member"
                             : "give each wait a signal that does not itself depend on that wait";
@@ -376,8 +243,12 @@ static void diagnose_double_signal(struct diagnosis *diagnosis, struct fault fau
         arena_format(diagnosis->arena,
                      "double signal: %s can fire while the flag is still raised, so one is lost",
                      named(diagnosis, fault.op));
-    note(diagnosis, fault.other, "%s raised it, and nothing makes %s wait until that is consumed",
-         named(diagnosis, fault.other), engine_name(diagnosis, fault.op));
+    sync_add_note(diagnosis, fault.other,
+                  "%s raised it, and nothing makes %s wait until that is consumed",
+                  named(diagnosis, fault.other), engine_name(diagnosis, fault.op));
+    diagnosis->finding->object =
+        arena_string(diagnosis->arena,
+                     object_of(diagnosis->trace, operation_at(diagnosis->trace, fault.op))->name);
     diagnosis->finding->help =
         "let the waiter signal back before the flag is used again, or use another flag";
 }
@@ -401,7 +272,8 @@ void sync_diagnose(struct arena *arena, const struct decision *decision,
                                   sync_replay(passing, decision->trace, witness), finding};
     finding->kind = fault.kind;
     finding->place = place_of(decision->trace, fault.op);
-    array_push(arena, &diagnosis.central, fault.op);
+    if (fault.kind != FAULT_DEADLOCK)
+        array_push(arena, &diagnosis.central, fault.op);
     if (fault.kind == FAULT_RACE)
         diagnose_race(&diagnosis, fault);
     else if (fault.kind == FAULT_STALE)

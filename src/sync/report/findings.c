@@ -65,6 +65,20 @@ void sync_gather_findings(struct report *report, const struct decision *decision
     }
 }
 
+void sync_relate_findings(struct report *report)
+{
+    array_each(item, &report->findings) {
+        struct finding *twice = *item;
+        if (twice->kind != FAULT_DOUBLE_SIGNAL || twice->help_is_checked)
+            continue;
+        array_each(race, &report->findings)
+            if (!twice->cause && (*race)->kind == FAULT_RACE && !(*race)->cause &&
+                !(*race)->help_is_checked && (*race)->object &&
+                text_equal((*race)->object, twice->object))
+                twice->cause = *race;
+    }
+}
+
 const char *sync_settings_phrase(const struct report *report, const index_list *settings)
 {
     if (report->outcomes.count == 1)

@@ -20,16 +20,18 @@ static bool find_steps(struct replay *replay, struct run_plan plan)
 /* What is still running at the fault goes on past it, and in-order engines stay in order. */
 static void end_running_commands(struct replay *replay, int64_t now)
 {
+    bool is_about_memory = replay->fault.kind == FAULT_RACE || replay->fault.kind == FAULT_STALE;
     array_each(engine, &replay->trace->engines) {
-        int64_t latest = now;
+        int64_t earliest = now + is_about_memory;
         array_each(command, &engine->commands) {
             if (!is_running(replay->machine, *command))
                 continue;
             int64_t end = replay->start[*command] + operation_at(replay->trace, *command)->amount;
-            replay->end[*command] = end > latest ? end : latest == now ? now + 1 : latest;
-            latest = finishes_in_order(engine) ? replay->end[*command] : now;
+            replay->end[*command] = end > earliest ? end : earliest;
+            earliest = finishes_in_order(engine) ? replay->end[*command] : earliest;
         }
     }
+    replay->fault_time = now;
 }
 
 static void play(struct replay *replay)
@@ -170,6 +172,13 @@ static struct moment moment_of(struct arena *arena, const struct replay *replay,
                            is_command};
 }
 
+static void mark_stuck(struct moment *moment, const char *how)
+{
+    moment->detail = how;
+    moment->mark = SPAN_FAULT;
+    moment->is_central = true;
+}
+
 static void list_moments(struct arena *arena, const struct replay *replay,
                          const index_list *central, moment_list *moments)
 {
@@ -184,8 +193,18 @@ static void list_moments(struct arena *arena, const struct replay *replay,
         if (is_shown_at(replay, step) && (is_central || at >= shown_from)) {
             array_push(arena, moments, moment_of(arena, replay, machine, index));
             array_last(moments).is_central = is_central;
+            if (replay->fault.kind == FAULT_DEADLOCK && is_running(replay->machine, index))
+                mark_stuck(&array_last(moments), "never finishes");
         }
         sync_take(machine, step);
+    }
+    array_each(op, central) {
+        if (replay->fault.kind != FAULT_DEADLOCK || has_happened(machine, begin_of(*op)))
+            continue;
+        struct moment stuck = moment_of(arena, replay, machine, *op);
+        stuck.start = stuck.end = replay->fault_time;
+        mark_stuck(&stuck, "never passes");
+        array_push(arena, moments, stuck);
     }
 }
 

@@ -12,6 +12,7 @@ struct replay {
     bool has_own_order; /* the search chose the steps, so more than durations may matter */
     index_list steps;
     struct machine *machine; /* as the fault left it */
+    int64_t fault_time;
     /* For each operation that began: */
     int64_t *start, *end;
     uint32_t *released_by; /* of a wait: the last signal on its object before it passed, or NONE */

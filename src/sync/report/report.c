@@ -80,6 +80,7 @@ static void finish_report(struct report *report)
 {
     if (report->program)
         sync_find_cures(report);
+    sync_relate_findings(report);
     write_headline(report);
     sync_write_findings(report);
     sync_write_warnings(report);

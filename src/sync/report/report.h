@@ -67,13 +67,14 @@ struct finding {
     const char *message;
     ARRAY(struct note) notes;
     const char *hazard, *region;
+    const char *object; /* the name of the flag or other object that failed, or NULL */
     struct party earlier, later;
     const char *condition; /* under which the counterexample happens */
     moment_list counterexample;
     const char *help;
     bool help_is_checked;
     index_list settings;
-    struct finding *cause; /* an earlier finding whose cure removes this one too */
+    struct finding *cause; /* another finding, whose cure removes this one too */
 };
 
 struct report {
@@ -114,6 +115,10 @@ void sync_list_events(struct report *report, const struct decision *decision);
 
 /* Tries small edits of the program, and makes the best the help of each finding. */
 void sync_find_cures(struct report *report);
+
+/* Without a cure to go by, a flag that lets a race through is taken to be signalled twice for the
+ * same reason. */
+void sync_relate_findings(struct report *report);
 
 void sync_write_findings(struct report *report);
 void sync_write_warnings(struct report *report);

@@ -146,10 +146,10 @@ void sync_write_warnings(struct report *report)
                                 report->source, warnings[i].format, modes);
         }
         if (is_redundant(report, facts))
-            verdict_finding(report->verdict, SEVERITY_WARNING, "redundant-wait", place,
-                            report->source,
-                            "other waits imply this one in every safe setting, so it can go%s",
-                            facts->consumed_site ? ", with its signal" : "");
+            verdict_finding(
+                report->verdict, SEVERITY_WARNING, "redundant-wait", place, report->source,
+                "other waits imply this one in every safe setting checked; there it can go%s",
+                facts->consumed_site ? ", with its signal" : "");
     }
 }
 

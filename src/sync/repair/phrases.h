@@ -1,0 +1,26 @@
+/* Writing expressions as text, for a place other than the one where they were read. */
+#ifndef SYNC_REPAIR_PHRASES_H
+#define SYNC_REPAIR_PHRASES_H
+
+#include "sync/language/program.h"
+
+/* What is visible at the place, and optionally a variable to be taken some trips on. */
+struct viewpoint {
+    struct arena *arena;
+    const struct variable *scope, *shifted;
+    int64_t shift;
+};
+
+/* A let that is not visible is written out, and another loop's variable becomes the innermost
+ * loop's. NULL where that cannot be done, or the text would be long. */
+const char *sync_phrase(struct viewpoint viewpoint, const struct expression *expression);
+
+/* Whether every variable in the expression is visible. */
+bool sync_is_visible(const struct variable *scope, const struct expression *expression);
+
+/* Brackets a text unless it binds at least as tightly as the operator. */
+const char *sync_operand(struct arena *arena, const char *text, enum operator_kind of);
+/* "t + 2", "t - 1", "t", or for a number the sum. */
+const char *sync_plus(struct arena *arena, const char *text, int64_t offset);
+
+#endif

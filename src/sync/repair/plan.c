@@ -1,0 +1,218 @@
+/* Repeats the planning, giving up as little as it can each time, until all of it can be written.
+ *
+ * A channel with no formula loses its scope, then signals late, then becomes a rendezvous. A pair
+ * of engines with too many flags gets a window: a signal waits for the command that was that many
+ * signals earlier. The window narrows until the flags fit, and past one becomes a rendezvous.
+ */
+#include "sync/repair/plan.h"
+
+enum { WIDEST_WINDOW = 32 };
+
+static void coarsen(struct planner *planner, const struct edge *edge, enum edge_kind kind)
+{
+    /* An engine meets itself with a drain, which is what a late edge to itself becomes. */
+    map_put(&planner->coarse,
+            key_of_target(statement_of(planner, edge, edge->target)->number, edge->from, edge->to),
+            edge->from == edge->to ? EDGE_LATE : kind);
+}
+
+static void unscope(struct planner *planner, const struct edge *edge)
+{
+    map_put(&planner->unscoped,
+            key_of_pair(statement_of(planner, edge, edge->source)->number,
+                        statement_of(planner, edge, edge->target)->number),
+            0);
+}
+
+static bool is_coarsest(const struct edge *edge)
+{
+    return edge->kind == EDGE_RENDEZVOUS || (edge->kind == EDGE_LATE && edge->from == edge->to);
+}
+
+enum progress { PLAN_DONE, PLAN_AGAIN, PLAN_STUCK };
+
+static enum progress give_up_unsolved(struct planner *planner)
+{
+    enum progress progress = PLAN_DONE;
+    array_each(channel, &planner->channels) {
+        if ((*channel)->is_solved)
+            continue;
+        if (is_coarsest((*channel)->edges.items[0]))
+            return PLAN_STUCK;
+        progress = PLAN_AGAIN;
+        array_each(edge, &(*channel)->edges) {
+            if ((*edge)->kind == EDGE_SCOPED)
+                unscope(planner, *edge);
+            else
+                coarsen(planner, *edge, (*edge)->kind == EDGE_PLAIN ? EDGE_LATE : EDGE_RENDEZVOUS);
+        }
+    }
+    return progress;
+}
+
+/* ---- The limit on ids */
+
+/* How many each engine uses to signal each other, by from * engines + to. */
+static int64_t *count_ids(const struct planner *planner, struct arena *arena)
+{
+    size_t engines = planner->engine_names.count;
+    int64_t *counts = arena_array(arena, int64_t, engines * engines);
+    bool *meets = arena_array(arena, bool, engines *engines);
+    array_each(item, &planner->channels) {
+        const struct channel *channel = *item;
+        struct map used = {arena};
+        for (size_t at = 0; !channel->is_drain && !channel->is_dropped && at < channel->edges.count;
+             at++) {
+            const struct edge *edge = channel->edges.items[at];
+            size_t pair = edge->from * engines + edge->to;
+            if (channel->kind == EDGE_RENDEZVOUS) {
+                meets[pair] = meets[edge->to * engines + edge->from] = true;
+            } else if (map_get(&used, key_of_pair(pair, channel->slots[at])) == MAP_ABSENT) {
+                map_put(&used, key_of_pair(pair, channel->slots[at]), 0);
+                counts[pair] += channel->grows ? MOST_OBJECTS : 1;
+            }
+        }
+    }
+    for (size_t pair = 0; pair < engines * engines; pair++)
+        counts[pair] += meets[pair];
+    return counts;
+}
+
+int64_t sync_most_ids(const struct planner *planner)
+{
+    struct arena *arena = arena_create();
+    const int64_t *counts = count_ids(planner, arena);
+    int64_t most = 0;
+    for (size_t pair = 0; pair < planner->engine_names.count * planner->engine_names.count; pair++)
+        most = counts[pair] > most ? counts[pair] : most;
+    arena_destroy(arena);
+    return most;
+}
+
+static int compare_credits(const void *left, const void *right)
+{
+    return COMPARE(((const struct suspect *)left)->later, ((const struct suspect *)right)->later);
+}
+
+/* Whether that orders anything new. */
+static bool add_credits(struct planner *planner, uint32_t from, uint32_t to, uint32_t window)
+{
+    edge_list edges = {0};
+    bool added = false;
+    array_each(edge, &planner->edges)
+        if (edge->from == from && edge->to == to && !is_late(edge->kind) && !edge->can_drain)
+            array_push(planner->passing, &edges, edge);
+    for (size_t at = window; at < edges.count; at++) {
+        const struct edge *earlier = edges.items[at - window], *later = edges.items[at];
+        if (earlier->sample != later->sample || earlier->target >= later->source ||
+            clock_has_passed(later->clock,
+                             operation_at(trace_of(planner, earlier), earlier->target)))
+            continue;
+        array_push(planner->arena, &planner->samples.items[later->sample].credits,
+                   (struct suspect){earlier->target, later->source});
+        added = true;
+    }
+    array_each(sample, &planner->samples)
+        array_sort(&sample->credits, compare_credits);
+    return added;
+}
+
+static bool narrow_window(struct planner *planner, uint32_t from, uint32_t to)
+{
+    uint32_t window = map_get(&planner->windows, key_of_pair(from, to));
+    if (window == MAP_ABSENT)
+        window = 1 + (planner->most_ids < WIDEST_WINDOW ? planner->most_ids : WIDEST_WINDOW);
+    while (window > 1) {
+        map_put(&planner->windows, key_of_pair(from, to), --window);
+        if (add_credits(planner, from, to, window))
+            return true;
+    }
+    return false;
+}
+
+static bool is_between(const struct edge *edge, uint32_t one, uint32_t other)
+{
+    return (edge->from == one && edge->to == other) || (edge->from == other && edge->to == one);
+}
+
+/* Scopes go first, since plain signals can share their flags more often. */
+static bool give_up_pair(struct planner *planner, uint32_t from, uint32_t to)
+{
+    bool had_scopes = false, changed = false;
+    array_each(edge, &planner->edges) {
+        if (edge->kind == EDGE_SCOPED && edge->from == from && edge->to == to) {
+            unscope(planner, edge);
+            had_scopes = true;
+        }
+    }
+    array_each(edge, &planner->edges) {
+        if (!had_scopes && is_between(edge, from, to) && !is_coarsest(edge)) {
+            coarsen(planner, edge, EDGE_RENDEZVOUS);
+            changed = true;
+        }
+    }
+    return had_scopes || changed;
+}
+
+static enum progress fit_ids(struct planner *planner)
+{
+    if (!planner->most_ids || sync_most_ids(planner) <= planner->most_ids)
+        return PLAN_DONE;
+    sync_merge_channels(planner, true);
+    size_t engines = planner->engine_names.count, first_over = SIZE_MAX;
+    const int64_t *counts = count_ids(planner, planner->passing);
+    for (size_t pair = 0; pair < engines * engines; pair++) {
+        if (counts[pair] <= planner->most_ids)
+            continue;
+        if (narrow_window(planner, pair / engines, pair % engines))
+            return PLAN_AGAIN;
+        first_over = first_over < pair ? first_over : pair;
+    }
+    if (first_over == SIZE_MAX)
+        return PLAN_DONE;
+    return give_up_pair(planner, first_over / engines, first_over % engines) ? PLAN_AGAIN
+                                                                             : PLAN_STUCK;
+}
+
+/* ---- The rounds */
+
+static bool coarsen_all(struct planner *planner)
+{
+    bool changed = false;
+    array_each(edge, &planner->edges) {
+        if (!is_coarsest(edge)) {
+            coarsen(planner, edge, EDGE_RENDEZVOUS);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+/* New declarations follow those at the head of the file. */
+static void find_head(struct planner *planner)
+{
+    const struct statement *statement = planner->program->body;
+    for (; statement && statement->kind <= STATEMENT_DECLARE; statement = statement->next)
+        planner->declare_after = statement;
+    planner->sizes = sync_list_sizes(planner);
+}
+
+bool sync_plan(struct planner *planner, bool coarsest)
+{
+    planner->unscoped.arena = planner->coarse.arena = planner->windows.arena = planner->arena;
+    sync_expand_samples(planner);
+    find_head(planner);
+    enum progress progress = PLAN_AGAIN;
+    while (progress == PLAN_AGAIN) {
+        arena_destroy(planner->passing);
+        planner->passing = arena_create();
+        sync_find_needs(planner);
+        if (coarsest && coarsen_all(planner))
+            continue;
+        sync_find_channels(planner);
+        progress = give_up_unsolved(planner);
+        if (progress == PLAN_DONE)
+            progress = fit_ids(planner);
+    }
+    return progress == PLAN_DONE;
+}

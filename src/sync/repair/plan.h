@@ -1,0 +1,197 @@
+/* Planning the synchronisation of a program that has none.
+ *
+ * 1. samples.c expands it for the declared settings, and for trip counts well beyond them.
+ * 2. needs.c finds in each the fewest waits that keep conflicting commands in issue order.
+ * 3. channels.c groups these by statement. A channel is one flag, or array of flags, with the
+ * places where it is signalled and waited for.
+ * 4. guards.c and slots.c find, among the expressions of terms.c, a condition and an index for each
+ *    place that give exactly the needed waits in every sample.
+ * 5. Where there is none, or there are too many flags, plan.c asks for something coarser, and the
+ *    steps repeat. The coarsest, a rendezvous before a statement, always works.
+ */
+#ifndef SYNC_REPAIR_PLAN_H
+#define SYNC_REPAIR_PLAN_H
+
+#include "sync/check/clock.h"
+#include "sync/check/order.h"
+#include "sync/language/program.h"
+
+/* ---- Samples */
+
+struct sample {
+    const int64_t *setting;
+    struct trace *trace;
+    visit_list *visits;
+    bool is_extreme;               /* some trip count is the largest that was tried */
+    uint32_t *engine_ids;          /* which, unlike its own numbers, are the same in every sample */
+    ARRAY(struct suspect) credits; /* added orderings, which let a flag be used again */
+                                   /* For each command, in this round: */
+    clock_word **starts;
+    bool *is_drained; /* its engine's earlier commands are known to have finished */
+};
+
+typedef ARRAY(int64_t) value_list;
+
+struct sampling {
+    setting_list to_learn, to_test;
+    size_t declared_count;
+    int64_t reach; /* the greatest distance between trips that a guard may speak of */
+    int64_t *tops; /* each parameter's largest value in `to_learn`; 0 where it was not extended */
+    value_list moduli;
+};
+
+/* `to_learn` starts with the declared settings. `least_reach` may be 0. */
+bool sync_choose_samples(struct arena *arena, const struct program *program, int64_t least_reach,
+                         struct sampling *sampling, makespan_error *error);
+
+/* ---- Needs */
+
+enum edge_kind {
+    EDGE_PLAIN,     /* a signal after the source */
+    EDGE_SCOPED,    /* a scope around the commands from `first` to the source */
+    EDGE_LATE,      /* a signal just before the target, for all that its engine has been given */
+    EDGE_RENDEZVOUS /* the same, both ways */
+};
+
+/* In one sample, the command `target` must wait for `source`. */
+struct edge {
+    enum edge_kind kind;
+    uint32_t sample, first, source, target;
+    uint32_t from, to;       /* engine ids */
+    bool can_drain;          /* the target needs all of its own engine's earlier commands */
+    const clock_word *clock; /* what the signal knows */
+};
+
+typedef ARRAY(const struct edge *) edge_list;
+
+/* ---- Channels */
+
+struct term {
+    const char *text;
+    const struct expression *expression;
+    int cost;
+};
+
+typedef ARRAY(struct term) term_list;
+
+enum role { ROLE_BEGIN, ROLE_SIGNAL, ROLE_WAIT, ROLE_COUNT };
+
+/* A line to add before a statement, or for a signal that is not late, after it. */
+struct port {
+    enum role role;
+    const struct statement *statement;
+    const struct statement *command; /* whose engine it is */
+    index_list edges, runs; /* the channel's edges that it serves, and on which of its runs */
+    const char *guard;      /* "" for always */
+    const struct term *index;
+    int cost;
+};
+
+struct channel {
+    enum edge_kind kind;
+    bool is_drain, is_solved, is_dropped;
+    bool is_primed;  /* see tokens.c */
+    edge_list edges; /* by sample, then by target */
+    ARRAY(struct port) ports;
+    int64_t *slots;     /* of each edge */
+    const char *size;   /* NULL for a scalar */
+    int64_t slot_count; /* the most that a sample uses */
+    bool grows;         /* with the trip count */
+    int64_t total_size; /* over the samples */
+    int cost;
+};
+
+typedef ARRAY(struct channel *) channel_list;
+
+enum breadth { BREADTH_NONE, BREADTH_USUAL, BREADTH_ALL };
+
+/* A statement's runs over all samples, with the values of the variables at each. */
+struct point {
+    uint32_t run_count, *first_run; /* of each sample */
+    int64_t *values;
+    term_list conditions, indices;
+    enum breadth breadth; /* of the conditions so far */
+    uint64_t **truths;    /* of each condition, a bit for each run */
+};
+
+struct planner {
+    struct arena *arena, *passing; /* `passing` lasts for one round of steps 2 to 4 */
+    const struct program *program;
+    const struct sampling *sampling;
+    enum object_kind primitive;
+    int most_ids;
+    ARRAY(struct sample) samples;
+    ARRAY(const char *) engine_names;
+    struct point **points;                 /* for each statement, once it is asked for */
+    const struct statement *declare_after; /* NULL for the top of the file */
+    term_list sizes;
+    /* What has been given up, by pairs of statements, by (target, from, to), and by pairs of
+     * engines. */
+    struct map unscoped, coarse, windows;
+    ARRAY(struct edge) edges;
+    channel_list channels;
+};
+
+static inline uint64_t key_of_pair(uint32_t one, uint32_t other)
+{
+    return (uint64_t)one << 32 | other;
+}
+
+static inline uint64_t key_of_target(uint32_t site, uint32_t from, uint32_t to)
+{
+    return key_of_pair(site, from << 16 | to);
+}
+
+static inline const struct trace *trace_of(const struct planner *planner, const struct edge *edge)
+{
+    return planner->samples.items[edge->sample].trace;
+}
+
+static inline const struct statement *statement_of(const struct planner *planner,
+                                                   const struct edge *edge, uint32_t op)
+{
+    return planner->program->statements.items[operation_at(trace_of(planner, edge), op)->site];
+}
+
+static inline bool is_late(enum edge_kind kind)
+{
+    return kind == EDGE_LATE || kind == EDGE_RENDEZVOUS;
+}
+
+void sync_expand_samples(struct planner *planner);
+void sync_restore_values(const struct program *program, const struct sample *sample,
+                         const struct variable *scope, uint32_t frame, int64_t *values);
+NEVER_NULL struct point *sync_point_at(struct planner *planner, const struct statement *statement);
+/* The value at one run; false where it divides by zero or overflows. */
+bool sync_term_value(const struct planner *planner, const struct point *point,
+                     const struct term *term, uint32_t run, int64_t *value);
+
+/* terms.c: what could be written at a statement, the plainest first. */
+term_list sync_list_conditions(const struct planner *planner, const struct statement *statement,
+                               enum breadth breadth);
+term_list sync_list_indices(const struct planner *planner, const struct statement *statement);
+term_list sync_list_sizes(const struct planner *planner);
+/* Whether an index is plain enough to set the pattern that a channel's other lines follow. */
+bool sync_may_lead(const struct term *index);
+
+/* Fills `edges`. */
+void sync_find_needs(struct planner *planner);
+/* Fills `channels`. */
+void sync_find_channels(struct planner *planner);
+/* Joins channels where that reads better; with `frugal`, wherever it saves flags. */
+void sync_merge_channels(struct planner *planner, bool frugal);
+/* `optional` are runs where the line may as well be there. */
+bool sync_find_guard(struct planner *planner, struct port *port, const index_list *optional);
+bool sync_find_slots(struct planner *planner, struct channel *channel);
+/* For a channel with slots, whose lines stand beside their commands. */
+bool sync_can_prime(struct planner *planner, const struct channel *channel);
+
+/* Plans within the limit on ids, or with `coarsest` by rendezvous alone. False where no guard can
+ * even tell the engines of an array apart. */
+bool sync_plan(struct planner *planner, bool coarsest);
+/* The most flags that any engine uses to signal another. */
+int64_t sync_most_ids(const struct planner *planner);
+/* The program with the channels that have not been dropped. */
+const char *sync_emit(struct arena *arena, const struct planner *planner);
+
+#endif

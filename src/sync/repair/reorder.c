@@ -1,0 +1,290 @@
+/* Searches for the order of independent statements, within each block, that runs fastest.
+ *
+ * An order is scored by the sum, over the declared settings, of its time under ideal
+ * synchronisation. Among equals the one nearest to the original wins.
+ */
+#include "graph/search.h"
+#include "sync/check/shadow.h"
+#include "sync/repair/source.h"
+
+#include <string.h>
+
+enum { STREAMS = 4, WORK_BUDGET = 12000000, ROUND_WORK = 100000, LINE_WORK = 20 };
+enum { TIE_RANGE = 1024, PATIENCE_PER_STATEMENT = 60, MOST_MOVES = 3 };
+
+/* An order gives, for each statement, the statement that stands in its place. */
+struct stream {
+    uint32_t *order;
+    int64_t cost, idle_steps;
+};
+
+struct reorderer {
+    const struct program *program;
+    setting_list settings;
+    struct map fixed;   /* pairs of statements that keep their order */
+    index_list movable; /* statements that may swap with the next */
+    uint32_t *previous; /* in its block, or NONE */
+    bool *is_pinned;    /* holds a collective or a declaration; two such keep their order */
+    struct stream streams[STREAMS];
+};
+
+static uint64_t pair_key(uint32_t one, uint32_t other)
+{
+    return one < other ? (uint64_t)one << 32 | other : (uint64_t)other << 32 | one;
+}
+
+/* ---- What must keep its order */
+
+static int depth_of(const struct statement *statement)
+{
+    return statement->parent ? 1 + depth_of(statement->parent) : 0;
+}
+
+struct position {
+    const struct statement *statement;
+    uint32_t frame;
+};
+
+static struct position outward(const struct trace *trace, struct position position)
+{
+    const struct statement *parent = position.statement->parent;
+    return (struct position){parent, parent && parent->kind == STATEMENT_FOR
+                                         ? trace->frames.items[position.frame].parent
+                                         : position.frame};
+}
+
+/* Two commands constrain the statements around them that share one run of one block. */
+static void fix_pair(struct reorderer *reorderer, const struct trace *trace, uint32_t earlier,
+                     uint32_t later)
+{
+    struct statement *const *statements = reorderer->program->statements.items;
+    const struct operation *first = operation_at(trace, earlier),
+                           *second = operation_at(trace, later);
+    struct position one = {statements[first->site], first->frame},
+                    other = {statements[second->site], second->frame};
+    for (int lead = depth_of(one.statement) - depth_of(other.statement); lead;
+         lead += lead > 0 ? -1 : 1) {
+        struct position *deeper = lead > 0 ? &one : &other;
+        *deeper = outward(trace, *deeper);
+    }
+    while (one.statement && other.statement && one.statement->parent != other.statement->parent) {
+        one = outward(trace, one);
+        other = outward(trace, other);
+    }
+    if (one.statement && other.statement && one.frame == other.frame)
+        map_put(&reorderer->fixed, pair_key(one.statement->number, other.statement->number), 0);
+}
+
+static void fix_conflicts(struct reorderer *reorderer, const int64_t *setting)
+{
+    struct arena *arena = arena_create();
+    makespan_error ignored;
+    struct trace *trace =
+        sync_expand(arena, reorderer->program, setting,
+                    (struct expansion_options){.unbounded_buffers = true}, &ignored);
+    struct shadow *shadow = trace ? sync_shadow_create(arena, trace) : NULL;
+    /* The order of a queue is what is in question, so the shadow must rely on none of it. */
+    for (size_t engine = 0; trace && engine < trace->engines.count; engine++)
+        trace->engines.items[engine].kind = ENGINE_UNORDERED;
+    for (uint32_t index = 0; trace && index < trace->operations.count; index++) {
+        int64_t work = 0;
+        if (operation_at(trace, index)->kind != OP_COMMAND)
+            continue;
+        trace->operations.items[index].scoped = true;
+        const index_list *conflicts = sync_shadow_record(shadow, index, &work);
+        array_each(earlier, conflicts)
+            fix_pair(reorderer, trace, *earlier, index);
+    }
+    arena_destroy(arena);
+}
+
+static bool can_move(const struct statement *statement)
+{
+    return statement->kind == STATEMENT_COMMAND || statement->kind == STATEMENT_FOR ||
+           statement->kind == STATEMENT_IF;
+}
+
+static bool may_swap(const struct reorderer *reorderer, uint32_t one, uint32_t other)
+{
+    struct statement *const *statements = reorderer->program->statements.items;
+    const struct statement *first = statements[one < other ? one : other];
+    const struct statement *second = statements[one < other ? other : one];
+    /* A let may rise above what does not use it, unless it would then hide another of its name. */
+    if (second->kind == STATEMENT_LET)
+        return can_move(first) && !sync_find_variable(second->scope, second->variable->name);
+    return can_move(first) && can_move(second) &&
+           !(reorderer->is_pinned[one] && reorderer->is_pinned[other]) &&
+           map_get(&reorderer->fixed, pair_key(one, other)) == MAP_ABSENT;
+}
+
+static void survey(struct arena *arena, struct reorderer *reorderer)
+{
+    const struct program *program = reorderer->program;
+    reorderer->previous = arena_array(arena, uint32_t, program->statements.count);
+    reorderer->is_pinned = arena_array(arena, bool, program->statements.count);
+    memset(reorderer->previous, 0xFF, program->statements.count * sizeof *reorderer->previous);
+    array_each(statement, &program->statements) {
+        if ((*statement)->next)
+            reorderer->previous[(*statement)->next->number] = (*statement)->number;
+        bool pins = (*statement)->target.symbol || (*statement)->kind == STATEMENT_DECLARE;
+        for (const struct statement *outer = *statement; pins && outer; outer = outer->parent)
+            reorderer->is_pinned[outer->number] = true;
+    }
+    array_each(statement, &program->statements)
+        if ((*statement)->next &&
+            may_swap(reorderer, (*statement)->number, (*statement)->next->number))
+            array_push(arena, &reorderer->movable, (*statement)->number);
+}
+
+/* ---- An order as text */
+
+static void add_lines(struct text *text, const struct program *program, int *next, int end)
+{
+    for (; *next < end; ++*next) {
+        text_add(text, program->lines[*next - 1]);
+        text_add(text, "\n");
+    }
+}
+
+static void add_block(struct text *text, const struct program *program, const uint32_t *order,
+                      const struct statement *place, int *next)
+{
+    for (; place; place = place->next) {
+        const struct statement *statement = program->statements.items[order[place->number]];
+        int line = sync_first_line(program, statement);
+        add_lines(text, program, next, sync_first_line(program, place));
+        add_block(text, program, order, statement->body, &line);
+        add_block(text, program, order, statement->otherwise, &line);
+        add_lines(text, program, &line, statement->last_line + 1);
+        *next = place->last_line + 1;
+    }
+}
+
+static const char *text_in_order(struct arena *arena, const struct program *program,
+                                 const uint32_t *order)
+{
+    struct text text = {arena};
+    int next = 1;
+    add_block(&text, program, order, program->body, &next);
+    add_lines(&text, program, &next, program->line_count + 1);
+    return text_string(&text);
+}
+
+/* ---- Scoring */
+
+static int64_t later_of(int64_t one, int64_t other)
+{
+    return one > other ? one : other;
+}
+
+static int64_t ideal_time(struct arena *arena, const struct trace *trace, int64_t *work)
+{
+    struct shadow *shadow = sync_shadow_create(arena, trace);
+    int64_t *ends = arena_array(arena, int64_t, trace->operations.count);
+    int64_t *free_at = arena_array(arena, int64_t, trace->engines.count), total = 0;
+    for (uint32_t index = 0; index < trace->operations.count; index++) {
+        const struct operation *op = operation_at(trace, index);
+        int64_t start = later_of(free_at[op->engine], op->gate == NONE ? 0 : ends[op->gate]);
+        const index_list *conflicts = sync_shadow_record(shadow, index, work);
+        array_each(earlier, conflicts)
+            if (engine_of(trace, operation_at(trace, *earlier))->thread ==
+                engine_of(trace, op)->thread)
+                start = later_of(start, ends[*earlier]);
+        free_at[op->engine] = ends[index] = start + op->amount;
+        total = later_of(total, ends[index]);
+    }
+    *work += trace->operations.count;
+    return total;
+}
+
+static int64_t cost_of(const struct reorderer *reorderer, const uint32_t *order, int64_t *work)
+{
+    const int64_t most_time = INT64_MAX / TIE_RANGE / MOST_SETTINGS - 1;
+    struct arena *arena = arena_create();
+    makespan_error ignored;
+    const struct program *program =
+        sync_parse(arena, "", text_in_order(arena, reorderer->program, order), &ignored);
+    int64_t total = program ? 0 : SEARCH_REJECTED, moved = 0;
+    *work += (int64_t)LINE_WORK * reorderer->program->line_count;
+    for (size_t i = 0; i < reorderer->settings.count && total != SEARCH_REJECTED; i++) {
+        struct arena *passing = arena_create();
+        const struct trace *trace = sync_expand(passing, program, reorderer->settings.items[i],
+                                                (struct expansion_options){0}, &ignored);
+        int64_t time = trace ? ideal_time(passing, trace, work) : 0;
+        total = trace ? total + (time < most_time ? time : most_time) : SEARCH_REJECTED;
+        arena_destroy(passing);
+    }
+    for (uint32_t place = 0; place < reorderer->program->statements.count; place++)
+        moved += order[place] != place && moved + 1 < TIE_RANGE;
+    arena_destroy(arena);
+    return total == SEARCH_REJECTED ? total : total * TIE_RANGE + moved;
+}
+
+/* ---- The search */
+
+/* Slides one statement up or down its block, for as long as chance and its neighbours allow. */
+static void slide(const struct reorderer *reorderer, uint32_t *order, struct random *random)
+{
+    uint32_t place = random_below(random, 2)
+                         ? reorderer->movable.items[random_below(random, reorderer->movable.count)]
+                         : random_below(random, reorderer->program->statements.count);
+    bool goes_up = random_below(random, 2);
+    do {
+        const struct statement *next = reorderer->program->statements.items[place]->next;
+        uint32_t other = goes_up ? reorderer->previous[place] : next ? next->number : NONE;
+        if (other == NONE || !may_swap(reorderer, order[place], order[other]))
+            return;
+        uint32_t moving = order[place];
+        order[place] = order[other];
+        order[other] = moving;
+        place = other;
+    } while (random_below(random, 3));
+}
+
+static struct search_step step(void *user, size_t number, struct random *random)
+{
+    struct reorderer *reorderer = user;
+    struct stream *stream = &reorderer->streams[number];
+    size_t count = reorderer->program->statements.count;
+    struct arena *arena = arena_create();
+    uint32_t *order = arena_copy(arena, stream->order, count, sizeof *order);
+    int64_t work = 1;
+    for (int moves = 1 + (int)random_below(random, MOST_MOVES); moves > 0; moves--)
+        slide(reorderer, order, random);
+    bool is_new = memcmp(order, stream->order, count * sizeof *order) != 0;
+    int64_t cost = is_new ? cost_of(reorderer, order, &work) : SEARCH_REJECTED;
+    stream->idle_steps = cost < stream->cost ? 0 : stream->idle_steps + 1;
+    if (cost <= stream->cost) {
+        memcpy(stream->order, order, count * sizeof *order);
+        stream->cost = cost;
+    }
+    arena_destroy(arena);
+    return (struct search_step){stream->cost, work,
+                                stream->idle_steps > PATIENCE_PER_STATEMENT * (int64_t)count};
+}
+
+const char *sync_reorder(struct arena *arena, const struct program *program,
+                         const setting_list *samples, makespan_effort effort,
+                         const makespan_control *control)
+{
+    struct reorderer reorderer = {program, .fixed = {arena}};
+    makespan_error ignored;
+    array_each(setting, samples)
+        fix_conflicts(&reorderer, *setting);
+    survey(arena, &reorderer);
+    if (!reorderer.movable.count ||
+        !sync_list_settings(arena, program, &reorderer.settings, &ignored))
+        return program->text;
+    size_t count = program->statements.count;
+    uint32_t *original = arena_array(arena, uint32_t, count);
+    for (uint32_t place = 0; place < count; place++)
+        original[place] = place;
+    int64_t work = 0, cost = cost_of(&reorderer, original, &work);
+    for (int i = 0; i < STREAMS; i++)
+        reorderer.streams[i] =
+            (struct stream){arena_copy(arena, original, count, sizeof *original), cost};
+    struct search_result result = search_run(
+        &(struct search_plan){STREAMS, &reorderer, step, .work_budget = WORK_BUDGET,
+                              .round_work = ROUND_WORK, .effort = effort, .control = control});
+    return text_in_order(arena, program, reorderer.streams[result.stream].order);
+}

@@ -1,0 +1,313 @@
+/* The settings that a plan is learned from, and the larger ones that it is then tested on. */
+#include "base/random.h"
+#include "sync/repair/plan.h"
+
+enum {
+    LEAST_REACH = 4,
+    MOST_REACH = 34,
+    LANDMARK_LIMIT = 2048,
+    MOST_LANDMARKS = 4,
+    USUAL_MODULI = 8
+};
+enum { LONGEST_PERIOD = 60 };
+enum { MOST_TO_LEARN = 600, MOST_TO_TEST = 200, MOST_EXTRA_OPERATIONS = 60000 };
+
+struct survey {
+    struct arena *arena;
+    struct sampling *sampling;
+    value_list landmarks; /* constants beyond the reach, which a trip count should still pass */
+    bool in_condition;
+    int64_t remainders, quotients; /* common multiples of their divisors */
+};
+
+static int64_t common_multiple(int64_t multiple, int64_t number)
+{
+    int64_t result = multiple;
+    while (number > 0 && result <= LONGEST_PERIOD && result % number)
+        result += multiple;
+    return result <= LONGEST_PERIOD ? result : multiple;
+}
+
+/* The trips after which the program's pattern of accesses should repeat. */
+static int64_t period_of(const struct survey *survey)
+{
+    int64_t period = survey->remainders * survey->quotients;
+    return period < LONGEST_PERIOD ? period : LONGEST_PERIOD;
+}
+
+static void add_once(struct arena *arena, value_list *list, int64_t value)
+{
+    array_each(known, list)
+        if (*known == value)
+            return;
+    array_push(arena, list, value);
+}
+
+static void note_constants(const struct expression *expression, void *context)
+{
+    struct survey *survey = context;
+    int64_t number = expression->number;
+    if (expression->kind == EXPRESSION_NUMBER && number < MOST_REACH &&
+        number + 1 > survey->sampling->reach)
+        survey->sampling->reach = number + 1;
+    bool divides =
+        expression->kind == EXPRESSION_REMAINDER || expression->kind == EXPRESSION_DIVIDE;
+    if (divides)
+        number = expression->operands[1]->number;
+    if (divides) {
+        int64_t *multiple =
+            expression->kind == EXPRESSION_DIVIDE ? &survey->quotients : &survey->remainders;
+        *multiple = common_multiple(*multiple, number);
+    }
+    if ((divides || survey->in_condition) && number >= MOST_REACH && number < LANDMARK_LIMIT &&
+        survey->landmarks.count < MOST_LANDMARKS)
+        add_once(survey->arena, &survey->landmarks, number);
+    if (divides && number > USUAL_MODULI && number < LANDMARK_LIMIT)
+        add_once(survey->arena, &survey->sampling->moduli, number);
+    for (size_t i = 0; i < COUNT_OF(expression->operands) && expression->operands[i]; i++)
+        note_constants(expression->operands[i], context);
+}
+
+struct question {
+    const struct variable *variable;
+    bool answer;
+};
+
+static void note_divisor(const struct expression *expression, void *context)
+{
+    struct question *question = context;
+    if (expression->kind == EXPRESSION_REMAINDER)
+        question->answer |= sync_depends_on(expression->operands[1], question->variable);
+    for (size_t i = 0; i < COUNT_OF(expression->operands) && expression->operands[i]; i++)
+        note_divisor(expression->operands[i], context);
+}
+
+/* A ring's depth, or a number of engines, shapes the program though it may also bound a loop. */
+static bool can_grow(const struct program *program, const struct parameter *parameter)
+{
+    struct question shapes = {parameter->variable};
+    array_each(statement, &program->statements) {
+        sync_each_expression(*statement, note_divisor, &shapes);
+        array_each(declarator, &(*statement)->declarators)
+            shapes.answer |= declarator->symbol->kind == SYMBOL_ENGINE &&
+                             sync_depends_on(declarator->sizes[0], parameter->variable);
+    }
+    return parameter->is_trip_count && !shapes.answer;
+}
+
+static void survey_program(struct survey *survey, const struct program *program,
+                           int64_t least_reach)
+{
+    struct sampling *sampling = survey->sampling;
+    sampling->reach = least_reach < LEAST_REACH ? LEAST_REACH : least_reach;
+    for (int64_t modulus = 2; modulus <= USUAL_MODULI || modulus <= least_reach; modulus++)
+        array_push(survey->arena, &sampling->moduli, modulus);
+    array_each(statement, &program->statements) {
+        struct statement without_duration = **statement;
+        if (without_duration.kind == STATEMENT_COMMAND)
+            without_duration.value = NULL;
+        survey->in_condition = without_duration.kind == STATEMENT_IF;
+        if (without_duration.kind != STATEMENT_DECLARE)
+            sync_each_expression(&without_duration, note_constants, survey);
+    }
+    array_each(parameter, &program->parameters) {
+        array_each(value, &parameter->values) {
+            if (can_grow(program, parameter) || *value >= MOST_REACH)
+                continue;
+            sampling->reach = *value < sampling->reach ? sampling->reach : *value + 1;
+            survey->remainders = common_multiple(survey->remainders, *value);
+        }
+    }
+    if (period_of(survey) > sampling->reach && period_of(survey) < MOST_REACH)
+        sampling->reach = period_of(survey);
+}
+
+/* Both lists come with the declared values. Learning covers two periods beyond all that a guard can
+ * single out, and ends with its largest count; testing covers one more. */
+static void extend(struct survey *survey, const struct parameter *parameter, value_list *learned,
+                   value_list *tested)
+{
+    struct arena *arena = survey->arena;
+    int64_t least = INT64_MAX, most = 0, reach = survey->sampling->reach;
+    array_each(value, &parameter->values) {
+        least = *value < least ? *value : least;
+        most = *value > most ? *value : most;
+    }
+    if (most > MOST_AMOUNT)
+        return;
+    int64_t top = (least > 0 ? least : 0) + 2 * reach + 2 * period_of(survey);
+    for (int64_t value = least > 0 ? least : 0; value <= top; value++)
+        add_once(arena, learned, value);
+    array_each(landmark, &survey->landmarks) {
+        for (int64_t value = *landmark - 1; value <= *landmark + LEAST_REACH; value++)
+            if (value > least)
+                add_once(arena, learned, value);
+        top = 2 * *landmark > top ? 2 * *landmark : top;
+    }
+    top = (most > top ? most : top) + reach + 1;
+    array_push(arena, learned, top);
+    tested->count = 0;
+    array_push(arena, tested, (least > 0 ? least : 0) + 1);
+    for (int64_t step = 1; step <= period_of(survey); step++)
+        array_push(arena, tested, top + step);
+    array_push(arena, tested, top + 3 * reach + period_of(survey));
+}
+
+static uint64_t hash_setting(const int64_t *setting, size_t width)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < width; i++)
+        hash = hash_combine(hash, setting[i]);
+    return hash;
+}
+
+/* Every combination where there are at most `most`, and otherwise that many at random. They are
+ * shuffled, since only the first may be used. */
+static void add_combinations(struct arena *arena, const value_list *values, size_t width,
+                             size_t most, struct map *known, setting_list *settings)
+{
+    struct random random = {width};
+    size_t total = 1, first = settings->count;
+    for (size_t i = 0; i < width && total <= most; i++)
+        total *= values[i].count;
+    for (size_t number = 0; number < total && number < most; number++) {
+        int64_t *setting = arena_array(arena, int64_t, width);
+        for (size_t rest = number, i = 0; i < width; rest /= values[i++].count)
+            setting[i] = values[i].items[total <= most ? rest % values[i].count
+                                                       : random_below(&random, values[i].count)];
+        if (map_get(known, hash_setting(setting, width)) == MAP_ABSENT)
+            array_push(arena, settings, setting);
+        map_put(known, hash_setting(setting, width), 0);
+    }
+    for (size_t at = first + 1; at < settings->count; at++) {
+        size_t other = first + random_below(&random, at + 1 - first);
+        const int64_t *moved = settings->items[at];
+        settings->items[at] = settings->items[other];
+        settings->items[other] = moved;
+    }
+}
+
+bool sync_choose_samples(struct arena *arena, const struct program *program, int64_t least_reach,
+                         struct sampling *sampling, makespan_error *error)
+{
+    size_t width = program->parameters.count;
+    struct survey survey = {arena, sampling, .remainders = 2, .quotients = 1};
+    struct map known = {arena};
+    *sampling = (struct sampling){.tops = arena_array(arena, int64_t, width)};
+    if (!sync_list_settings(arena, program, &sampling->to_learn, error))
+        return false;
+    sampling->declared_count = sampling->to_learn.count;
+    array_each(setting, &sampling->to_learn)
+        map_put(&known, hash_setting(*setting, width), 0);
+    survey_program(&survey, program, least_reach);
+    value_list *learned = arena_array(arena, value_list, width),
+               *tested = arena_array(arena, value_list, width);
+    for (size_t i = 0; i < width; i++) {
+        const struct parameter *parameter = &program->parameters.items[i];
+        array_each(value, &parameter->values) {
+            array_push(arena, &learned[i], *value);
+            array_push(arena, &tested[i], *value);
+        }
+        if (can_grow(program, parameter))
+            extend(&survey, parameter, &learned[i], &tested[i]);
+        sampling->tops[i] =
+            learned[i].count > parameter->values.count ? array_last(&learned[i]) : 0;
+    }
+    add_combinations(arena, learned, width, MOST_TO_LEARN, &known, &sampling->to_learn);
+    add_combinations(arena, tested, width, MOST_TO_TEST, &known, &sampling->to_test);
+    return true;
+}
+
+/* ---- Expanding them */
+
+static void name_engines(struct planner *planner, struct map *ids, struct sample *sample)
+{
+    sample->engine_ids = arena_array(planner->arena, uint32_t, sample->trace->engines.count);
+    for (size_t engine = 0; engine < sample->trace->engines.count; engine++) {
+        const char *name = sample->trace->engines.items[engine].name;
+        if (map_get_name(ids, name) == MAP_ABSENT) {
+            map_put_name(ids, name, planner->engine_names.count);
+            array_push(planner->arena, &planner->engine_names, name);
+        }
+        sample->engine_ids[engine] = map_get_name(ids, name);
+    }
+}
+
+void sync_expand_samples(struct planner *planner)
+{
+    const struct program *program = planner->program;
+    const struct sampling *sampling = planner->sampling;
+    struct map ids = {planner->arena};
+    size_t allowance = MOST_EXTRA_OPERATIONS, spent = 0;
+    for (size_t number = 0; number < sampling->to_learn.count && spent <= allowance; number++) {
+        struct sample sample = {
+            sampling->to_learn.items[number],
+            .visits = arena_array(planner->arena, visit_list, program->statements.count)};
+        makespan_error ignored;
+        /* A trip count that the program cannot run, as with a negative index, needs no plan. */
+        sample.trace = sync_expand(planner->arena, program, sample.setting,
+                                   (struct expansion_options){true, sample.visits}, &ignored);
+        if (!sample.trace)
+            continue;
+        spent += sample.trace->operations.count;
+        allowance += number < sampling->declared_count ? 2 * sample.trace->operations.count : 0;
+        for (size_t i = 0; i < program->parameters.count; i++)
+            sample.is_extreme |= sampling->tops[i] && sample.setting[i] == sampling->tops[i];
+        name_engines(planner, &ids, &sample);
+        array_push(planner->arena, &planner->samples, sample);
+    }
+    planner->points = arena_array(planner->arena, struct point *, program->statements.count);
+}
+
+static void evaluate_lets(const struct variable *variable, int64_t *values)
+{
+    const struct expression *ignored = NULL;
+    if (!variable)
+        return;
+    evaluate_lets(variable->outer, values);
+    if (variable->definition->kind == STATEMENT_LET)
+        values[variable->slot] = sync_evaluate(variable->definition->value, values, &ignored);
+}
+
+void sync_restore_values(const struct program *program, const struct sample *sample,
+                         const struct variable *scope, uint32_t frame, int64_t *values)
+{
+    for (size_t i = 0; i < program->parameters.count; i++)
+        values[program->parameters.items[i].variable->slot] = sample->setting[i];
+    for (; frame != NONE; frame = sample->trace->frames.items[frame].parent)
+        values[sample->trace->frames.items[frame].variable] =
+            sample->trace->frames.items[frame].value;
+    evaluate_lets(scope, values);
+}
+
+struct point *sync_point_at(struct planner *planner, const struct statement *statement)
+{
+    const struct program *program = planner->program;
+    if (planner->points[statement->number])
+        return planner->points[statement->number];
+    struct point *point = planner->points[statement->number] =
+        arena_new(planner->arena, struct point);
+    point->first_run = arena_array(planner->arena, uint32_t, planner->samples.count);
+    for (size_t i = 0; i < planner->samples.count; i++) {
+        point->first_run[i] = point->run_count;
+        point->run_count += planner->samples.items[i].visits[statement->number].count;
+    }
+    int64_t *values = point->values =
+        arena_array(planner->arena, int64_t, (size_t)point->run_count * program->variable_count);
+    array_each(sample, &planner->samples) {
+        array_each(visit, &sample->visits[statement->number]) {
+            sync_restore_values(program, sample, statement->scope, visit->frame, values);
+            values += program->variable_count;
+        }
+    }
+    return point;
+}
+
+bool sync_term_value(const struct planner *planner, const struct point *point,
+                     const struct term *term, uint32_t run, int64_t *value)
+{
+    const struct expression *fault = NULL;
+    *value = sync_evaluate(term->expression,
+                           point->values + (size_t)run * planner->program->variable_count, &fault);
+    return !fault;
+}

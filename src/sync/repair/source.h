@@ -1,0 +1,22 @@
+/* Rewriting a program line by line, so that its layout and comments stay as they were. */
+#ifndef SYNC_REPAIR_SOURCE_H
+#define SYNC_REPAIR_SOURCE_H
+
+#include "sync/language/program.h"
+
+#include <makespan/effort.h>
+
+/* A statement starts at the comment lines right above it. */
+int sync_first_line(const struct program *program, const struct statement *statement);
+
+/* The program without its synchronisation, and without the blocks and lets that served only that.
+ */
+const char *sync_strip(struct arena *arena, const struct program *program);
+
+/* The program with its independent statements in the order that runs fastest over all settings.
+ * `samples` are the settings in which they must be independent. */
+const char *sync_reorder(struct arena *arena, const struct program *program,
+                         const setting_list *samples, makespan_effort effort,
+                         const makespan_control *control);
+
+#endif

@@ -1,0 +1,116 @@
+"""Random loop programs without synchronisation, and what they mean, worked out apart from Makespan."""
+
+import random
+from dataclasses import dataclass
+
+BUFFERS = {"s": 1, "u": 1, "two": 2, "pair": 2, "three": 3, "each": 400}
+CONDITIONS = ["mode", "mode == 0", "t > 0", "t % 2 == 0", "t + 1 < n", "t + 2 < n", "t == 0"]
+
+
+@dataclass
+class Command:
+    engine: str
+    reads: list
+    writes: list
+    takes: int
+
+
+@dataclass
+class Block:
+    head: str
+    body: list
+
+
+def random_region(chance, counters):
+    name = chance.choice(list(BUFFERS))
+    size = BUFFERS[name]
+    if size == 1:
+        return name, "0"
+    if not counters:
+        return name, str(chance.randrange(2))
+    counter = chance.choice(counters)
+    if chance.random() < 0.25:
+        counter = f"({counter} + 1)"
+    return name, counter if name == "each" else f"{counter} % {size}"
+
+
+def random_commands(chance, engines, counters, least, most):
+    commands = []
+    for _ in range(chance.randint(least, most)):
+        reads = [random_region(chance, counters) for _ in range(chance.randint(0, 2))]
+        writes = [random_region(chance, counters)]
+        command = Command(chance.choice(engines), reads, writes, chance.randint(1, 9))
+        if chance.random() < 0.2:
+            condition = chance.choice(CONDITIONS if counters else CONDITIONS[:2])
+            command = Block(f"if {condition}", [command])
+        commands.append(command)
+    return commands
+
+
+def random_program(seed):
+    """Returns the kind of each engine, and the statements."""
+    chance = random.Random(seed)
+    kinds = ["serial"] * 4 + ["pipelined", "unordered"] * 2 + ["host"]
+    engines = {name: chance.choice(kinds) for name in "ABC"[: chance.randint(2, 3)]}
+    names = list(engines)
+    body = random_commands(chance, names, ["t"], 2, 4)
+    if chance.random() < 0.2:
+        inner = Block("for i in 0..2", random_commands(chance, names, ["t", "i"], 1, 2))
+        body.insert(chance.randint(0, len(body)), inner)
+    before, after = (random_commands(chance, names, [], 0, 1) for _ in range(2))
+    return engines, [*before, Block("for t in 0..n", body), *after]
+
+
+def lines_of(statements, indent=""):
+    for number, statement in enumerate(statements):
+        if isinstance(statement, Block):
+            yield f"{indent}{statement.head} {{"
+            yield from lines_of(statement.body, indent + "    ")
+            yield indent + "}"
+            continue
+        line = f"{indent}{statement.engine}: work{number}"
+        for word, regions in (("reads", statement.reads), ("writes", statement.writes)):
+            if regions:
+                line += f" {word} " + ", ".join(f"{name}[{index}]" for name, index in regions)
+        yield f"{line} takes {statement.takes}"
+
+
+def text_of(engines, statements):
+    head = ["param n in 0..4", "param mode in 0, 1"]
+    head += [f"engine {name} {kind}" for name, kind in engines.items()]
+    head.append("buffer " + ", ".join(f"{name}[{size}]" for name, size in BUFFERS.items()))
+    return "\n".join([*head, *lines_of(statements)]) + "\n"
+
+
+def expand(statements, values):
+    """Yields each command that is issued, with the cells that it reads and writes."""
+    for statement in statements:
+        if isinstance(statement, Command):
+            regions = statement.reads, statement.writes
+            yield statement, *({(name, eval(at, {}, values)) for name, at in r} for r in regions)
+        elif statement.head.startswith("if"):
+            if eval(statement.head[3:], {}, values):
+                yield from expand(statement.body, values)
+        else:
+            _, name, _, span = statement.head.split()
+            for value in range(eval(span[3:], {}, values)):
+                yield from expand(statement.body, {**values, name: value})
+
+
+def ideal_time(engines, statements, values):
+    """Each command starts as soon as its engine, the host and its conflicts allow."""
+    done = []
+    for command, reads, writes in expand(statements, values):
+        start = max(
+            (
+                end
+                for other, read, written, end in done
+                if other.engine == command.engine
+                or engines[other.engine] == "host"
+                or written & (reads | writes)
+                or read & writes
+            ),
+            default=0,
+        )
+        done.append((command, reads, writes, start + command.takes))
+    return max((end for *_, end in done), default=0)
