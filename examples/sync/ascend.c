@@ -17,7 +17,7 @@ static const char *const pipe_names[PIPE_COUNT] = {"MTE2", "V", "MTE3"};
 
 struct core {
     makespan_recorder *recorder;
-    makespan_memory unified_buffer;
+    makespan_space unified_buffer;
     makespan_engine pipes[PIPE_COUNT];
     makespan_object flags[PIPE_COUNT][PIPE_COUNT][EVENT_IDS];
 };
@@ -25,7 +25,7 @@ struct core {
 static void start_core(struct core *core)
 {
     *core = (struct core){makespan_recorder_create("vector_add")};
-    core->unified_buffer = makespan_record_memory(core->recorder, "UB");
+    core->unified_buffer = makespan_record_space(core->recorder, "UB");
     for (enum pipe pipe = 0; pipe < PIPE_COUNT; pipe++)
         core->pipes[pipe] = makespan_record_engine(core->recorder, pipe_names[pipe], MAKESPAN_UNORDERED);
 }

@@ -24,9 +24,9 @@ typedef struct makespan_object {
     uint32_t id;
 } makespan_object;
 
-typedef struct makespan_memory {
+typedef struct makespan_space {
     uint32_t id;
-} makespan_memory;
+} makespan_space;
 
 /* The user's line that a call stands for. */
 typedef struct makespan_site {
@@ -60,7 +60,7 @@ typedef enum makespan_access {
 typedef struct makespan_region {
     makespan_access access;
     uint64_t address, bytes;
-    makespan_memory memory; /* none: the one ordinary address space */
+    makespan_space space; /* none: the one ordinary address space */
     bool has_version;
     int64_t version;
 } makespan_region;
@@ -84,7 +84,7 @@ MAKESPAN_API makespan_engine makespan_record_engine(makespan_recorder *recorder,
 MAKESPAN_API makespan_object makespan_record_object(makespan_recorder *recorder, const char *name,
                                                     makespan_primitive kind, int64_t count);
 /* A further address space, such as an on-chip buffer. */
-MAKESPAN_API makespan_memory makespan_record_memory(makespan_recorder *recorder, const char *name);
+MAKESPAN_API makespan_space makespan_record_space(makespan_recorder *recorder, const char *name);
 /* What follows is issued by the thread of this name. The first is "main". */
 MAKESPAN_API void makespan_record_thread(makespan_recorder *recorder, const char *name);
 

@@ -32,7 +32,7 @@ makespan_recorder *makespan_recorder_create(const char *name)
                             .threads = {arena}, .site_key = {arena}};
     recorder->name = copy_name(recorder, name, "recording");
     map_put_name(&recorder->threads, recorder->trace->threads.items[0].name, 0);
-    makespan_record_memory(recorder, "memory");
+    makespan_record_space(recorder, "memory");
     return recorder;
 }
 
@@ -85,13 +85,13 @@ makespan_object makespan_record_object(makespan_recorder *recorder, const char *
     return (makespan_object){added ? recorder->trace->objects.count : 0};
 }
 
-makespan_memory makespan_record_memory(makespan_recorder *recorder, const char *name)
+makespan_space makespan_record_space(makespan_recorder *recorder, const char *name)
 {
     if (!is_open(recorder))
-        return (makespan_memory){0};
+        return (makespan_space){0};
     sync_add_buffer(recorder->trace,
                     (struct buffer){copy_name(recorder, name, "memory"), .is_address_space = true});
-    return (makespan_memory){recorder->trace->buffers.count - 1};
+    return (makespan_space){recorder->trace->buffers.count - 1};
 }
 
 void makespan_record_thread(makespan_recorder *recorder, const char *name)
@@ -168,8 +168,8 @@ static bool add_region(makespan_recorder *recorder, const makespan_region *regio
                                              [MAKESPAN_ADDS] = ACCESS_ADD,
                                              [MAKESPAN_ATOMIC] = ACCESS_ATOMIC};
     if (!require(recorder, (size_t)region->access < COUNT_OF(modes), "there is no such access") ||
-        !require(recorder, region->memory.id < recorder->trace->buffers.count,
-                 "the memory is not one of this recorder's") ||
+        !require(recorder, region->space.id < recorder->trace->buffers.count,
+                 "the address space is not one of this recorder's") ||
         !require(recorder, region->bytes <= UINT64_MAX - region->address,
                  "the region runs past the end of the address space") ||
         !require(recorder, region->access != MAKESPAN_ATOMIC || !region->has_version,
@@ -179,7 +179,7 @@ static bool add_region(makespan_recorder *recorder, const makespan_region *regio
                             place_of_address(region->address + region->bytes),
                             region->version,
                             .row_high = 1,
-                            .buffer = region->memory.id,
+                            .buffer = region->space.id,
                             .mode = modes[region->access],
                             .has_version = region->has_version};
     return sync_add_access(recorder->trace, access, &recorder->error);

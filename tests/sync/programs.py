@@ -1,4 +1,4 @@
-"""Random loop programs without synchronisation, and what they mean, worked out apart from Makespan."""
+"""Random loop programs without synchronisation, and their meaning, apart from Makespan."""
 
 import random
 from dataclasses import dataclass

@@ -211,6 +211,10 @@ def test_an_error_in_one_setting_names_it(check):
     assert "two threads, 'main' and 'other'" in check(shared, status=2)
 
 
+def test_an_empty_file_is_not_called_safe(check):
+    assert "is empty" in check("\n", status=2)
+
+
 def test_files_as_people_save_them(check):
     text = CELL.read_text()
     expected = check(text, status=1)["settings"]

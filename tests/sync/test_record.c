@@ -66,7 +66,7 @@ TEST(a_race_has_the_users_lines_and_bytes)
 TEST(address_spaces_and_neighbours_are_apart)
 {
     struct rig rig = start(MAKESPAN_UNORDERED);
-    makespan_memory local = makespan_record_memory(rig.recorder, "local");
+    makespan_space local = makespan_record_space(rig.recorder, "local");
     touch(&rig, rig.one, (makespan_region){MAKESPAN_WRITES, 0, 64}, 1);
     touch(&rig, rig.one, (makespan_region){MAKESPAN_WRITES, 64, 64}, 2);
     touch(&rig, rig.other, (makespan_region){MAKESPAN_WRITES, 0, 128, local}, 3);

@@ -141,8 +141,8 @@ struct observer {
     void *user;
 };
 
-/* Runs a new machine to a standstill. `observer.see` may be NULL. */
-void sync_run(struct machine *machine, const struct run_plan *plan, struct observer observer);
+/* Runs a new machine to a standstill, and returns the time then. `observer.see` may be NULL. */
+int64_t sync_run(struct machine *machine, const struct run_plan *plan, struct observer observer);
 /* The same, which adds the steps to a list in the machine's arena. */
 void sync_run_recorded(struct machine *machine, const struct run_plan *plan, index_list *steps);
 

@@ -149,7 +149,7 @@ static bool release(struct runner *runner)
     return false;
 }
 
-void sync_run(struct machine *machine, const struct run_plan *plan, struct observer observer)
+int64_t sync_run(struct machine *machine, const struct run_plan *plan, struct observer observer)
 {
     const struct trace *trace = machine->trace;
     struct arena *arena = arena_create();
@@ -178,6 +178,7 @@ void sync_run(struct machine *machine, const struct run_plan *plan, struct obser
         }
     }
     arena_destroy(arena);
+    return runner.now;
 }
 
 static void record(void *user, uint32_t step, int64_t time)

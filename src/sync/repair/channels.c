@@ -137,6 +137,7 @@ static void add_ports(struct planner *planner, struct channel *channel, enum rol
 {
     size_t first = channel->ports.count;
     struct map numbers = {planner->passing};
+    array_reserve(planner->passing, &channel->ports, first + 1);
     for (uint32_t at = 0; at < channel->edges.count; at++) {
         const struct edge *edge = channel->edges.items[at];
         const struct statement *command = statement_of(planner, edge, anchor_of(edge, role));
@@ -296,6 +297,7 @@ void sync_find_channels(struct planner *planner)
 {
     struct map plain = {planner->passing}, late = {planner->passing};
     ARRAY(edge_list) groups = {0};
+    array_reserve(planner->passing, &groups, planner->program->statements.count);
     array_each(edge, &planner->edges) {
         uint32_t target = statement_of(planner, edge, edge->target)->number;
         struct map *numbers = is_late(edge->kind) ? &late : &plain;

@@ -64,25 +64,18 @@ static const struct program *parse_own(struct repair *repair, const char *name, 
     return program;
 }
 
-static void see_time(void *user, uint32_t step, int64_t now)
-{
-    (void)step;
-    *(int64_t *)user = now;
-}
-
 static double total_time(const struct repair *repair, const struct program *program)
 {
     double total = 0;
     array_each(setting, &repair->settings) {
         struct arena *arena = arena_create();
         makespan_error ignored;
-        int64_t time = 0;
+
         const struct trace *trace =
             sync_expand(arena, program, *setting, (struct expansion_options){0}, &ignored);
         if (trace)
-            sync_run(sync_machine_create(arena, trace, 0), &(struct run_plan){PACE_TIMED},
-                     (struct observer){see_time, &time});
-        total += (double)time;
+            total += (double)sync_run(sync_machine_create(arena, trace, 0),
+                                      &(struct run_plan){PACE_TIMED}, (struct observer){0});
         arena_destroy(arena);
     }
     return total;

@@ -73,14 +73,13 @@ static bool is_declared_at_head(const struct planner *planner, const struct stat
     for (const struct statement *outer = command; outer; outer = outer->parent)
         if (outer->kind == STATEMENT_THREAD)
             return false;
-    for (const struct statement *head = planner->program->body; planner->declare_after;
-         head = head->next) {
+    const struct statement *end =
+        planner->declare_after ? planner->declare_after->next : planner->program->body;
+    for (const struct statement *head = planner->program->body; head && head != end;
+         head = head->next)
         array_each(declarator, &head->declarators)
             if (declarator->symbol == command->engine.symbol)
-                return !declarator->symbol->dimensions;
-        if (head == planner->declare_after)
-            break;
-    }
+                return !command->engine.subscripts[0];
     return false;
 }
 

@@ -57,7 +57,7 @@ static void see_step(void *user, uint32_t step, int64_t now)
     struct stopwatch *watch = user;
     const struct operation *op = operation_at(watch->trace, op_of(step));
     struct engine_clock *clock = &watch->clocks[op->engine];
-    watch->timing->total = now;
+
     if (op->kind == OP_COMMAND) {
         see_command(watch, step, op, now);
     } else if (op->kind != OP_SIGNAL && !clock->running && now > clock->idle_since) {
@@ -105,7 +105,8 @@ void sync_gather_timing(struct report *report, const struct decision *decision)
         watch.moments = &report->featured_run;
     }
     struct machine *machine = sync_machine_create(decision->arena, trace, 0);
-    sync_run(machine, &(struct run_plan){PACE_TIMED}, (struct observer){see_step, &watch});
+    outcome->timing.total =
+        sync_run(machine, &(struct run_plan){PACE_TIMED}, (struct observer){see_step, &watch});
     outcome->timing.ends = !(machine->found & fault_bit(FAULT_DEADLOCK));
 }
 
@@ -199,21 +200,14 @@ void sync_write_timing(struct report *report)
 
 enum { USUAL_SLOWNESS = 16 };
 
-static void see_time(void *user, uint32_t step, int64_t now)
-{
-    (void)step;
-    *(int64_t *)user = now;
-}
-
 static void sweep_cell(struct report *report, const struct decision *decision,
                        const int64_t *slowness)
 {
     struct arena *arena = arena_create();
     struct machine *machine =
         sync_machine_create(arena, decision->trace, WATCH_RACES | WATCH_VERSIONS);
-    int64_t total = 0;
-    sync_run(machine, &(struct run_plan){PACE_TIMED, slowness},
-             (struct observer){see_time, &total});
+    int64_t total =
+        sync_run(machine, &(struct run_plan){PACE_TIMED, slowness}, (struct observer){0});
     if (machine->found)
         verdict_cell_text(report->sweep, "%s", sync_faults_text(arena, machine->found));
     else if (decision->faults)

@@ -1,0 +1,133 @@
+#!/usr/bin/env python3
+"""Measures `makespan check` and `makespan sync` on a chain of double-buffered engines.
+
+    bench/synchronisation.py
+
+With Spin installed, it also checks a short chain both ways.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+MAKESPAN = os.environ.get("MAKESPAN", str(ROOT / "build/makespan"))
+ENGINES, TRIPS = 12, (5_000, 12_500, 25_000, 50_000, 100_000)
+PEER_ENGINES, PEER_TRIPS = 8, 16
+RUNS = 3
+
+
+def chain(engines: int, trips: int, skipped: int = -1) -> str:
+    """Each engine reads the last one's ring and fills its own. One may skip a wait on one trip."""
+    lines = [
+        f"engine E{e} serial\nbuffer b{e}[2]\nflag full{e}[2], free{e}[2]" for e in range(engines)
+    ]
+    lines.append(f"for t in 0..{trips} {{")
+    for e in range(engines):
+        is_fed, feeds = e > 0, e + 1 < engines
+        if is_fed:
+            lines.append(f"E{e}: wait full{e - 1}[t % 2]")
+        if feeds:
+            slip = f" && t != {skipped}" if skipped >= 0 and e == engines // 2 else ""
+            lines.append(f"if t >= 2{slip} {{\nE{e}: wait free{e}[t % 2]\n}}")
+        reads = f" reads b{e - 1}[t % 2]@t+1" if is_fed else ""
+        lines.append(f"E{e}: work{reads} writes b{e}[t % 2]@t+1")
+        if is_fed:
+            lines.append(f"if t + 2 < {trips} {{\nE{e}: signal free{e - 1}[t % 2]\n}}")
+        if feeds:
+            lines.append(f"E{e}: signal full{e}[t % 2]")
+    return "\n".join([*lines, "}\n"])
+
+
+def promela(engines: int, trips: int) -> str:
+    """The same chain for Spin, with signals that fire at once, which spares it some states."""
+    slots = 2 * engines
+    return f"""
+bit filled[{slots}], vacant[{slots}], reading[{slots}], writing[{slots}];
+#define MINE (2 * _pid + t % 2)
+#define LAST (MINE - 2)
+#define FED (_pid > 0)
+#define FEEDS (_pid + 1 < {engines})
+active [{engines}] proctype engine() {{
+  byte t;
+  do
+  :: t == {trips} -> break
+  :: t < {trips} ->
+     if :: FED -> d_step {{ filled[LAST]; filled[LAST] = 0 }} :: else fi;
+     if :: FEEDS && t >= 2 -> d_step {{ vacant[MINE]; vacant[MINE] = 0 }} :: else fi;
+     d_step {{
+       assert(!reading[MINE]); writing[MINE] = 1;
+       if :: FED -> assert(!writing[LAST]); reading[LAST] = 1 :: else fi
+     }}
+     d_step {{
+       writing[MINE] = 0;
+       if :: FED -> reading[LAST] = 0 :: else fi;
+       if :: FED && t + 2 < {trips} -> assert(!vacant[LAST]); vacant[LAST] = 1 :: else fi;
+       if :: FEEDS -> assert(!filled[MINE]); filled[MINE] = 1 :: else fi;
+       t++
+     }}
+  od
+}}
+"""
+
+
+def measure(
+    line: list[str], folder: Path, status: int = 0, runs: int = RUNS
+) -> tuple[float, float]:
+    """The least CPU seconds of some runs, and the peak megabytes. Output goes to output.txt."""
+    results = []
+    for _ in range(runs):
+        with (folder / "output.txt").open("w") as output:
+            process = subprocess.Popen(line, stdout=output, cwd=folder)
+            _, code, usage = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(code) != status:
+            sys.exit(f"failed: {' '.join(line)}")
+        results.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6))
+    return min(results)
+
+
+def makespan(folder: Path, text: str, *words: str, status: int = 0) -> tuple[float, float]:
+    (folder / "chain.sync").write_text(text)
+    return measure([str(Path(MAKESPAN).resolve()), *words, "chain.sync"], folder, status)
+
+
+def growth(folder: Path) -> None:
+    print(f"{ENGINES} engines, CPU time")
+    for trips in TRIPS:
+        seconds, megabytes = makespan(folder, chain(ENGINES, trips), "check")
+        figures = f"{seconds:5.2f} s  {megabytes:4.0f} MB  {1e6 * seconds / trips:.0f} us a trip"
+        print(f"  check {trips:>7,} trips  {figures}")
+    seconds, megabytes = makespan(folder, chain(ENGINES, 50_000, 49_000), "check", status=1)
+    print(f"  check  50,000 trips  {seconds:5.2f} s  {megabytes:4.0f} MB  with one wait skipped")
+    seconds, megabytes = makespan(folder, chain(ENGINES, 1_000), "sync", "-o", "out.sync")
+    print(f"  sync    1,000 trips  {seconds:5.2f} s  {megabytes:4.0f} MB")
+
+
+def against_spin(folder: Path) -> None:
+    (folder / "chain.pml").write_text(promela(PEER_ENGINES, PEER_TRIPS))
+    subprocess.run(["spin", "-a", "chain.pml"], cwd=folder, check=True)
+    subprocess.run(["cc", "-O2", "-w", "-DSAFETY", "-o", "pan", "pan.c"], cwd=folder, check=True)
+    theirs, _ = measure(["./pan"], folder, runs=1)
+    said = (folder / "output.txt").read_text()
+    if "errors: 0" not in said:
+        sys.exit(said)
+    states = next(
+        int(float(line.split()[0])) for line in said.splitlines() if "states, stored" in line
+    )
+    ours, _ = makespan(folder, chain(PEER_ENGINES, PEER_TRIPS), "check")
+    print(f"{PEER_ENGINES} engines, {PEER_TRIPS} trips")
+    print(f"  Spin {theirs:.2f} s for {states:,} states; check {1e3 * ours:.1f} ms")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        growth(Path(name))
+        if shutil.which("spin"):
+            against_spin(Path(name))
+
+
+if __name__ == "__main__":
+    main()
