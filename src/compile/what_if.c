@@ -37,8 +37,7 @@ static void answer(void *user, size_t index)
     struct engines engines = engines_describe(&context);
     struct trial *trial = trial_clone(&questions->attempt->model, original, &engines);
     struct random random = {index};
-    if (trial->best.cycles == NO_SCHEDULE)
-        trial_restagger(trial);
+    trial_reschedule(trial);
     for (int step = 0; step < MOST_STEPS && trial->work < WORK_FOR_EACH; step++)
         trial_improve(trial, false, &random);
     variant->cycles = trial->best.cycles;

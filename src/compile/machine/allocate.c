@@ -38,27 +38,22 @@ static struct interval *find_intervals(struct arena *arena, const struct code *c
     return words;
 }
 
-/* A vector operand takes in whole vectors, live or not, and all of it must lie inside scratch. */
-static bool find_room(const uint32_t *busy_until, uint32_t size, const struct interval *words,
-                      uint32_t width, uint32_t *address)
+static bool fits_at(const uint32_t *busy_until, const struct interval *words, uint32_t width)
 {
-    uint32_t latest = 0;
-    bool has_gaps = false;
-    for (uint32_t word = 0; word < width; word++) {
-        latest = MAX(latest, words[word].start);
-        has_gaps |= !words[word].end;
-    }
-    for (uint32_t base = 0; base + width <= size;) {
-        uint32_t word = width;
-        while (word &&
-               (!words[word - 1].end || busy_until[base + word - 1] <= words[word - 1].start))
-            word--;
-        if (word == 0) {
-            *address = base;
-            return true;
-        }
-        base += !has_gaps && busy_until[base + word - 1] > latest ? word : 1;
-    }
+    while (width && (!words[width - 1].end || busy_until[width - 1] <= words[width - 1].start))
+        width--;
+    return width == 0;
+}
+
+/* Aligned places are tried first, as blocks that keep to them leave no slivers. */
+static bool find_room(const uint32_t *busy_until, uint32_t size, const struct interval *words,
+                      uint32_t width, uint32_t lanes, uint32_t *address)
+{
+    const uint32_t steps[] = {lanes, 1};
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        for (*address = 0; *address + width <= size; *address += steps[i])
+            if (fits_at(busy_until + *address, words, width))
+                return true;
     return false;
 }
 
@@ -121,7 +116,7 @@ bool allocate_scratch(const struct code *code, const struct engines *engines,
         fits = width == 1 && !overhangs[block]
                    ? find_word(busy_until, size, own->start, &found[block])
                    : find_room(busy_until, size - MIN(size, overhangs[block]), own, width,
-                               &found[block]);
+                               code->lanes, &found[block]);
         for (uint32_t word = 0; word < width && fits; word++)
             if (own[word].end)
                 busy_until[found[block] + word] = own[word].end;

@@ -134,6 +134,9 @@ double model_balance(const struct model *model, struct arena *arena, const struc
     struct demand lookups;
     if (!model_lookup_demand(model, arena, draft, &lookups, new_bits))
         return INFINITY;
+    int64_t scratch = model->context->machine->scratch_words;
+    if (100 * lookups.overwritten > draft->overwritten_percent * scratch)
+        return INFINITY;
     struct balancer balancer = start_balancer(model, draft, &lookups);
     struct plan result = {arena_array(arena, struct lookup_choice, count), count,
                           .unstaged_moves = draft->unstaged_moves,
@@ -162,7 +165,6 @@ double model_balance(const struct model *model, struct arena *arena, const struc
     }
     if (plan)
         *plan = result;
-    double excess =
-        (double)lookups.scratch / model->context->machine->scratch_words - MOST_SCRATCH_HELD;
+    double excess = (double)lookups.scratch / (double)scratch - MOST_SCRATCH_HELD;
     return cycles_after(&balancer, &lookups, 0) * (1 + MAX(excess, 0));
 }

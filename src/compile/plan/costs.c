@@ -112,6 +112,7 @@ static void add_loans(const struct model *model, struct demand *demand, const st
     int64_t preserved = 0, lanes = model->context->machine->lanes;
     array_each(table, &set->tables) {
         for (uint32_t word = table->base; word < table->base + table->words; word++) {
+            demand->overwritten += (set->workspace.uses[word] & WORD_READ) != 0;
             preserved += (set->workspace.uses[word] & WORD_PRESERVED) != 0;
             demand->scratch += (set->workspace.uses[word] & (WORD_PRESERVED | WORD_WRITTEN)) != 0;
         }

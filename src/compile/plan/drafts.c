@@ -110,8 +110,11 @@ void draft_change_site(const struct model *model, struct draft *draft, bool whol
     }
 }
 
-int64_t draft_anneal(const struct model *model, struct draft *draft, struct random *random)
+int64_t draft_anneal(const struct model *model, struct draft *draft, uint32_t overwritten_percent,
+                     struct random *random)
 {
+    memcpy(draft->methods, model->plainest.methods, model->survey.count);
+    draft->overwritten_percent = overwritten_percent;
     uint32_t steps =
         model->sites.count ? MIN(MOST_STEPS, MOST_WORK / draft_estimate_work(model)) : 0;
     int64_t estimates = 1;

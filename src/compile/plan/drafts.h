@@ -15,7 +15,8 @@ int64_t draft_estimate_work(const struct model *model);
 void draft_change_site(const struct model *model, struct draft *draft, bool whole,
                        struct random *random);
 
-/* Returns the work spent. */
-int64_t draft_anneal(const struct model *model, struct draft *draft, struct random *random);
+/* Starts again from the plainest methods, and returns the work spent. */
+int64_t draft_anneal(const struct model *model, struct draft *draft, uint32_t overwritten_percent,
+                     struct random *random);
 
 #endif

@@ -169,6 +169,7 @@ bool model_create(struct model *model, struct arena *arena, const struct pass_co
     *model = (struct model){context, engines, survey_lookups(arena, context, ir, 0)};
     model->workspace = workspace_survey(arena, ir, model->survey.uses, context->is_output);
     model->plainest.methods = arena_array(arena, uint8_t, model->survey.count);
+    model->plainest.overwritten_percent = UINT32_MAX;
     weigh_slots(model);
     find_sites(model, arena);
     find_savings(model, arena);

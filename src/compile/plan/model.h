@@ -17,7 +17,9 @@ struct draft {
      * at the start and the end to different degrees, which only a schedule shows. */
     int select_caution, load_caution;
     uint32_t unstaged_moves, staged_moves; /* as in a plan */
-    uint32_t shuffle; /* decides which sites get spare selects for their addresses */
+    uint32_t
+        overwritten_percent; /* the most inputs that tables may replace, as a share of scratch */
+    uint32_t shuffle;        /* decides which sites get spare selects for their addresses */
 };
 
 enum slot_kind {
@@ -38,7 +40,8 @@ struct demand {
     int64_t selects[SELECT_PRICE_COUNT];       /* that could be arithmetic */
     int64_t addresses[MOST_SELECTED_BITS + 1]; /* with at least this many new bits */
     int64_t constants, products;
-    int64_t scratch; /* words held for most of the run */
+    int64_t scratch;     /* words held for most of the run */
+    int64_t overwritten; /* inputs that tables replace, which may all have to wait in scratch */
 };
 
 /* Lookups that are the same step of different groups. */

@@ -32,19 +32,27 @@ static struct trial *climb(const struct model *model, struct candidate candidate
     return NULL;
 }
 
+/* The model knows little of scratch, so a plan that has to spill is tried against a meeker one. */
 struct trial *search_first_trial(const struct model *model, bool one_at_a_time)
 {
+    static const uint32_t overwritten_percents[] = {70, 35, 0};
     struct arena *arena = arena_create();
     struct random random = {0};
     struct candidate candidate = {draft_copy(model, arena, &model->plainest), .prefers_lanes = true,
                                   .one_at_a_time = one_at_a_time};
     candidate.draft.free_addition = true;
-    draft_anneal(model, &candidate.draft, &random);
-    struct trial *trial = climb(model, candidate);
-    if (!trial && model->sites.count) {
-        candidate.draft = model->plainest;
-        trial = climb(model, candidate);
+    struct trial *best = NULL;
+    for (size_t i = model->sites.count ? 0 : COUNT_OF(overwritten_percents);
+         i <= COUNT_OF(overwritten_percents) && (!best || best->candidate.spill_budget); i++) {
+        if (i < COUNT_OF(overwritten_percents))
+            draft_anneal(model, &candidate.draft, overwritten_percents[i], &random);
+        else
+            draft_assign(model, &candidate.draft, &model->plainest);
+        struct trial *trial = climb(model, candidate);
+        bool better = trial && (!best || trial->best.cycles < best->best.cycles);
+        trial_destroy(better ? best : trial);
+        best = better ? trial : best;
     }
     arena_destroy(arena);
-    return trial;
+    return best;
 }

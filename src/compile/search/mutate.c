@@ -130,8 +130,9 @@ int64_t candidate_mutate(const struct model *model, const struct trial *champion
         if (move == MOVE_SITE) {
             work += change_site(model, draft, cycles, random) * draft_estimate_work(model);
         } else if (move == MOVE_ANNEAL) {
-            memcpy(draft->methods, model->plainest.methods, model->survey.count);
-            work += draft_anneal(model, draft, random);
+            work += draft_anneal(model, draft, random_below(random, 100), random);
+            candidate->spill_budget *=
+                random_below(random, 2); /* the new plan may need no spills */
         } else if (move == MOVE_SELECT_CAUTION || move == MOVE_LOAD_CAUTION) {
             int *caution =
                 move == MOVE_SELECT_CAUTION ? &draft->select_caution : &draft->load_caution;

@@ -84,12 +84,18 @@ static bool keep_if_shorter(struct trial *trial)
     if (trial->current.cycles >= trial->best.cycles)
         return true;
     trial->work += WORK_TO_ALLOCATE * trial->graph->task_count;
-    if (!allocate_scratch(trial->code, trial->engines, &trial->current, trial->addresses)) {
-        trial->candidate.most_live -= trial->candidate.most_live / SQUEEZE_DIVISOR;
-        return false;
-    }
-    schedule_copy(trial->arena, &trial->best, &trial->current, trial->graph);
-    return true;
+    bool fits = allocate_scratch(trial->code, trial->engines, &trial->current, trial->addresses);
+    if (fits)
+        schedule_copy(trial->arena, &trial->best, &trial->current, trial->graph);
+    return fits;
+}
+
+/* Far below the size of scratch the fault is the order's, and a lower limit would not help. */
+static void squeeze(struct trial *trial)
+{
+    uint32_t *most_live = &trial->candidate.most_live;
+    if (3 * *most_live > 2 * (uint32_t)trial->engines->machine->scratch_words)
+        *most_live -= *most_live / SQUEEZE_DIVISOR;
 }
 
 /* Takes over the code. */
@@ -121,6 +127,7 @@ static void schedule_until_it_fits(struct trial *trial)
         run_pass(trial, false);
         if (keep_if_shorter(trial))
             break;
+        squeeze(trial);
     }
 }
 
@@ -154,13 +161,6 @@ struct trial *trial_clone(const struct model *model, const struct trial *origina
     trial->candidate.most_live = (uint64_t)trial->candidate.most_live * scratch / before;
     schedule_copy(trial->arena, &trial->current, &original->best, trial->graph);
     return trial;
-}
-
-void trial_restagger(struct trial *trial)
-{
-    struct stagger wide = {2 * trial->current.cycles, 1};
-    trial->order = order_staggered(trial->arena, trial->code, trial->graph, wide);
-    schedule_until_it_fits(trial);
 }
 
 void trial_destroy(struct trial *trial)
@@ -220,5 +220,22 @@ void trial_improve(struct trial *trial, bool ends_only, struct random *random)
     keep_if_shorter(trial);
     reorder(trial, &trial->current, false, noise, random);
     run_pass(trial, false);
-    keep_if_shorter(trial);
+    if (keep_if_shorter(trial))
+        return;
+    squeeze(trial);
+    if (trial->best.cycles != NO_SCHEDULE && random_below(random, 2))
+        schedule_copy(trial->arena, &trial->current, &trial->best, trial->graph);
+}
+
+void trial_reschedule(struct trial *trial)
+{
+    struct stagger wide = {2 * trial->current.cycles, 1};
+    uint32_t most_live = trial->candidate.most_live;
+    reorder(trial, &trial->current, false, (struct noise){0}, &(struct random){0});
+    schedule_until_it_fits(trial);
+    if (trial->best.cycles != NO_SCHEDULE)
+        return;
+    trial->candidate.most_live = most_live;
+    trial->order = order_staggered(trial->arena, trial->code, trial->graph, wide);
+    schedule_until_it_fits(trial);
 }

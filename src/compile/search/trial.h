@@ -41,8 +41,9 @@ NEVER_NULL struct trial *trial_clone(const struct model *model, const struct tri
                                      const struct engines *engines);
 void trial_destroy(struct trial *trial);
 
-/* Schedules it afresh with its chains far apart, which needs the least scratch. */
-void trial_restagger(struct trial *trial);
+/* Schedules a clone forwards in its order or, where that does not fit, with its chains far apart.
+ */
+void trial_reschedule(struct trial *trial);
 
 /* A pass backwards and a pass forwards, with noise everywhere or only in the first and last cycles,
  * which is where slots still idle once the middle is full. */
