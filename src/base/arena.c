@@ -1,6 +1,8 @@
 /* Small blocks are cut from chunks. Large ones stand alone, so that growing one wastes nothing. */
 #include "base/arena.h"
 
+#include "base/c_locale.h"
+
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -123,7 +125,7 @@ char *arena_format(struct arena *arena, const char *format, ...)
 char *arena_vformat(struct arena *arena, const char *format, va_list arguments)
 {
     char *formatted;
-    int length = vasprintf(&formatted, format, arguments);
+    int length = c_vasprintf(&formatted, format, arguments);
     if (length < 0)
         abort();
     char *text = arena_substring(arena, formatted, (size_t)length);

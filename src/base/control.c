@@ -1,6 +1,8 @@
 /* Progress and cancellation callbacks, any of which the caller may leave out. */
 #include "base/control.h"
 
+#include "base/c_locale.h"
+
 #include <stdio.h>
 #include <time.h>
 
@@ -16,7 +18,7 @@ void control_progress(const makespan_control *control, const char *format, ...)
     char line[256];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    c_vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     control->progress(control->user, line);
 }

@@ -1,11 +1,11 @@
 /* Reading a document, and getting typed values out of its tree. */
+#include "base/c_locale.h"
 #include "base/document_parser.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -143,9 +143,7 @@ bool document_scan_number(const char *text, double *value)
             digits[length++] = *at;
     }
     digits[length] = '\0';
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    *value = strtod_l(digits, &end, plain);
-    freelocale(plain);
+    *value = c_strtod(digits, &end);
     return length > 0 && !*end;
 }
 

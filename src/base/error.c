@@ -1,6 +1,7 @@
 /* Errors as values: a status, a place, a cause and a way out. */
 #include "base/error.h"
 
+#include "base/c_locale.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -14,7 +15,7 @@ void error_set(makespan_error *error, makespan_status status, struct place place
     snprintf(result.file, sizeof result.file, "%s", place.file ? place.file : "");
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(result.message, sizeof result.message, format, arguments);
+    c_vsnprintf(result.message, sizeof result.message, format, arguments);
     va_end(arguments);
     *error = result;
 }
@@ -23,7 +24,7 @@ void error_hint(makespan_error *error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->hint, sizeof error->hint, format, arguments);
+    c_vsnprintf(error->hint, sizeof error->hint, format, arguments);
     va_end(arguments);
 }
 

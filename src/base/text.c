@@ -1,6 +1,8 @@
 /* Strings: building, splitting, matching and escaping. */
 #include "base/text.h"
 
+#include "base/c_locale.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,9 +36,9 @@ void text_format(struct text *text, const char *format, ...)
     va_list arguments, again;
     va_start(arguments, format);
     va_copy(again, arguments);
-    int length = vsnprintf(line, sizeof line, format, arguments);
+    int length = c_vsnprintf(line, sizeof line, format, arguments);
     if (length >= (int)sizeof line)
-        vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, again);
+        c_vsnprintf(extend(text, (size_t)length), (size_t)length + 1, format, again);
     else if (length > 0)
         text_add_bytes(text, line, (size_t)length);
     va_end(again);

@@ -1,6 +1,7 @@
 /* Reading and writing quantities: a number, then a prefix, then a unit. */
 #include "base/units.h"
 
+#include "base/c_locale.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -74,7 +75,7 @@ static bool split_quantity(const char *text, double *number, char *unit)
     for (const char *at = text; *at; at++)
         if (!is_digit_separator(text, at))
             plain[length++] = *at;
-    *number = strtod(plain, &end);
+    *number = c_strtod(plain, &end);
     for (const char *at = end; *at; at++)
         if (!isspace((unsigned char)*at))
             *unit++ = *at;

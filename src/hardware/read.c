@@ -1,6 +1,7 @@
 /* The keys of a hardware file, their defaults, and what makes a file whole. */
 #include "hardware/read.h"
 
+#include "base/c_locale.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -175,7 +176,7 @@ static bool read_cache_latency(const struct document *document, const struct nod
     if (!document_text(document, node, &text))
         return false;
     char *unit;
-    *cycles = strtod(text, &unit);
+    *cycles = c_strtod(text, &unit);
     unit += strspn(unit, " ");
     if (*unit && strcasecmp(unit, "cycles") != 0 && strcasecmp(unit, "cycle") != 0) {
         if (!units_read(document, node, UNITS_SECONDS, cycles))

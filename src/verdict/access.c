@@ -1,4 +1,5 @@
 /* The public side of a verdict: reading its values, and drawing it in each form. */
+#include "base/c_locale.h"
 #include "base/file.h"
 #include "verdict/internal.h"
 
@@ -32,6 +33,7 @@ bool makespan_verdict_write(const makespan_verdict *verdict, const makespan_rend
     rendering = rendering ? rendering : &plain_text;
     if (rendering->form == MAKESPAN_TRACE && !verdict->timeline)
         return fail(error, "this report has no timeline to write as a trace");
+    locale_t callers = c_locale_enter();
     flockfile(stream);
     if (rendering->form == MAKESPAN_JSON)
         verdict_write_json(verdict, stream);
@@ -42,6 +44,7 @@ bool makespan_verdict_write(const makespan_verdict *verdict, const makespan_rend
     else
         verdict_write_text(verdict, rendering, stream);
     funlockfile(stream);
+    c_locale_leave(callers);
     return true;
 }
 

@@ -55,7 +55,6 @@ void verdict_json_number(FILE *stream, double number)
         snprintf(digits, sizeof digits, "%.15g", number);
         if (strtod(digits, NULL) != number)
             snprintf(digits, sizeof digits, "%.16e", number);
-        digits[strcspn(digits, ",")] = strchr(digits, ',') ? '.' : '\0'; /* the caller's locale */
         fputs(digits, stream);
     }
 }

@@ -1,5 +1,6 @@
 /* Reads a saved report back. Only the timeline is checked closely, because the renderers take any
  * shape of the rest. */
+#include "base/c_locale.h"
 #include "base/document.h"
 #include "base/file.h"
 #include "verdict/internal.h"
@@ -24,7 +25,7 @@ static void copy_node(struct value *parent, const struct node *node)
     } else if (text_to_integer(node->text, &integer)) {
         value_add_integer(parent, node->key, integer);
     } else {
-        value_add_number(parent, node->key, strtod(node->text, NULL));
+        value_add_number(parent, node->key, c_strtod(node->text, NULL));
     }
 }
 

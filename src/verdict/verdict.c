@@ -1,6 +1,8 @@
 /* Building the fixed parts of a verdict, and the command's own keys. */
 #include "verdict/internal.h"
 
+#include "base/c_locale.h"
+
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +43,7 @@ void verdict_add_formatted(struct value *parent, const char *key, const char *fo
                            va_list arguments)
 {
     char *text;
-    if (vasprintf(&text, format, arguments) < 0)
+    if (c_vasprintf(&text, format, arguments) < 0)
         abort();
     value_add_text(parent, key, text);
     free(text);

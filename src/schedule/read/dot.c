@@ -16,6 +16,7 @@ bool schedule_read_dot(const struct task_file *file)
 
 #else
 
+#include "base/c_locale.h"
 #include "base/text.h"
 
 #include <cgraph.h>
@@ -48,7 +49,7 @@ static bool read_time(const struct task_file *file, const char *what, Agnode_t *
                       const char *text, double *time)
 {
     char *end;
-    *time = strtod(text, &end);
+    *time = c_strtod(text, &end);
     return (end != text && !end[strspn(end, BLANKS)]) ||
            refuse(file, "%s '%s' must be a number, not '%s'", what, agnameof(node), text);
 }

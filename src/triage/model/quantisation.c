@@ -2,6 +2,8 @@
  */
 #include "triage/model/config.h"
 
+#include "base/c_locale.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +19,7 @@ static const char *scalar_at(const struct node *mapping, const char *key)
 /* Integers with a scale, and an offset of their own width, for each group. */
 static const struct number_type *integers(struct arena *arena, double bits, const char *group_text)
 {
-    double group = *group_text ? strtod(group_text, NULL) : USUAL_GROUP;
+    double group = *group_text ? c_strtod(group_text, NULL) : USUAL_GROUP;
     if (!(bits >= 1 && bits <= 8))
         return NULL;
     if (bits == 8 && !(group >= 1))
@@ -34,7 +36,7 @@ static void read_groups(struct arena *arena, const struct node *settings,
 {
     const struct node *group = node_next(node_get(settings, "config_groups"), NULL);
     const struct node *weights = node_get(group, "weights");
-    double bits = strtod(scalar_at(weights, "num_bits"), NULL);
+    double bits = c_strtod(scalar_at(weights, "num_bits"), NULL);
     const char *size = scalar_at(weights, "group_size");
     if (text_equal(scalar_at(weights, "type"), "float"))
         result->type = bits == 8 ? triage_type("fp8") : bits == 4 ? triage_type("fp4") : NULL;
@@ -80,7 +82,7 @@ bool triage_config_read_quantisation(const struct document *document, const stru
         result.type = triage_type("int8");
     } else {
         result.type =
-            integers(document->arena, strtod(bits, NULL), scalar_at(settings, "group_size"));
+            integers(document->arena, c_strtod(bits, NULL), scalar_at(settings, "group_size"));
     }
     result.unknown_method = result.type ? NULL : method;
     *quantisation = result;

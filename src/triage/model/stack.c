@@ -1,6 +1,8 @@
 /* The shape of a stack of layers, and the exact count of its parameters. */
 #include "triage/model/config.h"
 
+#include "base/c_locale.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -125,7 +127,7 @@ static void read_windows(struct config *config, struct stack *stack)
 static bool is_listed(const struct node *list, int layer)
 {
     node_each(item, list)
-        if (item->kind == NODE_NUMBER && strtod(item->text, NULL) == layer)
+        if (item->kind == NODE_NUMBER && c_strtod(item->text, NULL) == layer)
             return true;
     return false;
 }
@@ -164,7 +166,7 @@ static double norms_in_layer(struct config *config, const struct stack *stack)
         return triage_config_count(config, "num_ln_in_parallel_attn",
                                    1 + triage_config_flag(config, "new_decoder_architecture"));
     const char *norms = triage_config_trait_text(config, "norms");
-    return *norms ? strtod(norms, NULL) : 2;
+    return *norms ? c_strtod(norms, NULL) : 2;
 }
 
 /* Biases, norms and sinks. */

@@ -1,4 +1,5 @@
 /* The FLOPs and bytes of a product, from the shapes that the profiler recorded for its operator. */
+#include "base/c_locale.h"
 #include "base/text.h"
 #include "triage/trace/trace.h"
 
@@ -92,7 +93,7 @@ static struct shape shape_of(const struct node *list)
     node_each(size, list) {
         if (size->kind != NODE_NUMBER || shape.rank == MOST_AXES)
             return (struct shape){0};
-        shape.elements *= shape.sizes[shape.rank++] = strtod(size->text, NULL);
+        shape.elements *= shape.sizes[shape.rank++] = c_strtod(size->text, NULL);
     }
     return shape;
 }

@@ -1,6 +1,8 @@
 /* The streaming JSON parser. A NUL after the buffer's last byte stops each inner loop. */
 #include "triage/trace/scanner.h"
 
+#include "base/c_locale.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
@@ -238,10 +240,10 @@ int64_t triage_scan_thousandths(struct scanner *scanner)
     char text[SCANNER_LONGEST_TEXT], *end;
     triage_scan_text(scanner, text);
     int64_t whole = strtoll(text, &end, 10);
-    double fraction = *end == '.' ? strtod(end, &end) : 0;
+    double fraction = *end == '.' ? c_strtod(end, &end) : 0;
     if (strpbrk(text, "eE")) {
         whole = 0;
-        fraction = fabs(strtod(text, &end));
+        fraction = fabs(c_strtod(text, &end));
     }
     if (*end || end == text || !(1000 * (fabs((double)whole) + fraction) < MOST_THOUSANDTHS)) {
         triage_scan_refuse(scanner, "a time must be a number of microseconds, below 4e15");
