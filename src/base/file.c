@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,16 +19,28 @@ static bool fail_file(makespan_error *error, const char *path, const char *actio
     return fail_at(error, (struct place){path}, "cannot %s it: %s", action, strerror(errno));
 }
 
-static bool read_stream(FILE *stream, const char *path, size_t most_bytes, struct text *text,
-                        makespan_error *error)
+static bool is_utf16(const char *bytes)
+{
+    return text_starts_with(bytes, "\xFF\xFE") || text_starts_with(bytes, "\xFE\xFF");
+}
+
+/* Where text is wanted, it stops at a block with a NUL, which is enough to refuse the file. */
+static bool read_stream(FILE *stream, const char *path, size_t most_bytes, bool wants_text,
+                        struct text *text, makespan_error *error)
 {
     struct stat status;
-    bool too_large = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode) &&
-                     (size_t)status.st_size > most_bytes;
+    bool has_size = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
+    bool too_large = has_size && (size_t)status.st_size > most_bytes;
+    if (has_size && !too_large) { /* growing by doubling could take twice the memory */
+        text->capacity = (size_t)status.st_size + 1;
+        text->bytes = arena_array(text->arena, char, text->capacity);
+    }
     char block[16384];
     for (size_t got; !too_large && (got = fread(block, 1, sizeof block, stream)) > 0;) {
         text_add_bytes(text, block, got);
         too_large = text->length > most_bytes;
+        if (wants_text && memchr(block, '\0', got) && !is_utf16(text->bytes))
+            break;
     }
     if (too_large)
         return fail_at(error, (struct place){path}, "it is larger than the limit of %s bytes",
@@ -35,8 +48,8 @@ static bool read_stream(FILE *stream, const char *path, size_t most_bytes, struc
     return !ferror(stream) || fail_file(error, path, "read");
 }
 
-char *file_read(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
-                makespan_error *error)
+static char *read_path(struct arena *arena, const char *path, size_t most_bytes, bool wants_text,
+                       size_t *length, makespan_error *error)
 {
     FILE *stream = fopen(path, "rbe");
     if (!stream) {
@@ -44,13 +57,19 @@ char *file_read(struct arena *arena, const char *path, size_t most_bytes, size_t
         return NULL;
     }
     struct text text = {arena};
-    bool whole = read_stream(stream, path, most_bytes, &text, error);
+    bool whole = read_stream(stream, path, most_bytes, wants_text, &text, error);
     fclose(stream);
     if (!whole)
         return NULL;
     if (length)
         *length = text.length;
     return text.bytes ? text.bytes : arena_string(arena, "");
+}
+
+char *file_read(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
+                makespan_error *error)
+{
+    return read_path(arena, path, most_bytes, false, length, error);
 }
 
 static char *from_utf16(struct arena *arena, char *bytes, size_t *length)
@@ -83,10 +102,10 @@ char *file_read_text(struct arena *arena, const char *path, size_t most_bytes, s
                      makespan_error *error)
 {
     size_t size;
-    char *text = file_read(arena, path, most_bytes, &size, error);
+    char *text = read_path(arena, path, most_bytes, true, &size, error);
     if (!text)
         return NULL;
-    if (text_starts_with(text, "\xFF\xFE") || text_starts_with(text, "\xFE\xFF")) {
+    if (is_utf16(text)) {
         text = from_utf16(arena, text, &size);
     } else if (text_starts_with(text, "\xEF\xBB\xBF")) {
         text += 3;
@@ -110,67 +129,127 @@ bool file_is_same(const char *left, const char *right)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-/* Not mkstemp, whose private mode would outlive the rename. */
-static FILE *open_temporary(struct output *output)
+/* The caller frees it. */
+static char *in_folder_of(const char *path, const char *name)
 {
+    char *result;
+    if (asprintf(&result, "%.*s%s", (int)(basename(path) - path), path, name) < 0)
+        abort();
+    return result;
+}
+
+static void hold_signals(struct output *output)
+{
+    sigset_t endings;
+    sigemptyset(&endings);
+    const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        sigaddset(&endings, numbers[i]);
+    pthread_sigmask(SIG_BLOCK, &endings, &output->callers_signals);
+}
+
+/* Gives `unnamed` a temporary name or, where that is -1, creates a file under one. Returns its
+ * descriptor. Not mkstemp, whose private mode would outlive the rename. */
+static int take_temporary_name(struct output *output, int unnamed)
+{
+    char source[sizeof "/proc/self/fd/2147483647"];
+    snprintf(source, sizeof source, "/proc/self/fd/%d", unnamed);
+    hold_signals(output);
     for (int try = 0; try < TEMPORARY_NAME_TRIES; try++) {
-        char *name;
-        if (asprintf(&name, "%s.%d-%d.part", output->path, getpid(), try) < 0)
-            abort();
-        FILE *stream = fopen(name, "wxe");
-        if (stream) {
+        char leaf[NAME_MAX];
+        snprintf(leaf, sizeof leaf, ".makespan-%d-%d.part", gettid(), try);
+        char *name = in_folder_of(output->path, leaf);
+        int descriptor = unnamed;
+        if (unnamed < 0)
+            descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+        else if (linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+            descriptor = -1;
+        if (descriptor >= 0) {
             output->temporary_path = name;
-            return stream;
+            return descriptor;
         }
         free(name);
         if (errno != EEXIST)
             break;
     }
-    return NULL;
+    pthread_sigmask(SIG_SETMASK, &output->callers_signals, NULL);
+    return -1;
 }
 
-/* Opening /dev/stdout afresh would give an offset of its own, and later output would overwrite it.
- */
-static FILE *open_directly(const char *path)
+/* A file with no name vanishes however the process ends. Some file systems have none, and naming
+ * one needs /proc. */
+static int open_temporary(struct output *output)
 {
-    if (!text_starts_with(path, "/dev/std"))
-        return fopen(path, "we");
-    int descriptor = text_equal(path, "/dev/stderr") ? STDERR_FILENO : STDOUT_FILENO;
-    return fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
+    char *folder = in_folder_of(output->path, ".");
+    int descriptor = access("/proc/self/fd", F_OK) == 0
+                         ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, DEFFILEMODE)
+                         : -1;
+    free(folder);
+    output->is_unnamed = descriptor >= 0;
+    return output->is_unnamed ? descriptor : take_temporary_name(output, -1);
+}
+
+/* The open descriptor that a path such as /dev/stdout stands for, or -1. */
+static int named_descriptor(const char *path)
+{
+    if (text_equal(path, "/dev/stdout"))
+        return STDOUT_FILENO;
+    if (text_equal(path, "/dev/stderr"))
+        return STDERR_FILENO;
+    int64_t number;
+    bool is_numbered =
+        text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/");
+    return is_numbered && text_to_integer(basename(path), &number) && number <= INT_MAX
+               ? (int)number
+               : -1;
+}
+
+static int open_descriptor(struct output *output, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    int shared = named_descriptor(path);
+    bool is_replaced = exists && shared < 0 && S_ISREG(status.st_mode);
+    /* Through a symbolic link, replace the file and keep the link. */
+    output->path = is_replaced ? realpath(path, NULL) : strdup(path);
+    if (!output->path || (is_replaced && access(path, W_OK) != 0))
+        return -1;
+    /* Opened afresh, it would have an offset of its own, and later output would overwrite it. */
+    if (shared >= 0)
+        return fcntl(shared, F_DUPFD_CLOEXEC, 0);
+    if (exists && !is_replaced)
+        return open(path, O_WRONLY | O_CLOEXEC);
+    int descriptor = open_temporary(output);
+    if (descriptor >= 0 && is_replaced)
+        fchmod(descriptor, status.st_mode & ACCESSPERMS);
+    return descriptor;
 }
 
 bool output_open(struct output *output, const char *path, makespan_error *error)
 {
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    bool direct = exists && (!S_ISREG(status.st_mode) || text_starts_with(path, "/dev/std"));
-    /* Through a symbolic link, replace the file and keep the link. */
-    *output = (struct output){.path = exists && !direct ? realpath(path, NULL) : strdup(path)};
-    if (output->path)
-        output->stream = direct ? open_directly(path) : open_temporary(output);
-    if (!output->stream) {
-        fail_file(error, path, "write");
-        output_discard(output);
-        return false;
-    }
-    if (exists && !direct)
-        fchmod(fileno(output->stream), status.st_mode & ACCESSPERMS);
-    return true;
+    *output = (struct output){0};
+    int descriptor = open_descriptor(output, path);
+    output->stream = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    if (output->stream)
+        return true;
+    fail_file(error, path, "write");
+    if (descriptor >= 0)
+        close(descriptor);
+    output_discard(output);
+    return false;
 }
 
 bool output_commit(struct output *output, makespan_error *error)
 {
-    bool whole = !ferror(output->stream);
+    bool whole = fflush(output->stream) == 0 && !ferror(output->stream);
+    if (whole && output->is_unnamed)
+        whole = take_temporary_name(output, fileno(output->stream)) >= 0;
     whole &= fclose(output->stream) == 0;
     output->stream = NULL;
     if (whole && output->temporary_path)
         whole = rename(output->temporary_path, output->path) == 0;
-    if (whole) {
-        free(output->temporary_path);
-        output->temporary_path = NULL;
-    } else {
+    if (!whole)
         fail_file(error, output->path, "write");
-    }
     output_discard(output);
     return whole;
 }
@@ -179,8 +258,10 @@ void output_discard(struct output *output)
 {
     if (output->stream)
         fclose(output->stream);
-    if (output->temporary_path)
-        unlink(output->temporary_path);
+    if (output->temporary_path) {
+        unlink(output->temporary_path); /* gone already, after a commit */
+        pthread_sigmask(SIG_SETMASK, &output->callers_signals, NULL);
+    }
     free(output->temporary_path);
     free(output->path);
     *output = (struct output){0};

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #define MEBIBYTE ((size_t)1 << 20)
@@ -20,11 +21,14 @@ char *file_read_text(struct arena *arena, const char *path, size_t most_bytes, s
 /* Whether two paths name one existing regular file. */
 bool file_is_same(const char *left, const char *right);
 
-/* An output is written under a temporary name, and takes its own only when it is whole. A device
- * or a pipe is written directly. */
+/* An output takes its name only when it is whole. A device or a pipe is written directly. While it
+ * has a temporary name, the signals that would end the process wait, so one thread must open it and
+ * close it, and must do no long work between. */
 struct output {
     FILE *stream;
     char *path, *temporary_path;
+    bool is_unnamed;
+    sigset_t callers_signals;
 };
 
 bool output_open(struct output *output, const char *path, makespan_error *error);

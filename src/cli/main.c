@@ -114,6 +114,7 @@ int main(int argument_count, char **arguments)
         print_overview(stderr);
         return MAKESPAN_BAD_INPUT;
     }
+    catch_exhaustion();
     makespan_error error = {0};
     struct arena *arena = arena_create();
     makespan_status status = run_command(arena, arguments + 1, &error);

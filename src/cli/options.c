@@ -3,9 +3,11 @@
 #include "cli/command.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,15 +56,40 @@ static bool parse_option(struct invocation *call, char ***arguments, makespan_er
     return true;
 }
 
+static const char *folder_of(struct arena *arena, const char *path)
+{
+    return arena_format(arena, "%.*s.", (int)(basename(path) - path), path);
+}
+
+/* The same name in the same folder, whether or not there is such a file yet. */
+static bool is_same_name(struct arena *arena, const char *left, const char *right)
+{
+    char first[PATH_MAX], second[PATH_MAX];
+    return text_equal(basename(left), basename(right)) && realpath(folder_of(arena, left), first) &&
+           realpath(folder_of(arena, right), second) && text_equal(first, second);
+}
+
+/* A folder stands for the JSON files in it, and a program may be named without its folder. */
+static bool is_read_through(const struct invocation *call, const char *output, const char *operand)
+{
+    const char *program =
+        call->command->runs_program ? process_find_program(call->arena, operand) : NULL;
+    bool is_json = text_ends_with(output, ".json") || text_ends_with(output, ".json.gz");
+    const char *member = arena_format(call->arena, "%s/%s", operand, basename(output));
+    return file_is_same(output, operand) || (program && file_is_same(output, program)) ||
+           (is_json && !call->command->runs_program && file_is_same(output, member));
+}
+
 static bool check_output(const struct invocation *call, const struct given_option *output,
                          makespan_error *error)
 {
     bool is_input = false;
     for (size_t i = 0; i < call->operand_count; i++)
-        is_input |= file_is_same(output->value, call->operands[i]);
+        is_input |= is_read_through(call, output->value, call->operands[i]);
     array_each(other, &call->options) {
         is_input |= other->option->is_input && file_is_same(output->value, other->value);
-        if (other < output && other->option->is_output && text_equal(other->value, output->value) &&
+        if (other < output && other->option->is_output &&
+            is_same_name(call->arena, other->value, output->value) &&
             !text_starts_with(output->value, "/dev/"))
             return fail(error, "--%s and --%s would both write %s", other->option->name,
                         output->option->name, output->value);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -59,6 +60,29 @@ void catch_interrupts(void)
 {
     struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
+}
+
+/* The write then fails, and is reported. Unlike an ignored signal, children do not inherit this. */
+static void let_write_fail(int signal_number)
+{
+    (void)signal_number;
+}
+
+/* The library aborts straight after an allocation fails, so errno still tells the cause. */
+static void explain_abort(int signal_number)
+{
+    static const char message[] =
+        "makespan: error: out of memory\n"
+        "  hint: the input needs more than this process may have; see 'ulimit -v'\n";
+    (void)signal_number;
+    if (errno == ENOMEM && write(STDERR_FILENO, message, sizeof message - 1) > 0)
+        _exit(MAKESPAN_BAD_INPUT);
+}
+
+void catch_exhaustion(void)
+{
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = let_write_fail}, NULL);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = explain_abort}, NULL);
 }
 
 void clear_progress(void)

@@ -15,6 +15,9 @@ const makespan_control *terminal_control(void);
 /* From now on the first Ctrl-C cancels the control, and only the second ends the process. */
 void catch_interrupts(void);
 
+/* From now on, running out of memory or past a limit on file size is an error with a message. */
+void catch_exhaustion(void);
+
 void clear_progress(void);
 void print_error(const makespan_error *error);
 
