@@ -11,6 +11,9 @@
 /* A merge is known by this address, since a quoted "<<" is an ordinary key. */
 static const char merge_key[] = "<<";
 
+/* A reader may copy a text for each alias of it, so a long one is charged as several values. */
+enum { TEXT_BYTES_PER_VALUE = 16 };
+
 struct anchor {
     struct node node;
     size_t node_count;
@@ -79,6 +82,7 @@ static bool read_scalar(struct parser *parser, struct node *node)
     node->text = arena_string(parser->builder.tree, (const char *)event->data.scalar.value);
     bool is_text = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE ||
                    (tag && text_equal(tag, YAML_STR_TAG));
+    parser->node_count += event->data.scalar.length / TEXT_BYTES_PER_VALUE;
     node->kind = is_text ? NODE_TEXT : plain_kind(node->text);
     return strlen(node->text) == event->data.scalar.length ||
            document_fail(parser->builder.document, node, "text may not hold a NUL character");

@@ -12,6 +12,9 @@
 
 enum { LONGEST_COPY = 1 << 16 };
 
+/* Beyond its first bytes, a compressed trace may expand only so many times. */
+enum { FREELY_EXPANDED_BYTES = 64 << 20, MOST_EXPANSION = 200 };
+
 /* Leaves room to add a time to a duration. */
 #define MOST_THOUSANDTHS 4e18
 
@@ -51,6 +54,12 @@ static bool refill(struct scanner *scanner)
                                         : "its compressed data is damaged or cut short");
         return false;
     }
+    z_off_t compressed = gzoffset(scanner->file), expanded = gztell(scanner->file);
+    if (compressed >= 0 && expanded - FREELY_EXPANDED_BYTES > MOST_EXPANSION * compressed) {
+        triage_scan_refuse(scanner, "it expands beyond the limit of 200 times its size; if it is "
+                                    "a real trace, unpack it with gunzip");
+        return false;
+    }
     scanner->at = scanner->buffer;
     scanner->end = scanner->buffer + length;
     scanner->buffer[length] = '\0';
@@ -74,6 +83,8 @@ bool triage_scan_start(struct scanner *scanner, const char *path, makespan_error
     gzbuffer(scanner->file, SCANNER_BUFFER / 2);
     if (current(scanner) && text_starts_with(scanner->at, "\xef\xbb\xbf"))
         scanner->at += 3;
+    if (text_starts_with(scanner->at, "\xff\xfe") || text_starts_with(scanner->at, "\xfe\xff"))
+        triage_scan_refuse(scanner, "this trace is in UTF-16; save it as UTF-8");
     return true;
 }
 
