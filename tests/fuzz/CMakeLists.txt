@@ -1,0 +1,16 @@
+option(MAKESPAN_FUZZ "Link the fuzz targets with libFuzzer, as scripts/fuzz does" OFF)
+
+function(add_fuzz_program name driver)
+  makespan_add_program(${name} ${driver} harness.c targets.c)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  if(MAKESPAN_WITH_PROFILE)
+    target_compile_definitions(${name} PRIVATE MAKESPAN_WITH_PROFILE)
+    target_link_libraries(${name} PRIVATE makespan-engine)
+  endif()
+endfunction()
+
+add_fuzz_program(fuzz-replay replay.c)
+if(MAKESPAN_FUZZ)
+  add_fuzz_program(fuzzer libfuzzer.c)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,28 @@
+/* The fuzz targets: each gives any bytes to one reader, and aborts where a promise is broken. */
+#ifndef TESTS_FUZZ_TARGETS_H
+#define TESTS_FUZZ_TARGETS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct input {
+    const uint8_t *bytes;
+    size_t length;
+    const char *path; /* of a file that holds the same bytes; NULL where the target needs none */
+};
+
+struct target {
+    const char *name;
+    const char *file_name; /* some readers go by the extension; NULL where no file is needed */
+    void (*run)(struct input input);
+};
+
+/* Ends with a NULL name. */
+extern const struct target fuzz_targets[];
+
+/* Makes a scratch folder, which goes at exit. Exits where there is no such target. The current
+ * folder must be the project's root. */
+void fuzz_start(const char *target_name);
+void fuzz_run(const uint8_t *bytes, size_t length);
+
+#endif

@@ -1,0 +1,74 @@
+"""Ten times the input costs about ten times, counted in instructions so that load cannot matter."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from support import MAKESPAN, ROOT, SANITIZED
+
+STORED = ROOT / "tests/stored"
+MOST_GROWTH = 15  # leaves room for sorting
+
+
+def program(count):
+    return json.dumps([{"alu": [["+", n % 99, n % 7, 1]]} for n in range(count)])
+
+
+def tasks(count):
+    lines = (f"  t{n}: {{duration: 2, needs: cpu, after: t{n // 2}}}\n" for n in range(1, count))
+    return "resources: {cpu: 3}\ntasks:\n  t0: {duration: 1}\n" + "".join(lines)
+
+
+def dot(count):
+    return "digraph {\n" + "".join(f"t{n // 2} -> t{n}\n" for n in range(1, count)) + "}"
+
+
+def sync(count):
+    return (STORED / "handover.sync").read_text().replace("1, 2", str(count))
+
+
+def sheet(count):
+    lines = (f"  - {{name: o{n}, bytes: {n + 1} MB}}\n" for n in range(count))
+    return "hardware: h100-sxm\noperators:\n" + "".join(lines)
+
+
+def trace(count):
+    kernel = {"ph": "X", "cat": "kernel", "dur": 2}
+    events = [kernel | {"name": f"k{n}", "ts": 3 * n, "args": {"stream": 7}} for n in range(count)]
+    return json.dumps({"traceEvents": events})
+
+
+def saved_report(count):
+    stored = json.loads((STORED / "reports/schedule.json").read_text())
+    return json.dumps(stored | {"start": {f"t{n}": n for n in range(count)}})
+
+
+CASES = [
+    (program, 2000, "run FILE"),
+    (tasks, 400, "schedule FILE --first"),
+    (dot, 400, "schedule FILE --first --workers 3"),
+    (sync, 400, "check FILE"),
+    (sheet, 400, "triage FILE"),
+    (trace, 1000, "triage FILE"),
+    (saved_report, 1000, "report FILE FILE"),
+]
+
+
+def instructions(line, path):
+    counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    words = [path if word == "FILE" else word for word in line.split()]
+    done = subprocess.run([*counter, MAKESPAN, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return int(re.search(r"I +refs: +([\d,]+)", done.stderr)[1].replace(",", ""))
+
+
+@pytest.mark.skipif(SANITIZED, reason="Valgrind cannot run a sanitized program")
+@pytest.mark.parametrize(("make", "count", "line"), CASES)
+def test_cost_grows_with_the_input(make, count, line, tmp_path):
+    costs = []
+    for size in (count, 10 * count):
+        (tmp_path / "input").write_text(make(size))
+        costs.append(instructions(line, tmp_path / "input"))
+    print(f"{make.__name__}: {costs[0]:,} then {costs[1]:,}, {costs[1] / costs[0]:.1f} times")
+    assert costs[1] < MOST_GROWTH * costs[0]

@@ -1,0 +1,80 @@
+/* A program that sets a locale with a decimal comma gets the same results, and keeps its locale. */
+#include "base/text.h"
+#include "testing.h"
+
+#include <makespan/schedule.h>
+#include <makespan/sync.h>
+#include <makespan/triage.h>
+
+#include <locale.h>
+#include <stdlib.h>
+
+typedef makespan_verdict *analysis(const char *path, makespan_error *error);
+
+static makespan_verdict *schedule(const char *path, makespan_error *error)
+{
+    makespan_tasks *tasks = makespan_tasks_read(path, error);
+    makespan_schedule_options options = {.first_only = true};
+    makespan_verdict *verdict = tasks ? makespan_schedule(tasks, &options, error) : NULL;
+    makespan_tasks_free(tasks);
+    return verdict;
+}
+
+static makespan_verdict *triage(const char *path, makespan_error *error)
+{
+    return makespan_triage(path, NULL, error);
+}
+
+static makespan_verdict *check(const char *path, makespan_error *error)
+{
+    return makespan_check_file(path, &(makespan_check_options){.vary = true}, error);
+}
+
+/* The caller frees it. */
+static char *in_every_form(analysis *analyse, const char *path, const char *locale)
+{
+    assert_non_null(setlocale(LC_ALL, locale));
+    makespan_error error = {0};
+    makespan_verdict *verdict = analyse(path, &error);
+    if (!verdict)
+        fail_msg("%s in %s: %s", path, locale, error.message);
+    char *text;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    for (makespan_form form = MAKESPAN_TEXT; form <= MAKESPAN_TRACE; form++)
+        makespan_verdict_write(verdict, &(makespan_rendering){form, true}, stream, &error);
+    fclose(stream);
+    makespan_verdict_free(verdict);
+    return text;
+}
+
+TEST(a_decimal_comma_changes_nothing)
+{
+    static const struct {
+        analysis *analyse;
+        const char *path;
+    } cases[] = {{schedule, "tests/stored/tasks.yaml"},
+                 {schedule, "tests/fuzz/corpus/dot/attributes"},
+                 {check, "tests/stored/handover.sync"},
+                 {triage, "tests/stored/sheet.yaml"},
+                 {triage, "examples/triage/llm-training.yaml"},
+                 {triage, "tests/fuzz/corpus/trace/step"},
+                 {triage, "tests/stored/reports/profile.json"},
+                 {makespan_verdict_load, "tests/stored/reports/compile.json"}};
+    assert_int_equal(setenv("LOCPATH", LOCALE_FOLDER, true), 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *expected = in_every_form(cases[i].analyse, cases[i].path, "C");
+        char *found = in_every_form(cases[i].analyse, cases[i].path, "de_DE");
+        assert_string_equal(localeconv()->decimal_point, ",");
+        if (!text_equal(found, expected))
+            fail_msg("the locale changes the verdict on %s", cases[i].path);
+        free(expected);
+        free(found);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_decimal_comma_changes_nothing)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
