@@ -275,6 +275,10 @@ static bool split_lines(struct arena *arena, struct program *program, makespan_e
 struct program *sync_parse(struct arena *arena, const char *path, const char *text,
                            makespan_error *error)
 {
+    if (!text[strspn(text, " \t\r\n")]) { /* a failed export must not pass as safe */
+        error_set(error, MAKESPAN_BAD_INPUT, (struct place){path}, "it is empty");
+        return NULL;
+    }
     struct program *program = arena_new(arena, struct program);
     program->path = path;
     program->text = text;

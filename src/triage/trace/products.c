@@ -91,7 +91,8 @@ static struct shape shape_of(const struct node *list)
 {
     struct shape shape = {.elements = 1};
     node_each(size, list) {
-        if (size->kind != NODE_NUMBER || shape.rank == MOST_AXES)
+        bool is_quoted = size->kind == NODE_TEXT && *size->text >= '0' && *size->text <= '9';
+        if ((size->kind != NODE_NUMBER && !is_quoted) || shape.rank == MOST_AXES)
             return (struct shape){0};
         shape.elements *= shape.sizes[shape.rank++] = c_strtod(size->text, NULL);
     }
