@@ -170,6 +170,13 @@ static void fuzz_check(struct input input)
     finish(makespan_check_file(input.path, &options, &error), &error);
 }
 
+static void fuzz_sync(struct input input)
+{
+    makespan_error error = {0};
+    makespan_sync_options options = {.effort.threads = 1, .budget = SYNC_BUDGET};
+    finish(makespan_sync_file(input.path, &options, &error), &error);
+}
+
 static void fuzz_report(struct input input)
 {
     makespan_error error = {0};
@@ -270,6 +277,7 @@ const struct target fuzz_targets[] = {
     {"dot", "input.dot", fuzz_tasks},
     {"psplib", "input.sm", fuzz_tasks},
     {"check", "input.sync", fuzz_check},
+    {"sync", "input.sync", fuzz_sync},
     {"report", "input.json", fuzz_report},
     {"hardware", "input.yaml", fuzz_hardware},
     {"config", "input.json", fuzz_config},

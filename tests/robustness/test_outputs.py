@@ -21,6 +21,7 @@ WRITERS = [
     "run program.json --memory memory.json --trace OUT",
     "schedule tasks.yaml --first --json=OUT",
     "check handover.sync --html OUT",
+    "sync handover.sync -o OUT",
     "triage sheet.yaml --json=OUT",
     "report reports/run.json --html OUT",
 ]

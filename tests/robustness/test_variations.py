@@ -56,6 +56,20 @@ def test_saving_it_another_way_changes_nothing(sample, tmp_path):
             assert result(line) == expected, name
 
 
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_an_empty_file_is_refused(sample, tmp_path):
+    said = refusal(*line_for(sample, b"\n", tmp_path), cwd=STORED)
+    assert re.search("empty|no (di)?graph|PRECEDENCE", said)
+
+
+def test_a_trace_may_quote_its_numbers(tmp_path):
+    sample = "../fuzz/corpus/trace/step"
+    text = (STORED / sample).read_text()
+    expected = result(line_for(sample, text.encode(), tmp_path))
+    quoted = re.sub(r"(?<=[:,[])([\d.]+)", r'"\1"', text)
+    assert result(line_for(sample, quoted.encode(), tmp_path)) == expected
+
+
 def test_a_decimal_comma_in_the_environment_changes_nothing():
     german = os.environ | {"LOCPATH": str(MAKESPAN.with_name("locales")), "LC_ALL": "de_DE"}
     line = ["triage", "sheet.yaml", "--measured", "1.5ms", "--json"]
