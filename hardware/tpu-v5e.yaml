@@ -11,5 +11,5 @@ memory:
   capacity: 16 GiB
   bandwidth: 820 GB/s
 node:
-  devices: 256  # a whole pod shares the links
+  devices: 256  # a whole pod shares the links; not confirmed
   bandwidth: 90 GB/s  # a ring uses the two links of one axis, at 45 GB/s each

@@ -11,5 +11,5 @@ memory:
   capacity: 95 GiB
   bandwidth: 2760 GB/s
 node:
-  devices: 8960  # a whole pod shares the links
+  devices: 8960  # a whole pod shares the links; not confirmed
   bandwidth: 180 GB/s  # a ring uses the two links of one axis, at 90 GB/s each

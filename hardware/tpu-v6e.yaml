@@ -12,5 +12,5 @@ memory:
   capacity: 32 GiB
   bandwidth: 1600 GB/s
 node:
-  devices: 256  # a whole pod shares the links
+  devices: 256  # a whole pod shares the links; not confirmed
   bandwidth: 180 GB/s  # a ring uses the two links of one axis, at 90 GB/s each

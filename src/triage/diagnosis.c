@@ -187,7 +187,8 @@ static bool default_matters(const char *key, const struct estimate *estimate)
     if (text_starts_with(key, "memory.") && !text_equal(key, "memory.efficiency"))
         return estimate->irregular_seconds > 0 || text_equal(key, "memory.capacity") ||
                text_equal(key, "memory.bandwidth");
-    return text_starts_with(key, "compute.") || text_starts_with(key, "memory.");
+    return (text_starts_with(key, "compute.") && estimate->floors[FLOOR_ISSUE] == 0) ||
+           text_starts_with(key, "memory.");
 }
 
 void triage_present_hardware(struct inquiry *inquiry, const struct estimate *estimate)

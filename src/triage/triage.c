@@ -139,8 +139,11 @@ static bool triage_document(struct inquiry *inquiry)
     if (!document_read(&document, inquiry->path, LARGEST_DOCUMENT))
         return false;
     const struct node *root = document.root;
+    struct stat status;
     if (node_get(root, "traceEvents"))
-        return triage_one_trace(inquiry);
+        return stat(inquiry->path, &status) == 0 && S_ISREG(status.st_mode)
+                   ? triage_one_trace(inquiry)
+                   : fail(inquiry->error, "a trace must be a file, not a pipe; it may be gzipped");
     if (node_get(root, "format_version") && node_get(root, "command"))
         return begin(inquiry, KIND_PROFILE) && triage_native(inquiry, &document);
     if (node_get(root, "model_type") || node_get(root, "architectures"))
@@ -161,7 +164,7 @@ enum content_kind { LOOKS_LIKE_TEXT, LOOKS_LIKE_TRACE, LOOKS_LIKE_ONNX };
 static bool sniff(const char *path, enum content_kind *kind, makespan_error *error)
 {
     char start[SNIFFED_BYTES];
-    struct stat status;
+    struct stat status = {0};
     *kind = LOOKS_LIKE_TEXT;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return true; /* a pipe can be read only once */
@@ -176,7 +179,8 @@ static bool sniff(const char *path, enum content_kind *kind, makespan_error *err
                       (memmem(start, length, "\"ph\"", 4) && memmem(start, length, "\"ts\"", 4));
     if (length >= 2 && start[0] == '\x08')
         *kind = LOOKS_LIKE_ONNX;
-    else if (is_gzip || has_events)
+    else if (is_gzip || has_events ||
+             (length && start[0] == '{' && status.st_size > (off_t)LARGEST_DOCUMENT))
         *kind = LOOKS_LIKE_TRACE;
     return true;
 }

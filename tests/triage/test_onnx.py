@@ -95,6 +95,8 @@ CASES = [
     (one("Expand", (3, 1), [2, 1, 6]), [2, 3, 6], 0),
     (one("Pad", (3, 4), [1, 0, 2, 5]), [6, 9], 0),
     (one("Resize", (1, 3, 4, 4), None, None, [1, 3, 9, 8]), [1, 3, 9, 8], 0),
+    (one("Resize", (2, 2), None, None, [7, 8], keep_aspect_ratio_policy="not_larger"), [7, 7], 0),
+    (one("GridSample", (1, 3, 4, 4), (1, 5, 6, 2)), [1, 3, 5, 6], 0),
     (one("Concat", (2, 3), (2, 5), axis=-1), [2, 8], 0),
     (one("Transpose", (2, 3, 4), perm=[2, 0, 1]), [4, 2, 3], 0),
     (one("Where", (3, 1), (1, 4), (2, 1, 1)), [2, 3, 4], 0),

@@ -190,19 +190,21 @@ const struct onnx_operator triage_onnx_arithmetic[] = {
      "Swish "
      "Sigmoid HardSigmoid HardSwish Softplus Softsign Tanh Erf Exp Log Sqrt Reciprocal Neg Abs "
      "Sign "
-     "Floor Ceil Round Clip Sin Cos Tan Not IsNaN IsInf BatchNormalization Trilu RotaryEmbedding ",
+     "Floor Ceil Round Clip Sin Cos Tan Not IsNaN IsInf BatchNormalization Trilu RotaryEmbedding "
+     "Shrink BitwiseNot Asin Acos Atan Sinh Cosh Asinh Acosh Atanh ",
      STEP_ELEMENTWISE, infer_unary, 1},
     {" Cast CastLike ", STEP_ELEMENTWISE, infer_cast, 1},
     {" QuantizeLinear DequantizeLinear DynamicQuantizeLinear ", STEP_ELEMENTWISE,
      infer_quantisation, 1},
     {" Add Sub Mul Div Mod Pow Min Max Sum Mean And Or Xor Equal Less Greater LessOrEqual "
-     "GreaterOrEqual Where BitwiseAnd BitwiseOr ",
+     "GreaterOrEqual Where BitwiseAnd BitwiseOr BitwiseXor BitShift ",
      STEP_ELEMENTWISE, infer_broadcast, 1},
     {" Softmax LogSoftmax LayerNormalization RMSNormalization SimplifiedLayerNormalization "
      "SkipLayerNormalization SkipSimplifiedLayerNormalization InstanceNormalization "
-     "GroupNormalization LpNormalization LRN ",
+     "GroupNormalization LpNormalization MeanVarianceNormalization LRN ",
      STEP_VECTOR, infer_norm, 1},
-    {" CumSum ScatterND ScatterElements ", STEP_VECTOR, infer_unary, 1},
+    {" CumSum Hardmax Scatter ScatterND ScatterElements TensorScatter ", STEP_VECTOR, infer_unary,
+     1},
     {" ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare "
      "ReduceLogSum ReduceLogSumExp ArgMax ArgMin ",
      STEP_VECTOR, infer_reduction, 1},

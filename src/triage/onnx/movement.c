@@ -314,12 +314,23 @@ static bool infer_scaling(struct call *call)
         !triage_onnx_numbers(call, NULL, 3, &sizes) ||
         !triage_onnx_numbers(call, "axes", NO_INPUT, &axes))
         return false;
+    const char *policy = triage_onnx_text(call, "keep_aspect_ratio_policy");
+    double common = NAN;
+    for (size_t i = 0; text_starts_with(policy, "not_") && i < sizes.count; i++) {
+        int axis;
+        if (!listed_axis(call, axes, i, &axis))
+            return false;
+        common = (text_equal(policy, "not_larger") ? fmin : fmax)(
+            common, sizes.items[i] / call->inputs[0]->sizes[axis]);
+    }
     for (size_t i = 0; i < (sizes.count ? sizes.count : scales.count); i++) {
         int axis;
         if (!listed_axis(call, axes, i, &axis))
             return false;
         double *size = &call->outputs[0].sizes[axis];
-        *size = sizes.count ? sizes.items[i] : floorf((float)(*size * scales.items[i]));
+        *size = !isnan(common) ? round(*size * common)
+                : sizes.count  ? sizes.items[i]
+                               : floorf((float)(*size * scales.items[i]));
     }
     return true;
 }
@@ -383,6 +394,13 @@ static bool infer_gather_points(struct call *call)
            append_axes(call, data, (int)used, data->rank);
 }
 
+static bool infer_sampling(struct call *call)
+{
+    const struct tensor *grid = call->inputs[1];
+    call->outputs[0].rank = 0;
+    return append_axes(call, call->inputs[0], 0, 2) && append_axes(call, grid, 1, grid->rank - 1);
+}
+
 const struct onnx_operator triage_onnx_movement[] = {
     {" Identity Dropout ", STEP_VIEW, infer_identity, 1},
     {" Reshape ", STEP_VIEW, infer_reshape, 1},
@@ -401,6 +419,7 @@ const struct onnx_operator triage_onnx_movement[] = {
     {" Pad ", STEP_COPY, infer_pad, 1},
     {" Tile Upsample Resize ", STEP_COPY, infer_scaling, 1},
     {" DepthToSpace SpaceToDepth ", STEP_COPY, infer_blocks, 1},
+    {" GridSample ", STEP_GATHER, infer_sampling, 2},
     {" Gather ", STEP_GATHER, infer_gather, 2},
     {" GatherElements GatherND ", STEP_GATHER, infer_gather_points, 2},
     {0}};

@@ -36,7 +36,7 @@ static const struct sheet_field fields[] = {
     {0}};
 
 static const struct sheet_field operator_fields[] = {
-    {FIELD(listed_operator, count), UNITS_COUNT},
+    {FIELD(listed_operator, count), UNITS_COUNT, "1"},
     {FIELD(listed_operator, flops), UNITS_FLOPS, .may_be_zero = true},
     {FIELD(listed_operator, bytes), UNITS_BYTES, .may_be_zero = true},
     {FIELD(listed_operator, flops_per_sample), UNITS_FLOPS, .may_be_zero = true},
@@ -50,7 +50,7 @@ static const struct sheet_field operator_fields[] = {
     {FIELD(listed_operator, access), .fallback = "sequential",
      .choices = (const char *const[]){"sequential", "strided", "random", "dependent", NULL}},
     {FIELD(listed_operator, tier), .fallback = "memory", .choices = triage_tier_names},
-    {FIELD(listed_operator, content),
+    {FIELD(listed_operator, content), .fallback = "data",
      .choices =
          (const char *const[]){"weights", "activations", "kv_cache", "tables", "data", NULL}},
     {0}};
@@ -70,8 +70,7 @@ static bool read_operator(struct sheet_reader *reader, const struct node *node,
     static const char *const others[] = {"name", "dtype", "message", NULL};
     const struct document *document = reader->document;
     const struct node *message = node_get(node, "message");
-    *item = (struct listed_operator){arena_format(document->arena, "line %d", node->line),
-                                     .count = 1, .content = CONTENT_DATA};
+    *item = (struct listed_operator){arena_format(document->arena, "line %d", node->line)};
     if (!triage_sheet_fields(reader, node, operator_fields, others, item) ||
         !document_text(document, node_get(node, "name"), &item->name) ||
         !triage_sheet_type(reader, node, &item->type) ||

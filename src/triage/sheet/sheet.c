@@ -10,9 +10,10 @@ static const struct workload_kind *const kinds[] = {&triage_operators,  &triage_
                                                     &triage_vision,     &triage_graph_network,
                                                     &triage_simulation, &triage_transformer};
 
+static const char *const telling_keys[] = {"class", "operators", "workloads", NULL};
+
 bool triage_is_sheet(const struct node *root)
 {
-    static const char *const telling_keys[] = {"class", "operators", "workloads", NULL};
     node_each(member, root)
         if (member->key && text_nearest(member->key, telling_keys))
             return true;
@@ -70,12 +71,12 @@ static bool find_kind(struct sheet_reader *reader, const struct node *node,
         names[i] = kinds[i]->name;
     if (!node_get(node, "operators") && !node_get(node, "class"))
         node_each(member, node)
-            if (member->key && text_nearest(member->key, (const char *[]){"class", "operators",
-                                                                          "workloads", NULL}))
+            if (text_nearest(member->key, telling_keys) &&
+                !text_equal(member->key, "workloads")) /* so it is misspelt */
                 return document_keys(
                     reader->document,
                     &(struct node){.items = member, .count = 1, .kind = NODE_MAPPING},
-                    (const char *[]){"class", "operators", "workloads", NULL});
+                    telling_keys);
     if ((!node_get(node, "operators") && !document_require(reader->document, node, "class")) ||
         !document_choice(reader->document, node_get(node, "class"), names, &index))
         return false;
@@ -104,12 +105,17 @@ static bool read_keys(struct sheet_reader *reader, const struct node *node,
         {FIELD(workload, devices), UNITS_COUNT, "1", .is_whole = true},
         {FIELD(workload, busy), UNITS_FRACTION}};
     const struct workload_kind *kind = workload->kind;
+    const makespan_triage_options *options = reader->inquiry->options;
     struct arena *arena = reader->inquiry->arena;
     ARRAY(const char *) known = {0};
     size_t count = 2;
     for (size_t i = 0; i < COUNT_OF(optional); i++)
         if (takes(kind, optional[i].key))
             common[count++] = optional[i];
+    for (struct sheet_field *field = common; field->key; field++) /* an option is no default */
+        if ((options->devices && text_equal(field->key, "devices")) ||
+            (options->batch && text_equal(field->key, "batch")))
+            field->fallback = NULL;
     const char *const *lists[] = {(const char *[]){"class", "name", "dtype", NULL},
                                   kind->other_keys};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
