@@ -131,6 +131,11 @@ static makespan_status run(struct invocation *call, makespan_error *error)
         !option_count(call, "warm", 1, &options.warm, error) ||
         !option_number(call, "time", LEAST_SECONDS, MOST_SECONDS, &options.seconds, error))
         return error->status;
+    if (option_given(call, "trace")) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "a profile keeps no timeline for --trace");
+        error_hint(error, "--html plots its data movement over time, and --graph draws a region");
+        return error->status;
+    }
     read_rank(&options);
     catch_interrupts();
     sigaction(

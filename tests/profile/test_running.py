@@ -11,6 +11,7 @@ from profile_programs import assemble, build, edan, kinds, rows
 from support import MAKESPAN, ROOT, SANITIZED, makespan, refusal, report
 
 SOURCE = r"""
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -22,6 +23,7 @@ SOURCE = r"""
 static volatile long cell;
 static jmp_buf back;
 APART void count(long n) { while (n--) cell++; }
+static void *count_apart(void *none) { count(500000); return none; }
 APART void count_on(long n) { cell++; count(n - 1); }
 APART long recur(long n) { cell++; return n ? recur(n - 1) + recur(0) : 0; }
 APART void leap(void) { count(1000); longjmp(back, 1); }
@@ -46,7 +48,17 @@ int main(int argc, char **argv) {
     if (IS("signal")) { signal(SIGUSR1, handle); signalled(); count(50000); }
     if (IS("crash")) { count(100000); *(volatile int *)0 = 0; }
     if (IS("close")) { for (int i = 0; i < 100; i++) close(i); count(100000); }
-    if (IS("fork")) { if (!fork()) { count(500000); _exit(0); } wait(0); count(100000); }
+    if (IS("fork")) {
+        pthread_t thread;
+        int status;
+        count(100000);
+        if (!fork()) {
+            pthread_create(&thread, 0, count_apart, 0);
+            count(500000);
+            _exit(pthread_join(thread, 0));
+        }
+        return wait(&status) < 0 || status;
+    }
     if (IS("exec")) { count(100000); execl("/bin/false", "false", NULL); }
     if (IS("spin")) { puts("ready"); fflush(stdout); spin(); }
     if (IS("sleep")) { count(100000); sleep(600); }
@@ -79,7 +91,7 @@ def test_the_program_keeps_its_streams_and_arguments(program, tmp_path):
     [
         ("crash", {"ended_by": "signal", "signal": 11, "complete": False}, "signal"),
         ("close", {"ended_by": "exit", "exit_status": 0, "complete": True}, None),
-        ("fork", {"forks": 1, "complete": False}, "fork"),
+        ("fork", {"forks": 1, "exit_status": 0, "complete": False}, "fork"),
         ("exec", {"exec": True, "exit_status": 1, "complete": False}, "exec"),
     ],
 )

@@ -55,17 +55,23 @@ void profile_engine_destroy(struct engine *engine)
     arena_destroy(engine->arena);
 }
 
+struct core *profile_core_create(struct arena *arena)
+{
+    struct core *core = arena_new(arena, struct core);
+    core->last_access =
+        arena_array(arena, struct access, MOST_ACCESSES + MOST_BLOCK_INSTRUCTIONS + 2);
+    core->last_access->instruction = NO_INSTRUCTION;
+    core->accesses = core->last_access + 1;
+    core->accesses_end = core->accesses + MOST_ACCESSES;
+    return core;
+}
+
 struct core *profile_engine_add_core(struct engine *engine)
 {
     struct record *record = engine->record;
     if (record->core_count == MOST_CORES)
         return NULL;
-    struct core *core = arena_new(engine->arena, struct core);
-    core->last_access =
-        arena_array(engine->arena, struct access, MOST_ACCESSES + MOST_BLOCK_INSTRUCTIONS + 2);
-    core->last_access->instruction = NO_INSTRUCTION;
-    core->accesses = core->last_access + 1;
-    core->accesses_end = core->accesses + MOST_ACCESSES;
+    struct core *core = profile_core_create(engine->arena);
     core->results = &record->cores[record->core_count++];
     for (unsigned i = 0; i < engine->graph_count; i++)
         core->registers[i].slots = arena_array(engine->arena, graph_reach, SLOT_COUNT);
@@ -296,7 +302,7 @@ bool profile_engine_replay(struct engine *engine, struct core *core, struct bloc
         pass(engine, core, block);
     if ((treatment == TREAT_PASS || treatment == TREAT_WARM) && core->timing)
         warm(engine, core);
-    core->last_access = core->accesses - 1;
+    core_drop_accesses(core);
     return has_room;
 }
 

@@ -48,6 +48,9 @@ enum treatment {
 struct engine *profile_engine_create(struct record *record, decoder *decode);
 void profile_engine_destroy(struct engine *engine);
 
+/* A core that can only note accesses. */
+struct core *profile_core_create(struct arena *arena);
+
 /* Each returns NULL where the record is full. The same source gives the same block. */
 struct core *profile_engine_add_core(struct engine *engine);
 struct block *profile_engine_block(struct engine *engine, const struct block_source *source);
@@ -58,6 +61,11 @@ bool profile_engine_replay(struct engine *engine, struct core *core, struct bloc
 
 /* For memory that the kernel has written, mapped or unmapped. */
 void profile_engine_forget(struct engine *engine, uint64_t address, uint64_t size);
+
+ALWAYS_INLINE void core_drop_accesses(struct core *core)
+{
+    core->last_access = core->accesses - 1;
+}
 
 /* For an instruction that makes one narrow access. There is always room for these. */
 ALWAYS_INLINE void core_note_sole_access(struct core *core, const struct access *shape,

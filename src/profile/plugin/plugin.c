@@ -177,10 +177,24 @@ static void on_thread_ended(UNUSED qemu_id id, UNUSED unsigned vcpu)
 
 static void register_callbacks(qemu_id id);
 
+/* A forked child has the plugin removed. Until that is done, its accesses must go somewhere. */
+static void discard_accesses(void)
+{
+    static _Thread_local bool has_asked;
+    if (!current_core)
+        current_core = profile_core_create(arena_create());
+    core_drop_accesses(current_core);
+    if (!has_asked)
+        qemu_plugin_reset(plugin.id, NULL);
+    has_asked = true;
+}
+
 static void on_block(unsigned vcpu, void *data)
 {
-    if (RARELY(plugin.is_forked))
+    if (RARELY(plugin.is_forked)) {
+        discard_accesses();
         return;
+    }
     const struct traced_block *next = data;
     struct thread *thread = current ? current : start_thread(vcpu);
     struct progress *progress = &plugin.record->progress;

@@ -52,8 +52,8 @@ static bool advise_on_spills(struct report *report, const struct culprit *functi
         counts[COUNT_INSTRUCTIONS] < LEAST_INSTRUCTIONS || spilling < HEAVY_SPILLING)
         return false;
     advise(report, "spills", function,
-           "%.0f%% of the instructions of %s spill or reload a register: build it optimised, "
-           "inline it if it is small, or split its loop so that fewer values are live",
+           "%.0f%% of the instructions of %s spill to the stack or reload from it: if it is "
+           "already optimised, split its loop so that fewer values are live",
            100 * spilling, name_of(report, function));
     return true;
 }
