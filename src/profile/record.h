@@ -116,7 +116,7 @@ struct site {
     uint16_t single_flops, double_flops;
     uint8_t compute_vertices, control_vertices;
     uint8_t sole_access_bytes;
-    bool stores;
+    bool loads, stores;
 };
 
 struct block_record {

@@ -21,6 +21,7 @@ X86 = {
         1,
         1,
     ),
+    "a scalar multiply-add loads once": ("vfmadd231sd (%r15), %xmm1, %xmm0", 1, 0),
     "pops do not chain": ("pop %rax; pop %rbx; sub $16, %rsp", 2, 0),
     "xor zeroes": (CHASE + "xor %eax, %eax", 1, 0),
     "vpxor zeroes": (

@@ -33,6 +33,8 @@ APART void signalled(void) {
     count(1000);
     cell++;
 }
+APART void tick(void) { cell++; }
+APART void ticks(void) { for (int i = 0; i < 100000; i++) tick(); }
 APART void never(void) { cell++; }
 APART void spin(void) { for (;;) cell++; }
 int main(int argc, char **argv) {
@@ -46,6 +48,7 @@ int main(int argc, char **argv) {
     if (IS("recur")) { recur(500); count(50000); }
     if (IS("leap")) { if (!setjmp(back)) leap(); count(50000); }
     if (IS("signal")) { signal(SIGUSR1, handle); signalled(); count(50000); }
+    if (IS("timer")) { signal(SIGALRM, handle); ualarm(1000, 1000); ticks(); ticks(); ticks(); }
     if (IS("crash")) { count(100000); *(volatile int *)0 = 0; }
     if (IS("close")) { for (int i = 0; i < 100; i++) close(i); count(100000); }
     if (IS("fork")) {
@@ -142,6 +145,12 @@ def test_the_window_ends_with_the_function(program, mode, function):
     assert verdict["calls"] == 1
     assert 2000 <= verdict["memory_work"] < 10000
     assert "main" not in rows(verdict, "functions")
+
+
+def test_signal_frames_are_not_the_accesses_of_the_program(program):
+    verdict = edan("--warm", "200k", "--function", "ticks", "--skip", 2, "--", program, "timer")
+    assert verdict["exit_status"] == 0
+    assert (work_of(verdict, "tick"), work_of(verdict, "ticks")) == (300000, 100003)
 
 
 def test_a_library_function(program):

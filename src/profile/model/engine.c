@@ -104,6 +104,7 @@ static struct site describe_site(const struct instruction *instruction)
     for (unsigned i = 0; i < instruction->operation_count; i++) {
         site.compute_vertices += instruction->operations[i].kind == OPERATION_COMPUTE;
         site.control_vertices += instruction->operations[i].kind == OPERATION_CONTROL;
+        site.loads |= instruction->operations[i].kind == OPERATION_LOAD;
         site.stores |= instruction->operations[i].kind == OPERATION_STORE;
     }
     return site;

@@ -67,10 +67,13 @@ ALWAYS_INLINE void core_drop_accesses(struct core *core)
     core->last_access = core->accesses - 1;
 }
 
-/* For an instruction that makes one narrow access. There is always room for these. */
+/* For an instruction that makes one narrow access. There is always room for these. Only the first
+ * report counts, since QEMU 7.2 loads 16 bytes for a scalar multiply-add. */
 ALWAYS_INLINE void core_note_sole_access(struct core *core, const struct access *shape,
                                          uint64_t address)
 {
+    if (RARELY(core->last_access->instruction == shape->instruction))
+        return;
     struct access *access = ++core->last_access;
     *access = *shape;
     access->address = address;

@@ -50,7 +50,7 @@ static struct {
     bool is_forked;
     atomic_bool is_parallel, is_busy;
     atomic_uint finished_blocks;
-    unsigned thread_count;
+    unsigned thread_count, last_vcpu;
     struct thread threads[MOST_CORES];
     atomic_bool born_inside[MOST_CORES]; /* by vCPU */
     atomic_uchar access_kinds[ACCESS_KINDS];
@@ -157,6 +157,7 @@ static void on_thread_created(UNUSED qemu_id id, unsigned vcpu)
     if (plugin.is_forked)
         return;
     wait_for_turn();
+    plugin.last_vcpu = vcpu > plugin.last_vcpu ? vcpu : plugin.last_vcpu;
     plugin.is_parallel = plugin.record->progress.threads++ > 0;
     plugin.born_inside[vcpu % MOST_CORES] =
         current && window_holds(&plugin.window, &current->visit) && !current->visit.runtime;
@@ -177,6 +178,17 @@ static void on_thread_ended(UNUSED qemu_id id, UNUSED unsigned vcpu)
 
 static void register_callbacks(qemu_id id);
 
+/* A reset frees the callbacks that QEMU 7.2 may have left in place, so those are taken out. */
+static void on_reset(qemu_id id)
+{
+    for (unsigned vcpu = 0;
+         qemu_get_cpu && qemu_plugin_disable_mem_helpers && vcpu <= plugin.last_vcpu; vcpu++)
+        if (qemu_get_cpu((int)vcpu))
+            qemu_plugin_disable_mem_helpers(qemu_get_cpu((int)vcpu));
+    if (!plugin.is_forked)
+        register_callbacks(id);
+}
+
 /* A forked child has the plugin removed. Until that is done, its accesses must go somewhere. */
 static void discard_accesses(void)
 {
@@ -185,7 +197,7 @@ static void discard_accesses(void)
         current_core = profile_core_create(arena_create());
     core_drop_accesses(current_core);
     if (!has_asked)
-        qemu_plugin_reset(plugin.id, NULL);
+        qemu_plugin_reset(plugin.id, on_reset);
     has_asked = true;
 }
 
@@ -212,7 +224,7 @@ static void on_block(unsigned vcpu, void *data)
     if (is_parallel)
         end_turn();
     if (RARELY(needs_other_detail))
-        qemu_plugin_reset(plugin.id, register_callbacks);
+        qemu_plugin_reset(plugin.id, on_reset);
 }
 
 /* Asking QEMU would take two calls for each access. */
@@ -231,36 +243,65 @@ ALWAYS_INLINE unsigned access_kind(uint32_t kind)
     return RARELY(!known) ? learn_access_kind(kind) : known;
 }
 
-/* The data of these three is the shape of the instruction's access. */
+/* The data of the callbacks on one instruction's accesses. */
+struct traced_instruction {
+    struct access shape;
+    const struct traced_block *block;
+    qemu_access_callback *callback;
+};
+
 static void on_sole_access(UNUSED unsigned vcpu, UNUSED uint32_t kind, uint64_t address, void *data)
 {
-    core_note_sole_access(current_core, data, address);
+    core_note_sole_access(current_core, &((struct traced_instruction *)data)->shape, address);
 }
 
 static void on_access(UNUSED unsigned vcpu, uint32_t kind, uint64_t address, void *data)
 {
     unsigned known = access_kind(kind);
-    core_note_access(current_core, ((struct access *)data)->instruction, address,
+    core_note_access(current_core, ((struct traced_instruction *)data)->shape.instruction, address,
                      known & ~STORE_BIT, known & STORE_BIT);
 }
 
 static void on_atomic(UNUSED unsigned vcpu, uint32_t kind, uint64_t address, void *data)
 {
     unsigned known = access_kind(kind);
-    core_note_atomic(current_core, ((struct access *)data)->instruction, address,
+    core_note_atomic(current_core, ((struct traced_instruction *)data)->shape.instruction, address,
                      known & ~STORE_BIT, known & STORE_BIT);
 }
 
-static void trace_accesses(struct qemu_instruction *instruction, size_t index,
-                           const struct site *site)
+/* QEMU 7.2 can leave the callback of a block's last instruction in place, and then calls it for its
+ * own accesses too, as when it builds the frame of a signal. */
+static void on_last_access(unsigned vcpu, uint32_t kind, uint64_t address, void *data)
 {
-    struct access *shape = arena_new(plugin.arena, struct access);
-    *shape = (struct access){0, (uint16_t)index, site->sole_access_bytes, site->stores};
-    qemu_access_callback *callback = site->sole_access_bytes       ? on_sole_access
-                                     : site->traits & TRAIT_ATOMIC ? on_atomic
-                                                                   : on_access;
-    qemu_plugin_register_vcpu_mem_cb(instruction, callback, QEMU_NO_REGISTERS,
-                                     QEMU_LOADS_AND_STORES, shape);
+    const struct traced_instruction *instruction = data;
+    const struct access *last = current_core->last_access;
+    if (plugin.is_forked || current->running != instruction->block)
+        return;
+    bool has_jumped = instruction->block->block->flow != FLOW_ONWARD &&
+                      last->instruction == instruction->shape.instruction &&
+                      last->is_store == instruction->shape.is_store;
+    if (!has_jumped)
+        instruction->callback(vcpu, kind, address, data);
+}
+
+static void trace_accesses(const struct qemu_block *translation, const struct traced_block *traced,
+                           size_t index)
+{
+    const struct site *site = traced->block->sites[index];
+    if (!site->loads && !site->stores)
+        return;
+    struct traced_instruction *instruction = arena_new(plugin.arena, struct traced_instruction);
+    *instruction = (struct traced_instruction){
+        {0, (uint16_t)index, site->sole_access_bytes, site->stores},
+        traced,
+        site->sole_access_bytes       ? on_sole_access
+        : site->traits & TRAIT_ATOMIC ? on_atomic
+                                      : on_access,
+    };
+    qemu_plugin_register_vcpu_mem_cb(
+        qemu_plugin_tb_get_insn(translation, index),
+        index + 1 == traced->block->instruction_count ? on_last_access : instruction->callback,
+        QEMU_NO_REGISTERS, QEMU_LOADS_AND_STORES, instruction);
 }
 
 static struct traced_block *trace_block(const struct qemu_block *translation, const uint8_t *bytes)
@@ -308,7 +349,7 @@ static void on_translation(UNUSED qemu_id id, struct qemu_block *translation)
     if (detail != DETAIL_ENTRIES)
         qemu_plugin_register_vcpu_tb_exec_cb(translation, on_block, QEMU_NO_REGISTERS, traced);
     for (size_t i = 0; detail == DETAIL_ACCESSES && i < traced->block->instruction_count; i++)
-        trace_accesses(qemu_plugin_tb_get_insn(translation, i), i, traced->block->sites[i]);
+        trace_accesses(translation, traced, i);
     end_turn();
 }
 

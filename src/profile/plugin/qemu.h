@@ -47,4 +47,9 @@ void *qemu_plugin_insn_haddr(const struct qemu_instruction *instruction);
 unsigned qemu_plugin_mem_size_shift(uint32_t kind);
 bool qemu_plugin_mem_is_store(uint32_t kind);
 
+/* Not part of the interface, but Debian's 7.2 exports them, and only it needs them. */
+struct qemu_cpu;
+__attribute__((weak)) struct qemu_cpu *qemu_get_cpu(int vcpu);
+__attribute__((weak)) void qemu_plugin_disable_mem_helpers(struct qemu_cpu *cpu);
+
 #endif
