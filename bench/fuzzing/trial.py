@@ -19,6 +19,7 @@ from .source import Source
 INTERPRETED_INPUTS = 21
 SIMULATED_INPUTS = 3
 MOST_SECONDS = 300
+NO_ROOM = "live values fit neither"
 SETTINGS = {
     "load": [1, 3, 4],
     "flow": [2, 4],
@@ -111,6 +112,9 @@ class Harness:
                     difference = next(filter(None, map(host.difference, results, wanted)), None)
             except subprocess.CalledProcessError as error:
                 said = (error.stderr or error.stdout or b"").decode(errors="replace")[:2000]
+                if NO_ROOM in said and any("scratch=" in option for option in trial.machine):
+                    self.reached["refused for lack of scratch"] += 1
+                    return None
                 return Failure(stage, f"status {error.returncode}: {said}")
             except subprocess.TimeoutExpired:
                 return Failure(stage, "it took too long")

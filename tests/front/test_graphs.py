@@ -97,9 +97,9 @@ def test_each_step_of_the_source_has_one_origin_in_every_trip(graph):
 
 
 def test_a_loop_with_a_bound_in_data_grows_linearly(tmp_path):
-    body = "assert(m->n <= 500); for (uint32_t i = 0; i < m->n; i++) m->x[i] = i * m->n;"
+    body = "assert(m->n <= 5000); for (uint32_t i = 0; i < m->n; i++) m->x[i] = i * m->n;"
     assert (
-        operations(graph_of(kernel_file(tmp_path, "uint32_t n, x[500];", body))).total() < 500 * 7
+        operations(graph_of(kernel_file(tmp_path, "uint32_t n, x[5000];", body))).total() < 5000 * 7
     )
 
 

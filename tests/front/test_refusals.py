@@ -35,6 +35,7 @@ BEFORE_LINE, BODY_LINE = 5, 7
         ("", "m->n = *(uint32_t *)0x1000;", BODY_LINE, "address", "index"),
         ("", "uint32_t *p = 0; *p = 1;", BODY_LINE, "null", "point"),
         ("", "for (int i = 0; i <= 8; i++) m->x[i] = 0;", BODY_LINE, "outside its array", "bounds"),
+        ("", "m->n = m->x[m->n % 4 + 8];", BODY_LINE, "outside its array", "length"),
         ("", "int d = 0; m->n /= d;", BODY_LINE, "divides by zero", "divisor"),
         ("", "assert(sizeof m->n == 2);", BODY_LINE, "fails for every input", "sizes"),
         ("", "memset(m->x, 0, m->n);", BODY_LINE, "no bound", "assert("),
@@ -100,3 +101,8 @@ def test_files_as_editors_save_them(tmp_path, encoding):
     path.write_bytes(text.encode(encoding))
     makespan("compile", path, "-DSCALE=3", "--effort=0")
     assert f"{path}:3:" in refusal("compile", path, "-DSCALE=0.3")
+
+
+def test_an_entry_needs_some_memory(tmp_path):
+    (tmp_path / "k.c").write_text("void kernel(void) {}")
+    assert "no memory to work on" in refusal("compile", tmp_path / "k.c")

@@ -34,6 +34,17 @@ struct memory {
         unsigned high : 15;
         unsigned more : 8;
     } bits[2];
+    struct {
+        unsigned version : 4, length : 4, service : 8, total : 16;
+        int name : 16, flags : 3, offset : 13;
+        unsigned life : 8, protocol : 8;
+        int check : 16;
+        int64_t stamp : 32;
+        unsigned last : 7;
+    } packets[2];
+    struct __attribute__((packed)) {
+        int first : 30, second : 30, third : 30;
+    } tight;
     union {
         uint32_t word;
         int16_t halves[2];
@@ -78,6 +89,9 @@ void kernel(struct memory *m)
     m->headers[1].stamp = m->headers[m->sum % 3].stamp * 3;
     m->bits[0].middle = m->bits[1].middle / 3 + m->bits[1].more;
     m->bits[m->word & 1].high += m->bits[0].low;
+    m->packets[m->word & 1].check += m->packets[0].offset * m->packets[1].life;
+    m->packets[0].last = m->packets[1].check >> m->packets[1].version;
+    m->tight.third = m->tight.third / 5 + m->packets[1].stamp;
     m->bytes[1] = m->halves[1] >> 3;
     m->sum += m->word + m->halves[0];
     m->mode = m->mode == FAST ? OFF : m->mode > OFF ? FAST : SLOW;

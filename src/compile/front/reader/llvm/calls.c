@@ -92,6 +92,7 @@ static void decode_builtin(struct function_decoder *decoder, LLVMValueRef call,
         builtin->operation,
         scalars_of(decoder->module, LLVMTypeOf(LLVMGetOperand(call, 0))).list.items[0].bits,
         builtin->is_signed, .result = operand_of(decoder, call), .number = builtin->number};
+    refuse_if_wide(decoder, LLVMGetOperand(call, 0));
     for (unsigned i = 0; i < builtin->argument_count; i++)
         instruction.operands[i] = nth_operand(decoder, call, i);
     if (builtin->operation == OP_OVERFLOWS) {

@@ -9,6 +9,8 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 
+enum { LIMB_BITS = 64, MOST_SCALARS_IN_A_VALUE = 64 };
+
 struct module_decoder {
     struct arena *arena;
     struct program *program;
@@ -74,6 +76,13 @@ void decode_instruction(struct function_decoder *decoder, LLVMValueRef source);
 void decode_call(struct function_decoder *decoder, LLVMValueRef call);
 /* Whether it calls what a failed assertion calls, or the like. */
 bool is_failure_call(LLVMValueRef instruction);
+
+/* ---- wide.c */
+
+/* Returns false where the instruction computes on no integer of over 64 bits. */
+bool decode_wide(struct function_decoder *decoder, LLVMValueRef source);
+void refuse_if_wide(struct function_decoder *decoder, LLVMValueRef value);
+uint64_t constant_limb(LLVMValueRef constant, uint32_t limb);
 
 static inline uint64_t key_of(const void *handle)
 {

@@ -69,8 +69,9 @@ static uint32_t add_slots(struct function_decoder *decoder, LLVMTypeRef type)
 static bool is_plain_local(LLVMValueRef local)
 {
     LLVMTypeRef type = LLVMIsAAllocaInst(local) ? LLVMGetAllocatedType(local) : NULL;
-    if (!type || (LLVMGetTypeKind(type) != LLVMIntegerTypeKind &&
-                  LLVMGetTypeKind(type) != LLVMPointerTypeKind))
+    if (!type || (LLVMGetTypeKind(type) == LLVMIntegerTypeKind
+                      ? LLVMGetIntTypeWidth(type) > LIMB_BITS
+                      : LLVMGetTypeKind(type) != LLVMPointerTypeKind))
         return false;
     for (LLVMUseRef use = LLVMGetFirstUse(local); use; use = LLVMGetNextUse(use)) {
         LLVMValueRef user = LLVMGetUser(use);
@@ -187,6 +188,7 @@ static void decode_branch(struct function_decoder *decoder, LLVMValueRef source)
     branch.number = loop_site(decoder, source);
     if (LLVMIsASwitchInst(source)) {
         branch.operands[0] = nth_operand(decoder, source, 0);
+        refuse_if_wide(decoder, LLVMGetOperand(source, 0));
         branch.bits = LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(source, 0)));
         for (uint32_t i = 1; i < count; i++)
             branch.cases[i - 1] = (struct branch_case){nth_operand(decoder, source, 2 * i),
@@ -263,7 +265,7 @@ static void decode_block(struct function_decoder *decoder, LLVMBasicBlockRef sou
         decoder->refusal = scalars_of(module, LLVMTypeOf(instruction)).refusal;
         if (LLVMIsATerminatorInst(instruction))
             decode_terminator(decoder, instruction);
-        else if (!decoder->refusal)
+        else if (!decoder->refusal && !decode_wide(decoder, instruction))
             decode_instruction(decoder, instruction);
         if (!decoder->refusal)
             continue;

@@ -268,8 +268,7 @@ bool lay_out_memory(struct module_decoder *module, LLVMValueRef entry, struct se
         error};
     LLVMValueRef *types;
     size_t count = read_signature(arena, entry, &types);
-    if (count == 0)
-        return fail(error, "%s has no debug information", layout.entry);
+
     if (!check_names(&layout, entry))
         return false;
     struct type first = read_type(arena, count == 2 ? types[1] : NULL);

@@ -112,5 +112,8 @@ size_t read_signature(struct arena *arena, LLVMValueRef function, LLVMValueRef *
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
     LLVMValueRef node = subprogram ? LLVMMetadataAsValue(context, subprogram) : NULL;
     LLVMValueRef signature = part_of(arena, node, SUBPROGRAM_TYPE);
-    return operands_of(arena, part_of(arena, signature, SIGNATURE_TYPES), types);
+    size_t count = operands_of(arena, part_of(arena, signature, SIGNATURE_TYPES), types);
+    /* The C API gives the list of `void f(void)` as empty. */
+    *types = count ? *types : arena_new(arena, LLVMValueRef);
+    return count ? count : 1;
 }

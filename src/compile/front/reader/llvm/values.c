@@ -4,19 +4,16 @@
 #include "compile/ir/ir.h"
 
 #include <string.h>
-
-enum { MOST_SCALARS_IN_A_VALUE = 64 };
+#include <sys/param.h>
 
 static const struct refusal FLOATS = {
     "floating point cannot be compiled, as the machine has only integers",
     "use fixed point: keep the value as an integer scaled by a power of two"};
-static const struct refusal WIDE_INTEGERS = {
-    "integers and runs of bit-fields wider than 64 bits cannot be compiled",
-    "split the value into uint64_t parts, or end the run with `unsigned : 0;`"};
 static const struct refusal OTHER_TYPES = {
-    "vector types cannot be compiled", "write a loop over an array: the compiler vectorises it"};
-static const struct refusal ODD_CONSTANT = {"this arithmetic on an address cannot be compiled",
-                                            "use an index into the array"};
+    "vectors and other very wide values cannot be compiled",
+    "write a loop over an array: the compiler vectorises it"};
+static const struct refusal ODD_CONSTANT = {
+    "this constant address or wide integer cannot be compiled", "use an index into the array"};
 
 uint64_t bytes_of(const struct module_decoder *module, LLVMTypeRef type)
 {
@@ -77,10 +74,12 @@ static void add_scalars(struct module_decoder *module, LLVMTypeRef type, uint32_
         array_push(module->arena, &scalars->list, (struct scalar){at_byte, 64, true});
         return;
     case LLVMIntegerTypeKind:
-        if (LLVMGetIntTypeWidth(type) > 64)
-            scalars->refusal = &WIDE_INTEGERS;
-        array_push(module->arena, &scalars->list,
-                   (struct scalar){at_byte, LLVMGetIntTypeWidth(type)});
+        for (uint32_t bit = 0; bit < LLVMGetIntTypeWidth(type); bit += LIMB_BITS)
+            array_push(module->arena, &scalars->list,
+                       (struct scalar){at_byte + bit / 8,
+                                       MIN(LIMB_BITS, LLVMGetIntTypeWidth(type) - bit)});
+        if (LLVMGetIntTypeWidth(type) > MOST_SCALARS_IN_A_VALUE * LIMB_BITS)
+            scalars->refusal = &OTHER_TYPES;
         return;
     case LLVMVectorTypeKind:
         add_scalars(module, LLVMGetElementType(type), at_byte, scalars);
@@ -227,6 +226,11 @@ static void add_constants(struct function_decoder *decoder, LLVMValueRef value)
     if (is_aggregate(type) && !LLVMIsUndef(value) && !LLVMIsNull(value)) {
         for (uint32_t i = 0; i < element_count(type); i++)
             add_constants(decoder, constant_element(value, i));
+        return;
+    }
+    if (LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(type) > LIMB_BITS && !decoder->refusal) {
+        for (uint32_t limb = 0; limb * LIMB_BITS < LLVMGetIntTypeWidth(type); limb++)
+            number_operand(decoder, constant_limb(value, limb));
         return;
     }
     if (!read_constant(decoder->module, value, &constant) && !decoder->refusal)

@@ -18,6 +18,7 @@ struct arrival {
 struct loop_state {
     uint32_t open_trips;  /* those that passed no test that is sure to end the loop some day */
     uint32_t entry_depth; /* of the guard */
+    uint32_t gap;         /* between the two sides of the last test for its end, at most */
     bool is_counting;     /* the running trip has passed such a test */
 };
 

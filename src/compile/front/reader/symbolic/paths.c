@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MOST_ENUMERATED_TRIPS = 100 };
+enum { MOST_ENUMERATED_GUARDS = 100, WIDEST_CLOSING_GAP = 1 << 16 };
 
 static struct path share_path(struct builder *builder)
 {
@@ -290,6 +290,20 @@ static ir_ref test_cases(struct executor *executor, const struct instruction *br
     return any;
 }
 
+/* `i < n` counts a trip too, where the greatest that `n - i` can be is small and has shrunk. */
+static void note_gap(const struct builder *builder, struct loop_state *state, ir_ref stays)
+{
+    const struct ir_node *test = ir_at(builder->ir, stays);
+    bool is_negated = test->opcode == IR_EQUAL && test->operands[1] == builder->zero;
+    test = is_negated ? ir_at(builder->ir, test->operands[0]) : test;
+    if (test->opcode != IR_LESS)
+        return;
+    uint32_t gap = facts_here(builder, test->operands[!is_negated]).high -
+                   facts_here(builder, test->operands[is_negated]).low;
+    state->is_counting |= gap < state->gap && gap <= WIDEST_CLOSING_GAP;
+    state->gap = gap;
+}
+
 /* In a loop that no constant seems to end, tries harder to show that a test for its end is sure. */
 static ir_ref settle_exit(struct executor *executor, const struct instruction *branch,
                           ir_ref condition)
@@ -298,16 +312,17 @@ static ir_ref settle_exit(struct executor *executor, const struct instruction *b
     const struct frame *frame = executor->frame;
     uint32_t loop = frame->function->blocks.items[frame->block].loop;
     uint32_t trips = loop == NO_LOOP ? 0 : frame->loops[loop].open_trips;
-    if (branch->count != 2 || trips == 0 || trips > MOST_ENUMERATED_TRIPS ||
-        is_constant(builder, condition))
+    if (branch->count != 2 || trips == 0 || is_constant(builder, condition))
         return condition;
     bool leaves_if_set = leaves(frame->function, loop, branch->cases[0].block);
     if (leaves_if_set == leaves(frame->function, loop, branch->cases[1].block))
         return condition;
     ir_ref stays = leaves_if_set ? negation(builder, condition) : condition;
-    return is_impossible_here(&executor->enumerator, stays, frame->loops[loop].entry_depth)
-               ? constant(builder, leaves_if_set)
-               : condition;
+    struct loop_state *state = &frame->loops[loop];
+    note_gap(builder, state, stays);
+    bool ends = builder->path.guard->depth <= state->entry_depth + MOST_ENUMERATED_GUARDS &&
+                is_impossible_here(&executor->enumerator, stays, state->entry_depth);
+    return ends ? constant(builder, leaves_if_set) : condition;
 }
 
 static void close_trip(struct executor *executor, uint32_t header)

@@ -289,11 +289,23 @@ static ir_ref guard_of(struct memory *memory, ir_ref condition)
     return guard == builder->one ? IR_NONE : guard;
 }
 
+/* The IR would only assume that no input comes here. */
+static void check_reach(struct memory *memory, struct ir_region region, struct word_access access)
+{
+    const struct builder *builder = memory->builder;
+    struct ir_facts facts = ir_facts_of(builder->ir, access.address);
+    if ((facts.high < region.first || facts.low >= region.first + region.count) &&
+        access.condition == builder->one && !builder->path.guard->parent)
+        refuse(memory, "this index is outside its array for every input",
+               "check it against the length of the array");
+}
+
 static struct ir_region settled_region(struct memory *memory, struct word_access access)
 {
     struct object *object = &memory->objects.items[access.object];
     struct ir_region region = region_of(space_of(memory, object), access.span, WORD_BYTES);
     uint32_t first = object->first_key + region.first;
+    check_reach(memory, region, access);
     if (!object->global)
         flush_keys(memory, first, first + region.count);
     return region;
