@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
-project(makespan VERSION 0.1.0 LANGUAGES C)
+project(makespan VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "How fast work can run, what stops it, and how to get there safely")
 
 option(MAKESPAN_TESTS "Build the tests and benchmarks" OFF)
 option(MAKESPAN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -37,10 +38,11 @@ add_library(makespan STATIC)
 target_include_directories(makespan PUBLIC include PRIVATE src)
 
 foreach(part base graph verdict hardware schedule vliw compile sync profile triage cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
-    add_subdirectory(src/${part})
-  endif()
+  add_subdirectory(src/${part})
 endforeach()
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(MAKESPAN_TESTS)
   enable_testing()

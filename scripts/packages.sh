@@ -7,7 +7,9 @@ BUILD_PACKAGES="gcc libc6-dev cmake ninja-build pkgconf clang-14 llvm-14-dev lib
     protobuf-c-compiler libonnx-dev qemu-user"
 # shellcheck disable=SC2034
 TEST_PACKAGES="libcmocka-dev libz3-dev python3-pytest g++ valgrind chromium fonts-dejavu-core
-    gcc-riscv64-linux-gnu libc6-dev-riscv64-cross openmpi-bin libopenmpi-dev locales"
+    gcc-riscv64-linux-gnu libc6-dev-riscv64-cross openmpi-bin libopenmpi-dev locales man-db zsh fish"
+# shellcheck disable=SC2034
+DEB_PACKAGES="dpkg-dev file"
 # shellcheck disable=SC2034
 LINT_PACKAGES="git clang-format-14 clang-tidy-14 mypy eslint shellcheck"
 

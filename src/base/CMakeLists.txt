@@ -2,10 +2,14 @@ makespan_add_sources()
 makespan_link_package(json-c)
 makespan_link_package(yaml-0.1)
 makespan_link_package(zlib)
-target_link_libraries(makespan PUBLIC Threads::Threads m)
+target_link_libraries(makespan PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(
   version.c TARGET_DIRECTORY makespan
   PROPERTIES COMPILE_DEFINITIONS MAKESPAN_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(
-  process.c TARGET_DIRECTORY makespan
-  PROPERTIES COMPILE_DEFINITIONS MAKESPAN_HELPER_FOLDER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/makespan")
+
+set(helpers ${CMAKE_INSTALL_FULL_LIBEXECDIR}/makespan)
+file(RELATIVE_PATH from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${helpers})
+file(RELATIVE_PATH from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${helpers})
+set_property(SOURCE process.c TARGET_DIRECTORY makespan PROPERTY COMPILE_DEFINITIONS
+             MAKESPAN_HELPER_FOLDER="${helpers}" MAKESPAN_HELPERS_FROM_BIN="${from_bin}"
+             MAKESPAN_HELPERS_FROM_LIB="${from_lib}")

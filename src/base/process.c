@@ -5,6 +5,7 @@
 #include "base/control.h"
 #include "base/text.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -206,6 +207,17 @@ const char *process_find_program(struct arena *arena, const char *name)
     return find_in(arena, text_split(arena, folders ? folders : "/bin:/usr/bin", ':'), name, X_OK);
 }
 
+/* NULL where the code is linked into the executable. */
+static const char *shared_library_path(void)
+{
+    static const char inside_this_library;
+    Dl_info found;
+    bool is_shared = dladdr(&inside_this_library, &found) && found.dli_fname &&
+                     text_starts_with(basename(found.dli_fname), "libmakespan.so");
+    return is_shared ? found.dli_fname : NULL;
+}
+
+/* Relative to our own code, so that a build folder and a moved installation both work. */
 static const char *const *helper_folders(struct arena *arena)
 {
     const char **folders = arena_array(arena, const char *, 4), **next = folders;
@@ -214,14 +226,15 @@ static const char *const *helper_folders(struct arena *arena)
         *next = chosen;
         return folders;
     }
-    char executable[PATH_MAX] = "";
-    char *slash = readlink("/proc/self/exe", executable, sizeof executable - 1) > 0
-                      ? strrchr(executable, '/')
-                      : NULL;
+    static const char *const ways_to_helpers[] = {MAKESPAN_HELPERS_FROM_BIN,
+                                                  MAKESPAN_HELPERS_FROM_LIB};
+    const char *library = shared_library_path();
+    char home[PATH_MAX];
+    char *slash = realpath(library ? library : "/proc/self/exe", home) ? strrchr(home, '/') : NULL;
     if (slash) {
         *slash = '\0';
-        *next++ = arena_string(arena, executable);
-        *next++ = arena_format(arena, "%s/../libexec/makespan", executable);
+        *next++ = arena_string(arena, home);
+        *next++ = arena_format(arena, "%s/%s", home, ways_to_helpers[library != NULL]);
     }
     *next = MAKESPAN_HELPER_FOLDER;
     return folders;

@@ -40,8 +40,8 @@ bool process_start(struct arena *arena, const char *const *arguments,
 const char *process_find_program(struct arena *arena, const char *name);
 
 /* The path of one of Makespan's own helper files, or NULL. It is in $MAKESPAN_HELPERS if that is
- * set; else beside the running executable, in ../libexec/makespan from there, or in the folder
- * that the build was configured to install to. */
+ * set; else beside the shared library or executable that holds this code, in libexec/makespan of
+ * the same installation, or in the folder that the build was configured to install to. */
 const char *process_find_helper(struct arena *arena, const char *name, makespan_error *error);
 
 #endif

@@ -1,4 +1,5 @@
-/* A command is a table of options and one function. command_NAME.c defines `command_NAME`. */
+/* A command is a table of options and one function. command_NAME.c defines `command_NAME`, and
+ * commands.c lists it. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -45,6 +46,13 @@ struct command {
     /* Returns the exit status. Where it sets `error`, that is printed and gives the status. */
     makespan_status (*run)(struct invocation *call, makespan_error *error);
 };
+
+/* Both end with NULL. */
+extern const struct command *const commands[];
+const char **command_names(struct arena *arena);
+
+/* As the help shows it: "-o, --output FILE". */
+const char *option_usage(struct arena *arena, const struct option *option);
 
 /* `arguments` follow the command's name, and end with NULL. */
 bool parse_arguments(struct invocation *call, char **arguments, makespan_error *error);

@@ -6,16 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-#define COMMAND(name) extern const struct command command_##name;
-#include "commands.inc"
-#undef COMMAND
-
-static const struct command *const commands[] = {
-#define COMMAND(name) &command_##name,
-#include "commands.inc" /* NOLINT(readability-duplicate-include) */
-    NULL,
-};
-
 enum { OPTION_COLUMN_WIDTH = 26 };
 
 static void print_overview(FILE *stream)
@@ -30,17 +20,6 @@ static void print_overview(FILE *stream)
           stream);
 }
 
-static void print_option(struct arena *arena, const struct option *option)
-{
-    struct text left = {arena};
-    if (option->letter)
-        text_format(&left, "-%c, ", option->letter);
-    text_format(&left, "--%s", option->name);
-    if (option->value)
-        text_format(&left, option->value_optional ? "[=%s]" : " %s", option->value);
-    printf("  %-*s %s\n", OPTION_COLUMN_WIDTH, text_string(&left), option->help);
-}
-
 static void print_help(struct arena *arena, const struct command *command)
 {
     printf("%s.\n\nUsage: makespan %s [OPTIONS] %s\n", command->summary, command->name,
@@ -48,7 +27,7 @@ static void print_help(struct arena *arena, const struct command *command)
     for (size_t table = 0; table < MOST_OPTION_TABLES && command->options[table]; table++) {
         putchar('\n');
         for (const struct option *option = command->options[table]; option->name; option++)
-            print_option(arena, option);
+            printf("  %-*s %s\n", OPTION_COLUMN_WIDTH, option_usage(arena, option), option->help);
     }
     printf("\nExamples:\n%s", command->examples);
 }
@@ -68,16 +47,14 @@ static bool asks_for_help(const struct command *command, char **arguments)
     return false;
 }
 
-static const struct command *find_command(const char *name, makespan_error *error)
+static const struct command *find_command(struct arena *arena, const char *name,
+                                          makespan_error *error)
 {
-    const char *names[COUNT_OF(commands)] = {0};
-    for (size_t i = 0; commands[i]; i++) {
-        names[i] = commands[i]->name;
-        if (text_equal(name, names[i]))
-            return commands[i];
-    }
+    for (const struct command *const *command = commands; *command; command++)
+        if (text_equal(name, (*command)->name))
+            return *command;
     error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "there is no command '%s'", name);
-    error_suggest(error, name, names);
+    error_suggest(error, name, command_names(arena));
     return NULL;
 }
 
@@ -93,7 +70,7 @@ static makespan_status run_command(struct arena *arena, char **arguments, makesp
         printf("makespan %s\n", makespan_version());
         return MAKESPAN_OK;
     }
-    const struct command *command = find_command(*arguments++, error);
+    const struct command *command = find_command(arena, *arguments++, error);
     if (!command)
         return error->status;
     if (help_first || asks_for_help(command, arguments)) {

@@ -1,0 +1,26 @@
+# The Debian package: see scripts/package. dpkg-shlibdeps finds the libraries that it needs; the
+# programs that Makespan starts are listed here.
+set(programs "")
+if(MAKESPAN_WITH_LLVM)
+  execute_process(COMMAND ${LLVM_CONFIG} --version OUTPUT_VARIABLE llvm_version)
+  string(REGEX MATCH "^[0-9]+" llvm_major ${llvm_version})
+  list(APPEND programs clang-${llvm_major} libc6-dev)
+endif()
+if(MAKESPAN_WITH_PROFILE)
+  list(APPEND programs qemu-user)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libc6-riscv64-cross, openmpi-bin")
+endif()
+list(JOIN programs ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Makespan authors")
+set(CPACK_PACKAGE_DESCRIPTION
+    "A command and a C library for performance engineers. It schedules task graphs,
+compiles C for VLIW machines, checks the synchronisation of asynchronous
+engines, profiles memory latency, and says what limits a workload.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
