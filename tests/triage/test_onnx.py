@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support import MAKESPAN, SANITIZED, refusal
+
 from triage.samples import rows
 
 FLOAT, INT64 = 1, 7

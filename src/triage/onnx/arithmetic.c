@@ -192,21 +192,21 @@ const struct onnx_operator triage_onnx_arithmetic[] = {
      "Sign "
      "Floor Ceil Round Clip Sin Cos Tan Not IsNaN IsInf BatchNormalization Trilu RotaryEmbedding "
      "Shrink BitwiseNot Asin Acos Atan Sinh Cosh Asinh Acosh Atanh ",
-     STEP_ELEMENTWISE, infer_unary, 1},
-    {" Cast CastLike ", STEP_ELEMENTWISE, infer_cast, 1},
-    {" QuantizeLinear DequantizeLinear DynamicQuantizeLinear ", STEP_ELEMENTWISE,
-     infer_quantisation, 1},
+     STEP_ELEMENTWISE, 1, infer_unary},
+    {" Cast CastLike ", STEP_ELEMENTWISE, 1, infer_cast},
+    {" QuantizeLinear DequantizeLinear DynamicQuantizeLinear ", STEP_ELEMENTWISE, 1,
+     infer_quantisation},
     {" Add Sub Mul Div Mod Pow Min Max Sum Mean And Or Xor Equal Less Greater LessOrEqual "
      "GreaterOrEqual Where BitwiseAnd BitwiseOr BitwiseXor BitShift ",
-     STEP_ELEMENTWISE, infer_broadcast, 1},
+     STEP_ELEMENTWISE, 1, infer_broadcast},
     {" Softmax LogSoftmax LayerNormalization RMSNormalization SimplifiedLayerNormalization "
      "SkipLayerNormalization SkipSimplifiedLayerNormalization InstanceNormalization "
      "GroupNormalization LpNormalization MeanVarianceNormalization LRN ",
-     STEP_VECTOR, infer_norm, 1},
-    {" CumSum Hardmax Scatter ScatterND ScatterElements TensorScatter ", STEP_VECTOR, infer_unary,
-     1},
+     STEP_VECTOR, 1, infer_norm},
+    {" CumSum Hardmax Scatter ScatterND ScatterElements TensorScatter ", STEP_VECTOR, 1,
+     infer_unary},
     {" ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare "
      "ReduceLogSum ReduceLogSumExp ArgMax ArgMin ",
-     STEP_VECTOR, infer_reduction, 1},
-    {" TopK ", STEP_VECTOR, infer_top, 1},
+     STEP_VECTOR, 1, infer_reduction},
+    {" TopK ", STEP_VECTOR, 1, infer_top},
     {0}};

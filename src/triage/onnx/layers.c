@@ -262,13 +262,13 @@ static bool infer_attention(struct call *call)
 }
 
 const struct onnx_operator triage_onnx_layers[] = {
-    {" Conv ConvTranspose ConvInteger ", STEP_PRODUCT, infer_convolution, 2},
-    {" QLinearConv ", STEP_PRODUCT, infer_convolution, 4},
-    {" MaxPool AveragePool LpPool GlobalAveragePool GlobalMaxPool ", STEP_VECTOR, infer_pool, 1},
-    {" Gemm ", STEP_PRODUCT, infer_gemm, 2},
-    {" MatMul MatMulInteger ", STEP_PRODUCT, infer_matmul, 2},
-    {" QLinearMatMul ", STEP_PRODUCT, infer_matmul, 4},
-    {" MatMulNBits ", STEP_PRODUCT, infer_packed_matmul, 2},
-    {" Einsum ", STEP_PRODUCT, infer_einsum, 1},
-    {" Attention ", STEP_PRODUCT, infer_attention, 3},
+    {" Conv ConvTranspose ConvInteger ", STEP_PRODUCT, 2, infer_convolution},
+    {" QLinearConv ", STEP_PRODUCT, 4, infer_convolution},
+    {" MaxPool AveragePool LpPool GlobalAveragePool GlobalMaxPool ", STEP_VECTOR, 1, infer_pool},
+    {" Gemm ", STEP_PRODUCT, 2, infer_gemm},
+    {" MatMul MatMulInteger ", STEP_PRODUCT, 2, infer_matmul},
+    {" QLinearMatMul ", STEP_PRODUCT, 4, infer_matmul},
+    {" MatMulNBits ", STEP_PRODUCT, 2, infer_packed_matmul},
+    {" Einsum ", STEP_PRODUCT, 1, infer_einsum},
+    {" Attention ", STEP_PRODUCT, 3, infer_attention},
     {0}};

@@ -84,8 +84,8 @@ typedef bool onnx_inference(struct call *call);
 struct onnx_operator {
     const char *names; /* between spaces */
     enum step_kind kind;
-    onnx_inference *infer;
     unsigned least_inputs;
+    onnx_inference *infer;
 };
 
 /* Each ends with NULL names. */

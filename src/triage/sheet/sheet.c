@@ -92,44 +92,48 @@ static bool takes(const struct workload_kind *kind, const char *key)
     return false;
 }
 
-/* Reads the common keys and the class's own, each with the other's among the known ones. */
+/* The common keys that this class takes. What an option overrides has no default to list. */
+static const struct sheet_field *common_fields(const struct inquiry *inquiry,
+                                               const struct workload_kind *kind)
+{
+    static const char *const phases[] = {"train", "serve", NULL};
+    const struct sheet_field all[] = {
+        {FIELD(workload, devices), UNITS_COUNT, inquiry->options->devices ? NULL : "1",
+         .is_whole = true},
+        {FIELD(workload, busy), UNITS_FRACTION},
+        {FIELD(workload, batch), UNITS_COUNT, inquiry->options->batch ? NULL : "1",
+         .is_whole = true},
+        {FIELD(workload, phase), .fallback = "train", .choices = phases},
+        {FIELD(workload, rate), UNITS_RATE}};
+    enum { ALWAYS_TAKEN = 2 };
+    struct sheet_field *taken = arena_array(inquiry->arena, struct sheet_field, COUNT_OF(all) + 1);
+    for (size_t i = 0, count = 0; i < COUNT_OF(all); i++)
+        if (i < ALWAYS_TAKEN || takes(kind, all[i].key))
+            taken[count++] = all[i];
+    return taken;
+}
+
 static bool read_keys(struct sheet_reader *reader, const struct node *node,
                       struct workload *workload, void *details)
 {
-    static const char *const phases[] = {"train", "serve", NULL};
-    static const struct sheet_field optional[] = {
-        {FIELD(workload, batch), UNITS_COUNT, "1", .is_whole = true},
-        {FIELD(workload, phase), .fallback = "train", .choices = phases},
-        {FIELD(workload, rate), UNITS_RATE}};
-    struct sheet_field common[COUNT_OF(optional) + 3] = {
-        {FIELD(workload, devices), UNITS_COUNT, "1", .is_whole = true},
-        {FIELD(workload, busy), UNITS_FRACTION}};
-    const struct workload_kind *kind = workload->kind;
-    const makespan_triage_options *options = reader->inquiry->options;
+    static const char *const shared_keys[] = {"class", "name", "dtype", NULL};
     struct arena *arena = reader->inquiry->arena;
+    const struct sheet_field *tables[] = {common_fields(reader->inquiry, workload->kind),
+                                          workload->kind->fields};
+    const char *const *lists[] = {shared_keys, workload->kind->other_keys};
     ARRAY(const char *) known = {0};
-    size_t count = 2;
-    for (size_t i = 0; i < COUNT_OF(optional); i++)
-        if (takes(kind, optional[i].key))
-            common[count++] = optional[i];
-    for (struct sheet_field *field = common; field->key; field++) /* an option is no default */
-        if ((options->devices && text_equal(field->key, "devices")) ||
-            (options->batch && text_equal(field->key, "batch")))
-            field->fallback = NULL;
-    const char *const *lists[] = {(const char *[]){"class", "name", "dtype", NULL},
-                                  kind->other_keys};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const char *const *key = lists[i]; *key; key++)
             array_push(arena, &known, *key);
+        for (const struct sheet_field *field = tables[i]; field->key; field++)
+            array_push(arena, &known, field->key);
+    }
     if (node == reader->document->root)
         array_push(arena, &known, "hardware");
-    for (const struct sheet_field *field = common; field->key; field++)
-        array_push(arena, &known, field->key);
-    for (const struct sheet_field *field = kind->fields; field->key; field++)
-        array_push(arena, &known, field->key);
     array_push(arena, &known, NULL);
-    return triage_sheet_fields(reader, node, common, known.items, workload) &&
-           triage_sheet_fields(reader, node, kind->fields, known.items, details);
+    return document_keys(reader->document, node, known.items) &&
+           triage_sheet_fields(reader, node, tables[0], known.items, workload) &&
+           triage_sheet_fields(reader, node, tables[1], known.items, details);
 }
 
 static bool read_type(struct sheet_reader *reader, const struct node *node,

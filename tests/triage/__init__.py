@@ -1,0 +1,1 @@
+"""A package, so that `triage.samples` is not looked for in bench/triage.py."""
