@@ -54,7 +54,7 @@ void verdict_json_number(FILE *stream, double number)
         char digits[32];
         snprintf(digits, sizeof digits, "%.15g", number);
         if (strtod(digits, NULL) != number)
-            snprintf(digits, sizeof digits, "%.16e", number);
+            snprintf(digits, sizeof digits, "%.17g", number);
         fputs(digits, stream);
     }
 }

@@ -5,6 +5,8 @@
  */
 #include "verdict/internal.h"
 
+#include <math.h>
+
 struct trace {
     FILE *stream;
     const struct timeline *timeline;
@@ -34,10 +36,14 @@ static void open_event(struct trace *trace, char phase, size_t process, uint32_t
     verdict_json_text(trace->stream, name);
 }
 
-static void add_time(struct trace *trace, const char *key, double time)
+/* Perfetto counts whole nanoseconds. Rounding a start and a duration apart could make neighbouring
+ * spans overlap, so a duration is the difference of two rounded times. */
+static void add_interval(struct trace *trace, const char *key, double from, double to)
 {
+    double nanoseconds = 1000 * trace->microseconds;
     fprintf(trace->stream, ",\"%s\":", key);
-    verdict_json_number(trace->stream, time * trace->microseconds);
+    verdict_json_number(trace->stream,
+                        (round(to * nanoseconds) - round(from * nanoseconds)) / 1000);
 }
 
 /* Names a thread, or with thread 0 its process, and keeps it in its place. */
@@ -57,8 +63,8 @@ static void write_span(struct trace *trace, size_t process, uint32_t thread,
     static const char *const categories[] = {"work", "critical", "waiting", "fault"};
     const struct timeline_label *label = &trace->timeline->labels.items[span->label];
     open_event(trace, 'X', process, thread, label->name);
-    add_time(trace, "ts", span->start);
-    add_time(trace, "dur", span->duration);
+    add_interval(trace, "ts", 0, span->start);
+    add_interval(trace, "dur", span->start, span->start + span->duration);
     fprintf(trace->stream, ",\"cat\":\"%s\"", categories[span->mark]);
     if (*label->detail) {
         fputs(",\"args\":{\"detail\":", trace->stream);
@@ -90,7 +96,7 @@ static void write_counter(struct trace *trace, size_t process,
 {
     array_each(sample, &counter->samples) {
         open_event(trace, 'C', process, 0, counter->name);
-        add_time(trace, "ts", sample->time);
+        add_interval(trace, "ts", 0, sample->time);
         fputs(",\"args\":{", trace->stream);
         verdict_json_text(trace->stream, *counter->unit ? counter->unit : "value");
         fputc(':', trace->stream);

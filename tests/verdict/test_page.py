@@ -144,4 +144,4 @@ def test_the_cost_of_a_frame_follows_the_pixels_and_not_the_spans(browser, show,
     counting = "function (...box) { window.count++; fill.apply(this, box); }"
     browser.evaluate(f"{{ const fill = {pen}.fillRect; {pen}.fillRect = {counting}; count = 0; }}")
     browser.click(".controls button")
-    assert 1000 < browser.evaluate("window.count") < 15_000
+    assert 1000 < browser.evaluate("window.count") < 5000

@@ -13,6 +13,7 @@ const LANE = { tallest: 22, shortest: 3, labelled: 11, roomForAll: 400, tallestT
 const COUNTER_HEIGHT = 34;
 const ROW_GAP = 10;
 const MOST_ROWS = 120;
+const WIDEST_THIN_SPAN = 3;
 const NARROWEST_LABELLED_SPAN = 14;
 
 // The first index from `low` up to `high` at which `isPast` holds, or `high`.
@@ -68,27 +69,41 @@ class TrackRow {
     this.urgentLanes.forEach((spans, lane) => this.paintLane(pen, view, spans, lane));
   }
 
+  // The boxes to paint for a lane, in whole pixels. Thin neighbours of one colour become one box.
+  boxesOf(view, spans) {
+    const { start, duration, label } = this.track;
+    const boxes = [];
+    let last = {};
+    let i = firstIndex(0, spans.length, (at) => this.end(spans[at]) >= view.from);
+    while (i < spans.length && start[spans[i]] <= view.to) {
+      const span = spans[i];
+      const ink = this.markInk(span) || this.colourOf(label[span]);
+      const left = Math.round(Math.max(view.left, view.x(start[span])));
+      const right = Math.max(left + 1, Math.round(Math.min(view.right, view.x(this.end(span)))));
+      const wide = view.x(view.from + duration[span]) - view.left > WIDEST_THIN_SPAN;
+      if (!wide && !last.wide && last.ink === ink && last.right >= left) {
+        last.right = right;
+      } else {
+        boxes.push((last = { span, ink, left, right, wide }));
+      }
+      const covered = view.time(right);
+      const shows = (at) => this.end(spans[at]) > covered || start[spans[at]] >= covered;
+      i = firstIndex(i + 1, spans.length, shows);
+    }
+    return boxes;
+  }
+
   paintLane(pen, view, spans, lane) {
     const top = this.top + lane * this.laneHeight;
     const height = Math.max(1, this.laneHeight - (this.laneHeight > LANE.shortest ? 1 : 0));
-    const startOf = (i) => view.x(this.track.start[spans[i]]);
-    const endOf = (i) => view.x(this.end(spans[i]));
-    let i = firstIndex(0, spans.length, (at) => endOf(at) >= view.left);
-    while (i < spans.length && startOf(i) <= view.right) {
-      const span = spans[i];
-      const ink = this.markInk(span) || this.colourOf(this.track.label[span]);
-      const left = Math.max(view.left, startOf(i));
-      const right = Math.min(view.right, Math.max(endOf(i), left + 1));
+    for (const { span, ink, left, right, wide } of this.boxesOf(view, spans)) {
       pen.fillStyle = view.ink[ink];
-      pen.fillRect(left, top, right - left - (right - left > 3 ? 1 : 0), height);
-      if (right - left >= NARROWEST_LABELLED_SPAN && height >= LANE.labelled) {
+      pen.fillRect(left, top, right - left - (wide ? 1 : 0), height);
+      if (wide && right - left >= NARROWEST_LABELLED_SPAN && height >= LANE.labelled) {
         pen.fillStyle = view.ink[ink === "waiting" ? "faint" : "on-span"];
         const name = this.timeline.labels.name[this.track.label[span]];
         view.write(name, left + 3, top + height / 2, right - left - 5);
       }
-      const nearby = Math.min(spans.length, i + 64);
-      const limit = nearby < spans.length && endOf(nearby) <= right ? spans.length : nearby;
-      i = firstIndex(i + 1, limit, (at) => endOf(at) > right || startOf(at) >= right);
     }
   }
 
@@ -137,6 +152,7 @@ class CounterRow {
     const { time, value, capacity } = this.counter;
     const floor = this.top + this.height;
     const scale = this.height / (this.ceiling || 1);
+    const columns = [];
     let i = this.sampleAt(view.from);
     pen.fillStyle = view.ink.counter;
     for (let x = view.left; x < view.right; x++) {
@@ -147,10 +163,14 @@ class CounterRow {
         peak = Math.max(peak, value[i + 1]);
       }
       const mean = (sum + (value[i] || 0) * (to - since)) / (to - from);
-      pen.globalAlpha = 0.35;
-      pen.fillRect(x, floor, 1, -peak * scale);
-      pen.globalAlpha = 1;
-      pen.fillRect(x, floor, 1, -mean * scale);
+      columns.push({ peak, mean });
+    }
+    for (const [key, opacity] of [
+      ["peak", 0.35],
+      ["mean", 1],
+    ]) {
+      pen.globalAlpha = opacity;
+      columns.forEach((column, x) => pen.fillRect(view.left + x, floor, 1, -column[key] * scale));
     }
     if (capacity > 0) {
       pen.fillStyle = view.ink.rule;
