@@ -69,12 +69,6 @@ void graph_abandon(struct graph_builder *builder);
 /* One longest chain. */
 struct graph_path graph_critical_path(struct arena *arena, const struct graph *graph);
 
-/* Whether a task lies on any longest chain. */
-static inline bool graph_is_critical(const struct graph *graph, uint32_t task)
-{
-    return graph->head[task] + graph->tail[task] == graph->length;
-}
-
 /* What tasks need of one resource in each unit of time that they run. A set of resources, any of
  * which can do some work, is described as one: alu + 8 x valu against 60 a cycle. */
 struct graph_resource {

@@ -24,6 +24,7 @@ struct driver {
     /* The first stream that has met the bound. Later ones cannot win, so they may stop at once;
      * earlier ones must end their round, or the winner would depend on the threads. */
     atomic_size_t winner;
+    atomic_bool cancelled; /* kept, as the callback need not say so twice */
 };
 
 static bool out_of_time(const struct driver *driver)
@@ -32,12 +33,19 @@ static bool out_of_time(const struct driver *driver)
     return seconds > 0 && clock_seconds() - driver->began >= seconds;
 }
 
-static bool may_step(const struct driver *driver, size_t index, const struct stream *stream)
+static bool is_cancelled(struct driver *driver)
+{
+    if (control_cancelled(driver->plan->control))
+        driver->cancelled = true;
+    return driver->cancelled;
+}
+
+static bool may_step(struct driver *driver, size_t index, const struct stream *stream)
 {
     if (index == 0 && stream->steps == 0)
         return true;
     return !stream->exhausted && index < driver->winner && !out_of_time(driver) &&
-           !control_cancelled(driver->plan->control);
+           !is_cancelled(driver);
 }
 
 static void claim_victory(struct driver *driver, size_t index)
@@ -86,7 +94,7 @@ static struct search_result sum_up(const struct driver *driver, bool *all_exhaus
     return result;
 }
 
-static bool has_ended(const struct driver *driver, struct search_result *result)
+static bool has_ended(struct driver *driver, struct search_result *result)
 {
     const struct search_plan *plan = driver->plan;
     bool all_exhausted;
@@ -95,7 +103,7 @@ static bool has_ended(const struct driver *driver, struct search_result *result)
         result->end = SEARCH_MET_BOUND;
     else if (all_exhausted)
         result->end = SEARCH_EXHAUSTED;
-    else if (control_cancelled(plan->control))
+    else if (is_cancelled(driver))
         result->end = SEARCH_CANCELLED;
     else if (plan->effort.seconds > 0 ? out_of_time(driver) : result->work >= plan->work_budget)
         result->end = SEARCH_OUT_OF_BUDGET;

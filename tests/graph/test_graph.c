@@ -83,7 +83,7 @@ static void check_paths(struct arena *arena, const struct sample *sample, struct
     struct graph_path path = graph_critical_path(arena, graph);
     for (size_t i = 0; i < path.count; i++) {
         uint32_t task = path.tasks[i];
-        assert_true(graph_is_critical(graph, task));
+        assert_int_equal(graph->head[task] + graph->tail[task], graph->length);
         length -= i + 1 < path.count ? sample->lag[task][path.tasks[i + 1]] : graph->duration[task];
     }
     assert_int_equal(length, 0);

@@ -57,17 +57,17 @@ TEST(the_result_depends_on_the_seed_and_not_on_the_threads)
     assert_in_range(met, 1, seeds - 1);
 }
 
-static bool always(void *user)
+static bool only_at_first(void *calls)
 {
-    (void)user;
-    return true;
+    return ++*(int *)calls == 1;
 }
 
-TEST(a_cancelled_search_still_takes_one_step)
+TEST(a_search_that_is_cancelled_once_takes_one_step)
 {
     struct toy toy = {0};
     struct search_plan plan = plan_for(&toy);
-    plan.control = &(makespan_control){.cancelled = always};
+    plan.effort.threads = 1;
+    plan.control = &(makespan_control){.cancelled = only_at_first, .user = &(int){0}};
     struct search_result result = search_run(&plan);
     assert_int_equal(result.end, SEARCH_CANCELLED);
     assert_int_equal(result.steps, 1);
@@ -98,7 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_result_depends_on_the_seed_and_not_on_the_threads),
-        cmocka_unit_test(a_cancelled_search_still_takes_one_step),
+        cmocka_unit_test(a_search_that_is_cancelled_once_takes_one_step),
         cmocka_unit_test(streams_may_reject_everything_and_run_dry),
         cmocka_unit_test(a_proven_bound_ends_a_timed_search),
     };

@@ -110,15 +110,18 @@ static void justify_and_admit(struct island *island, struct random *random)
     admit(island, random);
 }
 
+static const uint32_t *pick_list(const struct island *island, struct random *random, bool backward)
+{
+    return island->members[random_below(random, (uint32_t)island->count)].lists[backward];
+}
+
 /* Both parents' lists are topological, and so is the child's. */
 static void cross(struct island *island, struct random *random)
 {
     struct pass *pass = &island->lister.pass;
     pass->backward = random_below(random, 2);
-    const uint32_t *father =
-        island->members[random_below(random, (uint32_t)island->count)].lists[pass->backward];
-    const uint32_t *mother =
-        island->members[random_below(random, (uint32_t)island->count)].lists[pass->backward];
+    const uint32_t *father = pick_list(island, random, pass->backward);
+    const uint32_t *mother = pick_list(island, random, pass->backward);
     uint32_t count = task_count(island), size = count / 4 + random_below(random, count / 2 + 1);
     uint32_t at = random_below(random, count - size + 1), end = at + size;
     memcpy(pass->list, father, count * sizeof *father);
@@ -162,21 +165,26 @@ static void shift(struct island *island, struct random *random)
     island->lister.work += WORK_PER_SHIFT + room;
 }
 
+static void mutate(struct island *island, struct random *random)
+{
+    uint32_t most = 2 + task_count(island) / TASKS_PER_SHIFT;
+    most = most < MOST_SHIFTS ? most : MOST_SHIFTS;
+    for (uint32_t left = random_below(random, most + 1); left > 0; left--)
+        shift(island, random);
+}
+
 void island_breed(struct island *island, struct random *random)
 {
     bool is_full = island->count == island->capacity;
     if (is_full) {
         cross(island, random);
-        uint32_t most = 2 + task_count(island) / TASKS_PER_SHIFT;
-        for (uint32_t left = random_below(random, 1 + (most < MOST_SHIFTS ? most : MOST_SHIFTS));
-             left > 0; left--)
-            shift(island, random);
+        mutate(island, random);
     } else {
         lister_list_by_tail(&island->lister, random);
     }
     run_pass(island);
-    if (!is_full ||
-        (double)island->lister.pass.length <= (double)island->worst_length * HOPELESS_RATIO + 1)
+    double hopeless = (double)island->worst_length * HOPELESS_RATIO + 1;
+    if (!is_full || (double)island->lister.pass.length <= hopeless)
         justify_and_admit(island, random);
 }
 
