@@ -90,3 +90,7 @@ def test_values_with_no_recipe_wait_in_memory(tmp_path):
 
 def test_a_scatter_that_folds_to_one_word_does_not_free_its_neighbours():
     assert deeds(compiled(KERNELS / "late_address.c"))["tables"] > 0
+
+
+def test_stores_that_a_lookup_waits_for_do_not_pile_up_in_scratch():
+    assert not compiled(KERNELS / "early_stores.c")["spills"]

@@ -14,6 +14,25 @@ static bool is_result(const struct code *code, const struct graph *graph, uint32
     return task < code->operations.count && graph_degree(&graph->successors, task) == 0;
 }
 
+/* A store to a known address that some later access waits for. */
+static bool is_early_store(const struct code *code, const struct graph *graph, uint32_t task)
+{
+    const struct operation *operation = &code->operations.items[task];
+    return operation->has_known_address &&
+           vliw_operations[operation->opcode].effect == VLIW_WRITES_MEMORY &&
+           !is_result(code, graph, task);
+}
+
+/* The position of the last operation that a task needs, leaving constants aside. */
+static int64_t position_of_value(const struct graph *graph, uint32_t task)
+{
+    int64_t position = 0;
+    graph_each_edge(edge, &graph->predecessors, task)
+        if (edge->lag > 0 && graph_degree(&graph->predecessors, edge->task))
+            position = MAX(position, edge->task);
+    return position;
+}
+
 /* Results are ranked by when the source computes them. The stores themselves all come last. */
 static void time_results(const struct code *code, const struct graph *graph, struct stagger stagger,
                          struct arena *arena, int64_t *times)
@@ -23,10 +42,7 @@ static void time_results(const struct code *code, const struct graph *graph, str
         times[task] = NO_DEADLINE;
         if (!is_result(code, graph, task))
             continue;
-        times[task] = 0;
-        graph_each_edge(edge, &graph->predecessors, task)
-            if (edge->lag > 0 && graph_degree(&graph->predecessors, edge->task))
-                times[task] = MAX(times[task], edge->task);
+        times[task] = position_of_value(graph, task);
         array_push(arena, &results, task);
     }
     graph_sort_by_key(results.items, results.count, times);
@@ -56,7 +72,24 @@ static void time_by_position(const struct code *code, const struct graph *graph,
         if (!operation->has_known_address && operation->opcode != VLIW_CONST &&
             operation->opcode != VLIW_BROADCAST && !is_result(code, graph, task))
             times[task] = task;
+        else if (is_early_store(code, graph, task))
+            times[task] = position_of_value(graph, task);
     }
+}
+
+/* A word that had to be loaded early, before a store overwrote it, is stored again at once. */
+static void advance_stores(const struct code *code, const struct graph *graph, int64_t *times)
+{
+    for (uint32_t task = 0; task < code->operations.count; task++) {
+        if (!is_early_store(code, graph, task))
+            continue;
+        int64_t ready = 0;
+        graph_each_edge(edge, &graph->predecessors, task)
+            if (graph_degree(&graph->predecessors, edge->task))
+                ready = MAX(ready, times[edge->task]);
+        times[task] = ready ? MIN(times[task], ready) : times[task];
+    }
+    pull_back(code, graph, 0, times);
 }
 
 static uint32_t *order_by_time(struct arena *arena, const struct graph *graph, int64_t *times)
@@ -82,6 +115,8 @@ uint32_t *order_staggered(struct arena *arena, const struct code *code, const st
     if (!stagger.span)
         time_by_position(code, graph, times);
     pull_back(code, graph, stagger.span ? TICKS_IN_A_CYCLE : 0, times);
+    if (!stagger.span)
+        advance_stores(code, graph, times);
     uint32_t *order = order_by_time(arena, graph, times);
     arena_destroy(scratch);
     return order;
