@@ -31,9 +31,34 @@ const char *profile_demangle(struct arena *arena, const char *name)
     return name;
 }
 
+/* Where a compiler's suffix such as ".part" starts, or NULL. Some languages have dots in names. */
+static const char *find_suffix(const char *symbol, const char *suffix)
+{
+    const char *at = strstr(symbol, suffix);
+    return at && at > symbol && strchr(".", at[strlen(suffix)]) ? at : NULL;
+}
+
+const char *profile_symbol_stem(struct arena *arena, const char *symbol)
+{
+    static const char *const suffixes[] = {".constprop", ".isra",        ".part", ".cold",
+                                           ".lto_priv",  ".localalias",  ".llvm", ".specialized",
+                                           "._omp_fn",   ".omp_outlined"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = find_suffix(symbol, suffixes[i]);
+        if (suffix)
+            symbol = arena_substring(arena, symbol, (size_t)(suffix - symbol));
+    }
+    return symbol;
+}
+
 bool profile_symbol_is_cold(const char *symbol)
 {
-    return strstr(symbol, ".cold") != NULL;
+    return find_suffix(symbol, ".cold") != NULL;
+}
+
+bool profile_symbol_is_outlined(const char *symbol)
+{
+    return find_suffix(symbol, "._omp_fn") || find_suffix(symbol, ".omp_outlined");
 }
 
 /* Leaves out what is in round brackets, and with `templates` what is in angle brackets. */
@@ -56,8 +81,6 @@ const char *profile_short_name(struct arena *arena, const char *name)
 {
     if (*name == '[' || strstr(name, "operator"))
         return name;
-    const char *clone = strstr(name, " [clone ");
-    name = arena_substring(arena, name, clone ? (size_t)(clone - name) : strcspn(name, "."));
     name = without_brackets(arena, name, true);
     const char *space = strrchr(name, ' ');
     name = space && !strchr(space, '&') ? space + 1 : name;
@@ -84,16 +107,15 @@ bool profile_symbol_is(struct arena *arena, const char *symbol, const char *want
 {
     if (text_equal(symbol, wanted))
         return true;
-    bool is_part = profile_symbol_is_cold(symbol) || strstr(symbol, "._omp_fn");
-    size_t stem_length = strcspn(symbol, ".");
-    if (!is_part && strlen(wanted) == stem_length && strncmp(symbol, wanted, stem_length) == 0)
-        return true;
-    if (!text_starts_with(symbol, "_Z") || !has_last_word(arena, symbol, wanted))
+    if (profile_symbol_is_cold(symbol))
         return false;
-    if (text_equal(profile_demangle(arena, symbol), wanted))
-        return true;
-    const char *plain = profile_demangle(arena, arena_substring(arena, symbol, stem_length));
-    return !is_part && (ends_with_name(plain, wanted) ||
-                        ends_with_name(without_brackets(arena, plain, false), wanted) ||
-                        ends_with_name(without_brackets(arena, plain, true), wanted));
+    const char *stem = profile_symbol_stem(arena, symbol);
+    if (!text_starts_with(stem, "_Z") || text_equal(stem, wanted))
+        return text_equal(stem, wanted);
+    if (!has_last_word(arena, stem, wanted))
+        return false;
+    const char *plain = profile_demangle(arena, stem);
+    return ends_with_name(plain, wanted) ||
+           ends_with_name(without_brackets(arena, plain, false), wanted) ||
+           ends_with_name(without_brackets(arena, plain, true), wanted);
 }

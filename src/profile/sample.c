@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "profile/mappings.h"
 #include "profile/run.h"
+#include "profile/runtimes.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -88,6 +89,11 @@ static void add_sample(struct sampler *sampler, const mapping_list *mappings, ui
     const struct mapping *mapping = profile_mapping_at(mappings, address);
     if (!mapping)
         return;
+    enum runtime runtime = profile_runtime_of_library(mapping->path);
+    if (runtime && !text_equal(mapping->path, sampler->run->program.path)) {
+        record->progress.runtime_instructions[runtime]++;
+        return;
+    }
     uint16_t module = module_number(sampler, mapping->path);
     uint64_t offset = address - mapping->start + mapping->file_offset;
     uint32_t number = map_get(&sampler->sites, hash_combine(module, offset));

@@ -148,8 +148,9 @@ static bool refuse_function(const struct run *run, makespan_error *error)
     struct symbols symbols = profile_symbols_read(run->arena, run->program.path);
     string_list names = {0};
     array_each(symbol, &symbols.functions) {
-        const char *name = profile_demangle(run->arena, symbol->name);
-        array_push(run->arena, &names, arena_substring(run->arena, name, strcspn(name, "(.")));
+        const char *name =
+            profile_demangle(run->arena, profile_symbol_stem(run->arena, symbol->name));
+        array_push(run->arena, &names, profile_short_name(run->arena, name));
     }
     array_push(run->arena, &names, NULL);
     const char *nearest = text_nearest(run->options.function, names.items);

@@ -54,7 +54,11 @@ def test_openmp_polling_is_not_work(tmp_path):
         for (int i = 0, me = omp_get_thread_num(); i < 10000 * (me + 1); i++) cells[me][0]++;
     }
     __attribute__((noipa)) void solve(void) { region(); cells[0][1]++; }
-    int main() { region(); solve(); region(); }"""
+    static inline __attribute__((always_inline)) void inlined(void) {
+        #pragma omp parallel num_threads(3)
+        for (int i = 0, me = omp_get_thread_num(); i < 10000; i++) cells[me][2]++;
+    }
+    int main() { region(); solve(); region(); inlined(); }"""
     binary = build(tmp_path, source, "-fopenmp", "-Wl,-z,now")
     passive, spinning = (
         edan("--function", "solve", "--", binary, env=os.environ | setting)
@@ -65,6 +69,8 @@ def test_openmp_polling_is_not_work(tmp_path):
         assert verdict["openmp_instructions"] > 0
         assert len(rows(verdict, "threads")) == 3
     assert passive["instructions"] == spinning["instructions"]
+    verdict = edan("--function", "inlined", "--", binary)
+    assert verdict["memory_work"] == pytest.approx(2 * 30000, rel=0.001)
 
 
 def test_mpi_ranks_are_merged(tmp_path):

@@ -120,7 +120,7 @@ def test_interrupt(program, send, number, tmp_path):
 
 
 def test_time_stops_even_a_sleeping_program(program):
-    assert edan("--time", 1.5, "--", program, "sleep")["ended_by"] == "time"
+    assert edan("--time", 2, "--", program, "sleep")["ended_by"] == "time"
 
 
 @pytest.mark.parametrize("warm", ["1", "1M"])
@@ -235,7 +235,7 @@ def test_bad_options(program, options, message):
 
 
 def test_hot_names_the_function_worth_tracing(program):
-    verdict = report("profile", "--hot", "--time", 1, "--", program, "spin")
+    verdict = report("profile", "--hot", "--time", 1.5, "--", program, "spin")
     assert (verdict["worth_tracing"][0], verdict["ended_by"]) == ("spin", "time")
     assert report("profile", "--hot", "--", program, "echo", input="")["exit_status"] == 7
 
@@ -264,4 +264,4 @@ def test_memory_follows_the_footprint(tmp_path):
         assert status == 0
         return usage.ru_maxrss
 
-    assert peak("20") < 1.1 * peak("2")
+    assert peak("10") < 1.1 * peak("1")

@@ -4,25 +4,9 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "profile/mappings.h"
+#include "profile/runtimes.h"
 
 #include <stdio.h>
-#include <string.h>
-
-/* By the start of a library's name; for a runtime that is linked in, of a function's. */
-static const char *const libraries[RUNTIME_KINDS][16] = {
-    [RUNTIME_OPENMP] = {"libgomp", "libomp", "libiomp"},
-    [RUNTIME_MPI] = {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libopen-pal", "libopen-rte",
-                     "mca_", "libmca_", "libpmi", "libucp.", "libucs.", "libuct", "libfabric",
-                     "libpsm"},
-};
-static const char *const functions[RUNTIME_KINDS][8] = {
-    [RUNTIME_OPENMP] = {"GOMP_", "gomp_", "__kmp"},
-    [RUNTIME_MPI] = {"MPI_", "PMPI_", "MPID", "MPIR_", "ompi_", "opal_"},
-};
-static const char *const system_libraries[] = {
-    "libc.",   "libc-",    "ld-",      "libm.",   "libpthread", "libdl.", "librt.",     "libgcc_s",
-    "libnuma", "libevent", "libhwloc", "libudev", "libxml2",    "libnl-", "libibverbs", NULL};
-static const char *const team_starters[] = {"GOMP_parallel", "__kmpc_fork_call", NULL};
 
 struct module {
     enum runtime runtime;
@@ -53,21 +37,16 @@ void profile_origins_remap(struct origins *origins)
     origins->mappings.count = 0;
 }
 
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (text_starts_with(name, *prefixes))
-            return true;
-    return false;
-}
-
+/* A function includes its parallel regions. Where it was inlined, they are all that is left. */
 static void find_entries(struct origins *origins, struct module *module)
 {
     struct arena *scratch = arena_create();
     module->entries.arena = origins->arena;
-    array_each(symbol, &module->symbols.functions)
-        if (profile_symbol_is(scratch, symbol->name, origins->record->settings.function))
-            map_put(&module->entries, symbol->offset, 1);
+    for (int regions = 0; regions <= 1 && !module->entries.count; regions++)
+        array_each(symbol, &module->symbols.functions)
+            if (profile_symbol_is_outlined(symbol->name) == regions &&
+                profile_symbol_is(scratch, symbol->name, origins->record->settings.function))
+                map_put(&module->entries, symbol->offset, 1);
     origins->record->progress.has_function |= module->entries.count > 0;
     arena_destroy(scratch);
 }
@@ -75,12 +54,9 @@ static void find_entries(struct origins *origins, struct module *module)
 static void describe_module(struct origins *origins, struct module *module, const char *path)
 {
     const struct settings *settings = &origins->record->settings;
-    const char *name = strrchr(path, '/') + 1;
     module->is_program = text_equal(path, settings->program);
-    for (int kind = RUNTIME_OPENMP; !module->is_program && kind < RUNTIME_KINDS; kind++)
-        if (starts_with_any(name, libraries[kind]))
-            module->runtime = kind;
-    module->is_system = !module->is_program && starts_with_any(name, system_libraries);
+    module->runtime = module->is_program ? RUNTIME_NONE : profile_runtime_of_library(path);
+    module->is_system = !module->is_program && profile_library_serves_caller(path);
     if (module->is_program || *settings->function)
         module->symbols = profile_symbols_read(origins->arena, path);
     if (*settings->function)
@@ -118,10 +94,9 @@ static void describe_function(const struct module *module, struct origin *origin
     const char *name = origin->function->name;
     origin->starts_function = origin->function->offset == origin->file_offset;
     origin->is_cold = profile_symbol_is_cold(name);
-    origin->starts_team = origin->starts_function && starts_with_any(name, team_starters);
-    for (int kind = RUNTIME_OPENMP; module->is_program && kind < RUNTIME_KINDS; kind++)
-        if (starts_with_any(name, functions[kind]))
-            origin->runtime = kind;
+    origin->starts_team = origin->starts_function && profile_function_starts_team(name);
+    if (module->is_program)
+        origin->runtime = profile_runtime_of_function(name);
 }
 
 struct origin profile_origin_of(struct origins *origins, uint64_t address)

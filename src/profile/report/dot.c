@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "profile/report/report.h"
 
+#include <string.h>
+
 enum { NO_VERTEX = MOST_DRAWN_VERTICES };
 
 #define CRITICAL_STYLE "color=\"#c0392b\", penwidth=3"
@@ -64,10 +66,10 @@ static void write_vertex(FILE *stream, const struct run *run, struct locator *lo
     const struct site *site = &run->record->sites[vertex.site];
     struct place place = profile_line_of(locator, site);
     fprintf(stream, "  v%u [label=\"%s\\n", number, kinds[vertex.kind].name);
-    write_label_text(
-        stream, run->arena,
-        place.file ? arena_format(run->arena, "%s:%d", profile_base_name(place.file), place.line)
-                   : profile_short_name(run->arena, profile_function_of(locator, site)));
+    write_label_text(stream, run->arena,
+                     place.file
+                         ? arena_format(run->arena, "%s:%d", basename(place.file), place.line)
+                         : profile_short_name(run->arena, profile_function_of(locator, site)));
     fprintf(stream, "\", tooltip=\"file offset 0x%llx\", class=%s, fillcolor=\"%s\"%s];\n",
             (unsigned long long)site->file_offset, kinds[vertex.kind].class,
             kinds[vertex.kind].colour, is_critical ? ", " CRITICAL_STYLE : "");

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define WORTH_TRACING 0.05
+#define WORTH_SHOWING 0.01
 enum { MOST_ROWS = 100, FEW_SAMPLES = 50 };
 
 static bool is_worth_tracing(const struct culprit *function)
@@ -40,7 +41,12 @@ static void add_table(struct report *report, const char *key, const char *title,
         {noun, noun}, {"share", "of the time", "%"}, {"samples", "samples", .adds_up = true}, {0}};
     struct verdict_table *table = verdict_table(report->verdict, key, title, prominence, columns);
     for (size_t i = 0; i < culprits->count && i < MOST_ROWS; i++) {
-        verdict_cell_text(table, "%s", culprits->items[i].name);
+        const char *name = culprits->items[i].name;
+        if (prominence == FIRST_SCREEN && culprits->items[i].weight < WORTH_SHOWING)
+            return;
+        verdict_cell_text(table, "%s",
+                          prominence == FIRST_SCREEN ? profile_short_name(report->arena, name)
+                                                     : name);
         verdict_cell_number(table, culprits->items[i].weight);
         verdict_cell_number(table, culprits->items[i].counts[COUNT_INSTRUCTIONS]);
     }
@@ -76,13 +82,21 @@ void profile_report_hot(struct report *report)
                    (struct figure){"samples", "samples", samples, .adds_up = true});
     verdict_note(report->verdict, "%s of running threads in %s", shown(report, samples, "samples"),
                  shown(report, report->run->seconds, "s"));
+    const uint64_t *runtimes = report->record->progress.runtime_instructions;
+    double polling = (double)(runtimes[RUNTIME_OPENMP] + runtimes[RUNTIME_MPI]);
+    verdict_set_number(report->verdict, "runtime_samples", polling);
+    if (polling)
+        verdict_note(report->verdict,
+                     "apart from those, %s in the OpenMP or MPI runtime, polling included",
+                     shown(report, polling, NULL));
     profile_report_coverage(report);
     add_answer(report);
     if (samples < FEW_SAMPLES)
         verdict_finding(
             report->verdict, SEVERITY_WARNING, "few-samples", NOWHERE, NULL,
             "so few samples say little; a run this short can be traced whole, without --hot");
-    add_table(report, "functions", "Functions", "function", &report->blame.functions, FIRST_SCREEN);
+    add_table(report, "hottest", "Hottest", "function", &report->blame.functions, FIRST_SCREEN);
+    add_table(report, "functions", "Functions", "function", &report->blame.functions, DETAIL);
     add_table(report, "lines", "Lines", "line", &report->blame.lines, DETAIL);
     verdict_assume(report->verdict, "a function's time leaves out that of the functions it calls");
 }

@@ -11,7 +11,7 @@
 /* Memory limits a program that waits for it for this share of its time; and its bandwidth does,
  * where this share of that is in use. */
 #define LIMITING_WAIT 0.3
-#define LIMITING_BANDWIDTH 0.8
+#define LIMITING_BANDWIDTH 0.7
 
 enum { CURVE_POINTS = LANE_SLOWEST + 1, MOST_PREFETCH_FUNCTIONS = 20 };
 

@@ -48,19 +48,12 @@ void profile_locator_destroy(struct locator *locator)
     }
 }
 
-const char *profile_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static struct module *module_of(struct locator *locator, const struct site *site)
 {
     struct module *module = &locator->modules[site->module];
     const char *path = locator->record->modules[site->module];
     if (!module->unnamed) {
-        module->unnamed =
-            arena_format(locator->arena, "[%s]", *path ? profile_base_name(path) : "no file");
+        module->unnamed = arena_format(locator->arena, "[%s]", *path ? basename(path) : "no file");
         module->symbols = profile_symbols_read(locator->arena, path);
         module->names = arena_array(locator->arena, const char *, module->symbols.functions.count);
     }
@@ -75,7 +68,7 @@ const char *profile_function_of(struct locator *locator, const struct site *site
         return module->unnamed;
     const char **name = &module->names[symbol - module->symbols.functions.items];
     if (!*name)
-        *name = profile_demangle(locator->arena, symbol->name);
+        *name = profile_demangle(locator->arena, profile_symbol_stem(locator->arena, symbol->name));
     return *name;
 }
 

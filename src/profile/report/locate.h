@@ -16,7 +16,4 @@ const char *profile_function_of(struct locator *locator, const struct site *site
 /* NOWHERE without debug information. Reading that for a large library takes a while. */
 struct place profile_line_of(struct locator *locator, const struct site *site);
 
-/* What follows the last slash. */
-const char *profile_base_name(const char *path);
-
 #endif

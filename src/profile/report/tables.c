@@ -4,6 +4,7 @@
 #include "profile/report/report.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_FUNCTIONS = 200, MOST_LINES = 200, MOST_SOURCES = 8, MOST_COLUMNS = 16 };
 enum { FIRST_SCREEN_ROWS = 5 };
@@ -101,7 +102,7 @@ static void add_summary(struct report *report)
         verdict_table(report->verdict, "blame", "Most to blame", FIRST_SCREEN, layout.columns);
     for (size_t i = 0; i < culprits->count && i < FIRST_SCREEN_ROWS; i++) {
         struct culprit brief = culprits->items[i];
-        brief.name = profile_base_name(brief.name);
+        brief.name = basename(brief.name);
         brief.function = profile_short_name(report->arena, brief.function);
         if (i == 0 || brief.weight >= LEAST_FIRST_SCREEN_WEIGHT)
             add_row(report, table, &layout, &brief);

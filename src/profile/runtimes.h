@@ -1,0 +1,18 @@
+/* Telling the code of the OpenMP and MPI runtimes, which may poll, from the program's own work. */
+#ifndef PROFILE_RUNTIMES_H
+#define PROFILE_RUNTIMES_H
+
+#include "profile/record.h"
+
+enum runtime profile_runtime_of_library(const char *path);
+
+/* For a runtime that is linked into the program. */
+enum runtime profile_runtime_of_function(const char *symbol);
+
+/* Whether a library's work is that of its caller, be that a runtime or the program. */
+bool profile_library_serves_caller(const char *path);
+
+/* Whether a function starts a team of OpenMP threads. */
+bool profile_function_starts_team(const char *symbol);
+
+#endif
