@@ -21,6 +21,9 @@ compiles C for VLIW machines, checks the synchronisation of asynchronous
 engines, profiles memory latency, and says what limits a workload.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/triggers)
+# CPack's own list of libraries would complain of the plugin, which has no version.
+file(CONFIGURE OUTPUT shlibs
+     CONTENT "libmakespan ${interface_version} makespan (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)
