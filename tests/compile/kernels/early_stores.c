@@ -1,7 +1,7 @@
 /* More words than scratch holds must be stored before a lookup can read any of them. */
 #include <stdint.h>
 
-enum { COUNT = 2400 };
+enum { COUNT = 4000 };
 
 struct memory {
     uint32_t at, word[COUNT];

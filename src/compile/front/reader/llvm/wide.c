@@ -108,7 +108,7 @@ static operand result_limb(struct function_decoder *decoder, LLVMValueRef source
         decoder->refusal = &WIDE_ARITHMETIC;
         return 0;
     }
-    int64_t distance = (int64_t)(constant_limb(LLVMGetOperand(source, 1), 0) % width_of(source));
+    int64_t distance = (uint16_t)constant_limb(LLVMGetOperand(source, 1), 0);
     return bits_from(decoder, source, opcode == LLVMShl ? first - distance : first + distance);
 }
 
