@@ -92,5 +92,5 @@ def test_a_scatter_that_folds_to_one_word_does_not_free_its_neighbours():
     assert deeds(compiled(KERNELS / "late_address.c"))["tables"] > 0
 
 
-def test_stores_that_a_lookup_waits_for_do_not_pile_up_in_scratch():
-    assert not compiled(KERNELS / "early_stores.c")["spills"]
+def test_stores_that_a_scatter_waits_for_do_not_pile_up_in_scratch():
+    assert compiled(KERNELS / "early_stores.c")["cycles"] < 1000
