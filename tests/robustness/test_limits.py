@@ -4,7 +4,7 @@ import gzip
 import resource
 
 import pytest
-from support import ROOT, SANITIZED, refusal
+from support import ROOT, SANITIZED, refusal, report
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the sanitizers reserve terabytes of addresses")
 
@@ -76,6 +76,31 @@ def test_aliases_of_a_long_text(tmp_path):
 def test_gzip(tmp_path):
     packed = gzip.compress(b'{"traceEvents": [') + gzip.compress(b" " * MIB) * 4000
     assert "limit of 200 times" in refused_text("config", packed, tmp_path)
+
+
+NODES = [f"n{n}" for n in range(5000)]
+SPACED, LISTED = " ".join(NODES), ",".join(NODES)
+DOT_EXPANSIONS = {
+    "groups": (f"{{{SPACED}}} -> {{{SPACED}}}", "1,000,000"),
+    "lists": (f"{LISTED} -> {LISTED}", "1,000,000"),
+    "names": (f"subgraph s {{{SPACED}}} subgraph s {{}} -> subgraph s {{}}", "1,000,000"),
+    "levels": ("{" * 2000 + SPACED + "}" * 2000, "100 levels"),
+    "attributes": (" ".join(f"{name} [{name}=1]" for name in NODES), "256"),
+}
+
+
+@pytest.mark.parametrize("case", DOT_EXPANSIONS)
+def test_dot(case, tmp_path):
+    body, limit = DOT_EXPANSIONS[case]
+    (tmp_path / "a.dot").write_text(f"digraph {{ {body} }}")
+    assert f"limit of {limit}" in refused("tasks", tmp_path / "a.dot")
+
+
+def test_dot_within_the_limits(tmp_path):
+    label = '"{' + "{ -> " * 200 + '"'
+    body = f"start [label={label}] /* {label} */ start -> {{{SPACED}}} -> end"
+    (tmp_path / "a.dot").write_text(f"digraph {{ {body} }}")
+    assert report("schedule", tmp_path / "a.dot", "--first")["makespan"] == 3
 
 
 def kernel(body, before=""):

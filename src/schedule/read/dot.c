@@ -154,6 +154,8 @@ static bool read_stream(const struct task_file *file, FILE *stream)
 
 bool schedule_read_dot(const struct task_file *file)
 {
+    if (!schedule_check_dot_size(file))
+        return false;
     FILE *stream = fmemopen((char *)file->text, strlen(file->text), "r");
     if (!stream)
         abort();

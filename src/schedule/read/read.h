@@ -16,4 +16,7 @@ bool schedule_read_document(const struct task_file *file); /* JSON or YAML */
 bool schedule_read_dot(const struct task_file *file);
 bool schedule_read_psplib(const struct task_file *file);
 
+/* Refuses DOT that would expand too far. */
+bool schedule_check_dot_size(const struct task_file *file);
+
 #endif
