@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 MAKESPAN = os.environ.get("MAKESPAN", str(ROOT / "build/makespan"))
 ENGINES, TRIPS = 12, (5_000, 12_500, 25_000, 50_000, 100_000)
-PEER_ENGINES, PEER_TRIPS = 8, 16
+PEER_ENGINES, PEER_TRIPS = 5, 16
 RUNS = 3
 
 

@@ -72,6 +72,7 @@ def test_a_race_names_its_commands_its_wait_and_a_checked_cure():
     assert "'M: signal gates_ready'" in race["help"]
     assert race["help_is_checked"]
     assert len(race["settings"]) == 9
+    assert any("would be 32, which is invalid" in note for note in result["notes"])
     assert "b@0 instead of @1" in race["counterexample"][-1]["versions"]
     assert [mode["empty_scope_lines"] for mode in result["modes"]] == [[25], [25], [], [25]]
     assert [mode["dropped_lines"] for mode in result["modes"]] == [[23], [15, 23], [15], [15, 23]]
@@ -244,6 +245,11 @@ def test_events_keep_instance_and_slot_apart():
     assert first["slot"] == third["slot"] == "full[1]"
     assert (third["proves"], third["commands"]) == ("slot[1]", "load (line 21, t=2)")
     assert (third["tie"], third["waiters"]) == ("queue order on L", "V (line 23, t=3)")
+
+
+def test_a_scope_on_an_in_order_engine_proves_what_came_before_it():
+    result = report("check", CELL, "--events", "--set", "reordered=1", "--set", "precomputed=0")
+    assert result["sections"]["events"]["rows"][2]["proves"] == "b@2, a[1]"
 
 
 def test_timing(check):

@@ -6,6 +6,7 @@
 #include "sync/repair/phrases.h"
 #include "sync/repair/plan.h"
 
+#include <assert.h>
 #include <limits.h>
 
 enum { LINE_COST = 6, PRIMING_COST = 13, UNSOLVED_COST = INT_MAX / 1024 };
@@ -166,6 +167,7 @@ static void add_ports(struct planner *planner, struct channel *channel, enum rol
 static struct channel *solve_as(struct planner *planner, edge_list edges, bool is_primed)
 {
     struct channel *channel = arena_new(planner->passing, struct channel);
+    assert(edges.items);
     *channel = (struct channel){edges.items[0]->kind, .is_drain = !is_primed,
                                 .is_primed = is_primed, .edges = edges};
     array_each(edge, &edges)

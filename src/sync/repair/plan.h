@@ -22,7 +22,7 @@ struct sample {
     const int64_t *setting;
     struct trace *trace;
     visit_list *visits;
-    bool is_extreme;               /* some trip count is the largest that was tried */
+    bool is_extreme;               /* some trip count is among the largest that were tried */
     uint32_t *engine_ids;          /* which, unlike its own numbers, are the same in every sample */
     ARRAY(struct suspect) credits; /* added orderings, which let a flag be used again */
                                    /* For each command, in this round: */

@@ -252,7 +252,7 @@ void sync_expand_samples(struct planner *planner)
         spent += sample.trace->operations.count;
         allowance += number < sampling->declared_count ? 2 * sample.trace->operations.count : 0;
         for (size_t i = 0; i < program->parameters.count; i++)
-            sample.is_extreme |= sampling->tops[i] && sample.setting[i] == sampling->tops[i];
+            sample.is_extreme |= sampling->tops[i] && sample.setting[i] > sampling->tops[i] / 3 * 2;
         name_engines(planner, &ids, &sample);
         array_push(planner->arena, &planner->samples, sample);
     }

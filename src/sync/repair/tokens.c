@@ -70,6 +70,9 @@ static bool replay_sample(struct replayer *replayer, struct arena *arena, size_t
  */
 static bool is_declared_at_head(const struct planner *planner, const struct statement *command)
 {
+    if (command->engine.subscripts[0])
+        return false;
+    const struct symbol *engine = command->engine.symbol;
     for (const struct statement *outer = command; outer; outer = outer->parent)
         if (outer->kind == STATEMENT_THREAD)
             return false;
@@ -78,8 +81,8 @@ static bool is_declared_at_head(const struct planner *planner, const struct stat
     for (const struct statement *head = planner->program->body; head && head != end;
          head = head->next)
         array_each(declarator, &head->declarators)
-            if (declarator->symbol == command->engine.symbol)
-                return !command->engine.subscripts[0];
+            if (declarator->symbol == engine)
+                return true;
     return false;
 }
 

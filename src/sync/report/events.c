@@ -50,17 +50,35 @@ static void find_waiters(struct lister *lister, const struct engine *engine)
     }
 }
 
-/* A plain signal is listed with what is new since its engine last signalled the same name. */
+/* Where commands finish in order, a scope that holds one proves all those before it too. */
+static bool covers_all_before(const struct trace *trace, const struct operation *signal)
+{
+    return !signal->scoped ||
+           (signal->low < signal->high && finishes_in_order(engine_of(trace, signal)));
+}
+
+static const char *tie_of(const struct trace *trace, const struct operation *signal)
+{
+    if (!signal->scoped)
+        return "queue order";
+    if (signal->low == signal->high)
+        return "empty scope";
+    return covers_all_before(trace, signal) ? "scope and finishing order" : "scope";
+}
+
+/* Such a signal is listed with what is new since its engine last signalled the same name. */
 static uint32_t first_new_command(const struct trace *trace, const struct operation *signal)
 {
     const uint32_t *signals = engine_of(trace, signal)->signals.items;
-    for (uint32_t ordinal = signal->ordinal; !signal->scoped && ordinal-- > 0;) {
+    if (!covers_all_before(trace, signal))
+        return signal->low;
+    for (uint32_t ordinal = signal->ordinal; ordinal-- > 0;) {
         const struct operation *earlier = operation_at(trace, signals[ordinal]);
-        if (earlier->high < signal->high &&
+        if (earlier->high < signal->high && covers_all_before(trace, earlier) &&
             object_of(trace, earlier)->name == object_of(trace, signal)->name)
             return earlier->high;
     }
-    return signal->low;
+    return 0;
 }
 
 static void add_results(struct text *results, const struct trace *trace, uint32_t command)
@@ -99,11 +117,7 @@ static void add_row(struct lister *lister, struct verdict_table *table, const ch
     verdict_cell_text(table, "%s", sync_object_text(lister->arena, trace, op->object));
     verdict_cell_text(table, "%s", results.length ? text_string(&results) : "nothing");
     verdict_cell_text(table, "%s", text_string(&writers));
-    verdict_cell_text(table,
-                      !op->scoped          ? "queue order on %s"
-                      : op->low < op->high ? "scope on %s"
-                                           : "empty scope on %s",
-                      engine->name);
+    verdict_cell_text(table, "%s on %s", tie_of(trace, op), engine->name);
     bool varies = lister->decision->order.doubts.count ||
                   lister->decision->order.pairing->counters[op->object].is_mixed;
     verdict_cell_text(table, "%s%s",

@@ -175,6 +175,21 @@ static void write_times(struct report *report)
     }
 }
 
+/* A fault can make a program look faster, since a consumer that reads early waits less. */
+static void write_invalid_time(struct report *report)
+{
+    const struct outcome *largest = NULL;
+    array_each(outcome, &report->outcomes)
+        if (outcome->faults && outcome->timing.ends &&
+            (!largest || outcome->timing.commands > largest->timing.commands))
+            largest = outcome;
+    if (largest)
+        verdict_note(report->verdict,
+                     "nominal time%s%s would be %s, which is invalid because it is unsafe",
+                     *largest->name ? " with " : "", largest->name,
+                     text_count(report->arena, largest->timing.total));
+}
+
 void sync_write_timing(struct report *report)
 {
     if (report->featured != NONE && report->outcomes.items[report->featured].timing.commands) {
@@ -185,6 +200,7 @@ void sync_write_timing(struct report *report)
         if (is_sound)
             verdict_note(report->verdict, "no setting issues a command");
     }
+    write_invalid_time(report);
     if (report->program) {
         size_t count = 0;
         array_each(statement, &report->program->statements)
