@@ -29,7 +29,7 @@ static makespan_status run(struct invocation *call, makespan_error *error)
 
 const struct command command_check = {
     .name = "check",
-    .summary = "prove that asynchronous engines are synchronised, or show a counterexample",
+    .summary = "Prove that asynchronous engines are synchronised, or show a counterexample",
     .operands = "FILE.sync",
     .least_operands = 1,
     .most_operands = 1,

@@ -58,7 +58,7 @@ static makespan_status run(struct invocation *call, makespan_error *error)
 
 const struct command command_sync = {
     .name = "sync",
-    .summary = "write a program back with correct synchronisation that keeps its overlap",
+    .summary = "Write a program back with correct synchronisation that keeps its overlap",
     .operands = "FILE.sync",
     .least_operands = 1,
     .most_operands = 1,

@@ -9,7 +9,7 @@ EXAMPLES = ROOT / "examples/sync"
 CELL = EXAMPLES / "recurrent-cell.sync"
 HEAD = "engine A, B serial\nengine U unordered\nbuffer x, tile[4]\nflag f\nevent e\nsemaphore s\n"
 
-# For each example, the faults that a setting has. Exhaustive search gives the same.
+# For each example, the faults that a setting has.
 FAULTS = {
     "attention": lambda tiles, stages, early_release: (
         early_release and tiles > stages and "race stale"

@@ -225,6 +225,9 @@ def test_each_rank_is_synchronised_within_itself(sync, check):
 def test_what_joins_threads_is_kept(sync):
     text = (EXAMPLES / "attention.sync").read_text().replace("release in 0, 1", "release in 0")
     assert sync(text)["program"] == text
+    broken = sync(text.replace("release in 0", "release in 1"), status=1)
+    assert "between threads" in broken["headline"]
+    assert broken["findings"][0]["line"] == 33
 
 
 def test_nothing_is_written_where_issue_order_is_itself_wrong(sync, tmp_path):

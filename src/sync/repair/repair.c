@@ -40,6 +40,12 @@ static bool shares_objects(const struct trace *trace, struct arena *arena)
 /* Threads have no issue order between them: what joins them is the program's meaning, and stays. */
 static bool inspect_input(struct repair *repair)
 {
+    bool has_command = false;
+    array_each(statement, &repair->input->statements)
+        has_command |= (*statement)->kind == STATEMENT_COMMAND;
+    if (!has_command)
+        return fail_at(repair->error, ((struct place){repair->input->path, 0, 0}),
+                       "there is no command to synchronise");
     if (!sync_list_settings(repair->arena, repair->input, &repair->settings, repair->error))
         return false;
     array_each(setting, &repair->settings) {
@@ -200,7 +206,9 @@ static bool check_result(struct repair *repair, makespan_verdict *verdict,
                          const struct version *version)
 {
     const char *name = arena_format(repair->arena, "%s (rewritten)", repair->input->path);
-    const struct program *program = parse_own(repair, name, version->synthesis.text);
+    bool is_beyond_repair = repair->request.adds_only && !version->synthesis.is_tested;
+    const struct program *program =
+        is_beyond_repair ? repair->input : parse_own(repair, name, version->synthesis.text);
     makespan_check_options options = {.budget = repair->options.budget,
                                       .control = repair->options.control};
     if (!program || !sync_check_program(repair->arena, verdict, program, &options, repair->error))
@@ -213,6 +221,9 @@ static bool check_result(struct repair *repair, makespan_verdict *verdict,
             "Nothing was written: no version was found that stays safe at larger trip counts.");
     } else if (status == MAKESPAN_OK) {
         describe_result(repair, verdict, version);
+    } else if (status == MAKESPAN_FAULT && is_beyond_repair) {
+        verdict_headline(verdict, "Nothing was written: a fault lies between threads, which have "
+                                  "no issue order to go by.");
     } else if (status == MAKESPAN_FAULT) {
         verdict_headline(
             verdict,

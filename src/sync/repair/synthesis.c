@@ -152,6 +152,8 @@ bool sync_synthesise(struct arena *arena, const struct program *program,
     reach = attempt(arena, program, request, reach, synthesis, error);
     if (!reach)
         return false;
+    if (request->adds_only && synthesis->text)
+        return true;
     if (!synthesis->is_tested || synthesis->coarse.count) {
         attempt(arena, program, request, FARTHER * reach, &other, error);
         if (other.is_tested &&

@@ -5,7 +5,6 @@
 #include "base/file.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define MOST_SOURCE_BYTES (16 * MEBIBYTE)
 
@@ -206,11 +205,7 @@ makespan_verdict *makespan_check_text(const char *name, const char *text,
 
 const char *sync_read_source(struct arena *arena, const char *path, makespan_error *error)
 {
-    const char *text = file_read_text(arena, path, MOST_SOURCE_BYTES, NULL, error);
-    if (!text || text[strspn(text, " \t\n")])
-        return text;
-    error_set(error, MAKESPAN_BAD_INPUT, (struct place){path, 0, 0}, "the file is empty");
-    return NULL;
+    return file_read_text(arena, path, MOST_SOURCE_BYTES, NULL, error);
 }
 
 makespan_verdict *makespan_check_file(const char *path, const makespan_check_options *options,
