@@ -33,7 +33,9 @@ static makespan_verdict *check(const char *path, makespan_error *error)
 /* The caller frees it. */
 static char *in_every_form(analysis *analyse, const char *path, const char *locale)
 {
+    assert_int_equal(setenv("LOCPATH", LOCALE_FOLDER, true), 0);
     assert_non_null(setlocale(LC_ALL, locale));
+    unsetenv("LOCPATH"); /* while it is set, glibc's newlocale leaks */
     makespan_error error = {0};
     makespan_verdict *verdict = analyse(path, &error);
     if (!verdict)
@@ -61,7 +63,6 @@ TEST(a_decimal_comma_changes_nothing)
                  {triage, "tests/fuzz/corpus/trace/step"},
                  {triage, "tests/stored/reports/profile.json"},
                  {makespan_verdict_load, "tests/stored/reports/compile.json"}};
-    assert_int_equal(setenv("LOCPATH", LOCALE_FOLDER, true), 0);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *expected = in_every_form(cases[i].analyse, cases[i].path, "C");
         char *found = in_every_form(cases[i].analyse, cases[i].path, "de_DE");
