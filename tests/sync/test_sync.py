@@ -178,6 +178,12 @@ def test_ids_bound_how_far_an_engine_runs_ahead(sync, check):
     check(two["program"], "--set", "n=500")
 
 
+def test_a_ring_too_deep_for_the_ids_needs_no_answer_from_a_host(sync):
+    text = "param n in 0..5\nengine A serial\nengine C host\nbuffer x[3]\nfor t in 0..n {\n"
+    text += "C: fill writes x[t % 3]\nA: use reads x[t % 3]\n}\n"
+    assert sync(text, "--ids", 2)["sync_statements"] == 2
+
+
 def test_an_unordered_engine_gets_a_scope_only_where_that_keeps_overlap(sync):
     head = "engine L unordered\nengine V serial\nbuffer a, b\nL: one writes a\nL: two writes b\n"
     assert "L: begin b_ready" in sync(head + "V: use reads b\n")["program"]

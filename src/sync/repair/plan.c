@@ -2,7 +2,8 @@
  *
  * A channel with no formula loses its scope, then signals late, then becomes a rendezvous. A pair
  * of engines with too many flags gets a window: a signal waits for the command that was that many
- * signals earlier. The window narrows until the flags fit, and past one becomes a rendezvous.
+ * signals earlier. The window narrows until the flags fit, and past one the pair takes the
+ * same steps as a channel with no formula.
  */
 #include "sync/repair/plan.h"
 
@@ -135,23 +136,29 @@ static bool is_between(const struct edge *edge, uint32_t one, uint32_t other)
     return (edge->from == one && edge->to == other) || (edge->from == other && edge->to == one);
 }
 
-/* Scopes go first, since plain signals can share their flags more often. */
+/* Takes the edges of one kind, between two engines, a step coarser. False where there is none. */
+static bool give_up_kind(struct planner *planner, uint32_t from, uint32_t to, enum edge_kind kind)
+{
+    bool changed = false;
+    array_each(edge, &planner->edges) {
+        /* A rendezvous takes a flag each way, so it must serve for both. */
+        bool is_affected = kind == EDGE_LATE
+                               ? is_between(edge, from, to) && !is_coarsest(edge)
+                               : edge->from == from && edge->to == to && edge->kind == kind;
+        if (is_affected && kind == EDGE_SCOPED)
+            unscope(planner, edge);
+        else if (is_affected)
+            coarsen(planner, edge, kind == EDGE_PLAIN ? EDGE_LATE : EDGE_RENDEZVOUS);
+        changed |= is_affected;
+    }
+    return changed;
+}
+
 static bool give_up_pair(struct planner *planner, uint32_t from, uint32_t to)
 {
-    bool had_scopes = false, changed = false;
-    array_each(edge, &planner->edges) {
-        if (edge->kind == EDGE_SCOPED && edge->from == from && edge->to == to) {
-            unscope(planner, edge);
-            had_scopes = true;
-        }
-    }
-    array_each(edge, &planner->edges) {
-        if (!had_scopes && is_between(edge, from, to) && !is_coarsest(edge)) {
-            coarsen(planner, edge, EDGE_RENDEZVOUS);
-            changed = true;
-        }
-    }
-    return had_scopes || changed;
+    return give_up_kind(planner, from, to, EDGE_SCOPED) ||
+           give_up_kind(planner, from, to, EDGE_PLAIN) ||
+           give_up_kind(planner, from, to, EDGE_LATE);
 }
 
 static enum progress fit_ids(struct planner *planner)
