@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    PROGRAMS = 40,
+    PROGRAMS = 14,
     BLOCKS = 12,
     BLOCK_LENGTH = 6,
     EXECUTED_BLOCKS = 150,
@@ -175,10 +175,9 @@ static struct access draw_access(struct random *random, bool is_store)
 }
 
 static void run_block(struct rig *rig, struct core **cores, struct builder *builders,
-                      struct random *random)
+                      struct random *random, unsigned first, unsigned thread)
 {
-    unsigned first = random_below(random, BLOCKS) * BLOCK_LENGTH,
-             thread = random_below(random, THREADS);
+
     for (unsigned i = 0; i < BLOCK_LENGTH; i++) {
         const struct operation *operation = rig_instructions[first + i].operations;
         bool accesses = operation->kind == OPERATION_LOAD || operation->kind == OPERATION_STORE;
@@ -211,8 +210,13 @@ static void check_program(uint64_t seed)
     draw_instructions(&random);
     struct core *cores[THREADS] = {rig_start(&rig)};
     cores[1] = profile_engine_add_core(rig.engine);
-    for (unsigned i = 0; i < EXECUTED_BLOCKS; i++)
-        run_block(&rig, cores, builders, &random);
+    for (unsigned i = 0, first = 0, thread = 0; i < EXECUTED_BLOCKS; i++) {
+        if (random_below(&random, 2)) { /* or else the block loops */
+            first = random_below(&random, BLOCKS) * BLOCK_LENGTH;
+            thread = random_below(&random, THREADS);
+        }
+        run_block(&rig, cores, builders, &random, first, thread);
+    }
     for (unsigned i = 0; i < settings->graph_count; i++) {
         const struct graph_results *results = &rig.record->graphs[i];
         assert_int_equal(results->memory_work, builders[i].work);

@@ -120,7 +120,8 @@ def test_interrupt(program, send, number, tmp_path):
 
 
 def test_time_stops_even_a_sleeping_program(program):
-    assert edan("--time", 2, "--", program, "sleep")["ended_by"] == "time"
+    verdict = edan("--time", 0.3, "--function", "never", "--", program, "sleep", status=4)
+    assert (verdict["ended_by"], verdict["instructions"]) == ("time", 0)
 
 
 @pytest.mark.parametrize("warm", ["1", "1M"])

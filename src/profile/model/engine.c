@@ -249,6 +249,18 @@ ALWAYS_INLINE struct steps steps_for(struct engine *engine, struct core *core, s
                         &core->registers[graph].layout);
 }
 
+NEVER_INLINE bool add_to_other_graphs(struct engine *engine, struct core *core, struct block *block)
+{
+    bool has_room = true;
+    for (unsigned i = 1; i < engine->graph_count; i++) {
+        struct execution_graph *graph = &engine->graphs[i];
+        graph->add(graph, core->registers[i].slots, steps_for(engine, core, block, i),
+                   core->accesses);
+        has_room &= !graph_is_full(graph);
+    }
+    return has_room;
+}
+
 ALWAYS_INLINE bool measure(struct engine *engine, struct core *core, struct block *block,
                            uint64_t next_address)
 {
@@ -261,18 +273,13 @@ ALWAYS_INLINE bool measure(struct engine *engine, struct core *core, struct bloc
         sweep_access(&engine->sweep, access, &engine->record->sweep);
     }
     struct steps steps = steps_for(engine, core, block, 0);
-    profile_graph_add(&engine->graphs[0], core->registers[0].slots, steps, core->accesses);
+    engine->graphs->add(engine->graphs, core->registers->slots, steps, core->accesses);
     if (core->timing)
         profile_timing_add(core->timing, block, steps, core->accesses, next_address);
-    bool is_full = graph_is_full(&engine->graphs[0]);
-    for (unsigned i = 1; RARELY(i < engine->graph_count); i++) {
-        profile_graph_add(&engine->graphs[i], core->registers[i].slots,
-                          steps_for(engine, core, block, i), core->accesses);
-        is_full |= graph_is_full(&engine->graphs[i]);
-    }
     if (RARELY(engine->sketch))
         sketch(engine, core, block);
-    return !is_full;
+    return !graph_is_full(engine->graphs) &&
+           (engine->graph_count == 1 || add_to_other_graphs(engine, core, block));
 }
 
 NEVER_INLINE void pass(struct engine *engine, struct core *core, struct block *block)

@@ -1,45 +1,16 @@
-/* Streaming the execution graph. One loop is compiled three times, once for each `enum duty`. */
+/* Streaming the execution graph. One loop is compiled once for each `enum duty`. */
 #include "profile/model/graph.h"
 
 #include <string.h>
 
 enum duty {
-    DUTY_PASS,  /* hand dependencies on */
-    DUTY_COUNT, /* and add vertices */
-    DUTY_BLAME  /* and say what each site did */
+    DUTY_PASS,     /* hand dependencies on */
+    DUTY_COUNT,    /* and add vertices */
+    DUTY_DESCRIBE, /* and say which sites miss, and when data moves */
+    DUTY_BLAME     /* and sample the critical path */
 };
 
 #define CHAIN_MASK (((uint64_t)1 << CHAIN_BITS) - 1)
-
-void profile_graph_start(struct execution_graph *graph, struct arena *arena, struct record *record,
-                         unsigned index)
-{
-    const struct graph_settings *settings = &record->settings.graphs[index];
-    *graph = (struct execution_graph){
-        settings->edges, .cache = cache_create(arena, settings->cache),
-        .writers = profile_shadow_create(), .results = &record->graphs[index]};
-    if (graph->edges & EDGES_WAR)
-        graph->readers = profile_shadow_create();
-    /* Added edges would make any load look like a chase. The second graph is then without them. */
-    graph->follows_chains = index == (record->settings.graphs[0].edges ? 1 : 0);
-    if (index == 0) {
-        graph->movement = &record->movement;
-        graph->sampler = profile_sampler_create(arena, record);
-    }
-}
-
-void profile_graph_end(struct execution_graph *graph)
-{
-    profile_shadow_destroy(&graph->writers);
-    profile_shadow_destroy(&graph->readers);
-}
-
-void profile_graph_forget(struct execution_graph *graph, uint64_t address, uint64_t size)
-{
-    profile_shadow_clear(&graph->writers, address, size);
-    if (graph->edges & EDGES_WAR)
-        profile_shadow_clear(&graph->readers, address, size);
-}
 
 static void halve(uint64_t *slices)
 {
@@ -78,7 +49,7 @@ ALWAYS_INLINE graph_reach add_memory_vertex(struct execution_graph *graph, graph
     results->memory_work++;
     results->memory_bytes += access->size;
     reach += (graph_reach){0, (uint64_t)1 << CHAIN_BITS};
-    if (duty == DUTY_BLAME)
+    if (duty >= DUTY_DESCRIBE)
         note_movement(graph->movement, path_cycles(reach[REACH_PATH]), access->size);
     return add_vertex(graph, reach, MEMORY_CYCLES, step, duty);
 }
@@ -118,7 +89,7 @@ ALWAYS_INLINE graph_reach add_load(struct execution_graph *graph, graph_reach ad
                   misses(&graph->cache, access);
     if (access->stride != STRIDE_NONE && graph->follows_chains)
         reach = follow_chain(step->site, address, reach);
-    if (duty == DUTY_BLAME && missed) {
+    if (duty >= DUTY_DESCRIBE && missed) {
         access->missed = true;
         step->site->graph_misses++;
     }
@@ -202,26 +173,58 @@ ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, str
     }
 }
 
-FOR_THIS_PROCESSOR static void add_with_blame(struct execution_graph *graph, graph_reach *slots,
-                                              struct steps steps, struct access *accesses)
+FOR_THIS_PROCESSOR static void add_and_blame(struct execution_graph *graph, graph_reach *slots,
+                                             struct steps steps, struct access *accesses)
 {
     replay(graph, slots, steps, accesses, DUTY_BLAME);
 }
 
-FOR_THIS_PROCESSOR static void add_without_blame(struct execution_graph *graph, graph_reach *slots,
-                                                 struct steps steps, struct access *accesses)
+FOR_THIS_PROCESSOR static void add_and_describe(struct execution_graph *graph, graph_reach *slots,
+                                                struct steps steps, struct access *accesses)
 {
-    replay(graph, slots, steps, accesses, DUTY_COUNT);
+    replay(graph, slots, steps, accesses, DUTY_DESCRIBE);
 }
 
-void profile_graph_add(struct execution_graph *graph, graph_reach *slots, struct steps steps,
-                       struct access *accesses)
+FOR_THIS_PROCESSOR static void add_and_count(struct execution_graph *graph, graph_reach *slots,
+                                             struct steps steps, struct access *accesses)
 {
-    (graph->movement ? add_with_blame : add_without_blame)(graph, slots, steps, accesses);
+    replay(graph, slots, steps, accesses, DUTY_COUNT);
 }
 
 void profile_graph_pass(struct execution_graph *graph, graph_reach *slots, struct steps steps,
                         struct access *accesses)
 {
     replay(graph, slots, steps, accesses, DUTY_PASS);
+}
+
+void profile_graph_start(struct execution_graph *graph, struct arena *arena, struct record *record,
+                         unsigned index)
+{
+    const struct graph_settings *settings = &record->settings.graphs[index];
+    *graph = (struct execution_graph){
+        settings->edges, .cache = cache_create(arena, settings->cache),
+        .writers = profile_shadow_create(), .results = &record->graphs[index]};
+    if (graph->edges & EDGES_WAR)
+        graph->readers = profile_shadow_create();
+    /* Added edges would make any load look like a chase. The second graph is then without them. */
+    graph->follows_chains = index == (record->settings.graphs[0].edges ? 1 : 0);
+    graph->movement = &record->movement;
+    /* The default model has a critical path of its own. */
+    bool blames = index == 0 && !record->settings.timing.ticks_per_cycle;
+    if (blames)
+        graph->sampler = profile_sampler_create(arena, record);
+    graph->add = blames ? add_and_blame : index == 0 ? add_and_describe : add_and_count;
+}
+
+void profile_graph_end(struct execution_graph *graph)
+{
+    profile_shadow_destroy(&graph->writers);
+    profile_shadow_destroy(&graph->readers);
+}
+
+void profile_graph_forget(struct execution_graph *graph, uint64_t address, uint64_t size)
+{
+    profile_shadow_clear(&graph->writers, address, size);
+    if (graph->edges & EDGES_WAR)
+        profile_shadow_clear(&graph->readers, address, size);
 }

@@ -16,18 +16,17 @@ struct execution_graph {
     struct cache cache;
     struct shadow writers, readers; /* readers are kept only under EDGES_WAR */
     struct graph_results *results;
-    /* Only the first graph has these. */
+    /* Only the first graph uses these. */
     struct movement *movement;
     struct path_sampler sampler;
+    /* Adds the vertices of one block. `slots` are the thread's own. */
+    void (*add)(struct execution_graph *graph, graph_reach *slots, struct steps steps,
+                struct access *accesses);
 };
 
 void profile_graph_start(struct execution_graph *graph, struct arena *arena, struct record *record,
                          unsigned index);
 void profile_graph_end(struct execution_graph *graph);
-
-/* Adds the vertices of one block. `slots` are the thread's own. */
-void profile_graph_add(struct execution_graph *graph, graph_reach *slots, struct steps steps,
-                       struct access *accesses);
 
 /* For a block that is not measured: it adds no vertex, but dependencies pass through it. */
 void profile_graph_pass(struct execution_graph *graph, graph_reach *slots, struct steps steps,

@@ -68,7 +68,10 @@ static struct prefetched_line *buffer_place(const struct hierarchy *hierarchy, u
 
 static bool is_cached(const struct hierarchy *hierarchy, uint64_t address)
 {
-    if (!hierarchy->level_count)
+    /* A line that the farthest prefetcher still holds has not been asked for; that test is quick.
+     */
+    uint64_t line = address >> hierarchy->line_shift;
+    if (!hierarchy->level_count || buffer_place(hierarchy, PREFETCHERS - 1, line)->line == line + 1)
         return false;
     const struct cache *last = &hierarchy->levels[hierarchy->level_count - 1];
     return cache_holds(last, address >> last->line_shift);

@@ -287,6 +287,10 @@ static struct version *compile(struct arena *arena, const struct block *block, d
     version->steps.end = version->steps.first + steps.count;
     version->needs = describe(arena, renamer.observed, first_cuts);
     version->leaves = describe(arena, renamer.replaced, renamer.cuts);
+    version->leaves_its_needs = true;
+    for (unsigned number = 0; number < DIVISIBLE_REGISTERS; number++)
+        if (renamer.observed & register_bit(number) && renamer.cuts[number] != first_cuts[number])
+            version->leaves_its_needs = false;
     arena_destroy(renamer.scratch);
     return version;
 }

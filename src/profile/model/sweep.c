@@ -3,11 +3,11 @@
 
 #include "base/random.h"
 
-/* The sizes after these are sampled. */
+/* The size after these is the last whose sets are all simulated. */
 enum {
-    WHOLE_SIZES = 5,
+    WHOLE_SIZES = 3,
     WHOLE_WAYS = 4,
-    SAMPLED_WAYS = 16,
+    SAMPLED_WAYS = 8,
     SAMPLED_SETS = (SMALLEST_SWEEP_SIZE << WHOLE_SIZES >> SWEEP_LINE_SHIFT) / SAMPLED_WAYS
 };
 

@@ -114,11 +114,15 @@ static void add_trace(struct report *report)
     profile_report_sweep(report);
     profile_report_graph_detail(report);
     profile_report_sources(report);
-    if (!total(report, COUNT_INSTRUCTIONS)) {
-        verdict_headline(report->verdict, "Nothing was measured: the window had not opened.");
-        verdict_set_text(report->verdict, "sensitivity", NULL);
-        verdict_set_status(report->verdict, MAKESPAN_UNDECIDED);
-    }
+}
+
+static void add_nothing(struct report *report)
+{
+    verdict_headline(report->verdict, "Nothing was measured: the window had not opened.");
+    verdict_set_status(report->verdict, MAKESPAN_UNDECIDED);
+    verdict_limited_by(report->verdict, "nothing");
+    verdict_set_integer(report->verdict, "instructions", 0);
+    profile_report_coverage(report);
 }
 
 makespan_verdict *profile_report(const struct run *run)
@@ -130,8 +134,10 @@ makespan_verdict *profile_report(const struct run *run)
     add_options(&report);
     if (run->options.model == MAKESPAN_PROFILE_HOT)
         profile_report_hot(&report);
-    else
+    else if (total(&report, COUNT_INSTRUCTIONS))
         add_trace(&report);
+    else
+        add_nothing(&report);
     profile_locator_destroy(locator);
     return report.verdict;
 }
