@@ -108,7 +108,7 @@ def speed(folder: Path) -> None:
         "default": [MAKESPAN, "profile", "--"],
     }
     for title, flags in (("scalar", ["-O1"]), ("AVX2 and FMA", ["-O3", "-march=x86-64-v3"])):
-        program = [build(folder, "examples/profile/matmul.c", *flags), "4"]
+        program = [build(folder, "examples/profile/matmul.c", *flags), "2"]
         rounds = [
             {k: usage_of(tool + program)[0] for k, tool in tools.items()} for _ in range(TRIES)
         ]
@@ -119,7 +119,7 @@ def speed(folder: Path) -> None:
 
 
 def memory(folder: Path) -> None:
-    program = build(folder, "examples/profile/matmul.c", "-O1")
+    program = build(folder, "examples/profile/matmul.c", "-O1", "-DN=128")
     for model in ("edan", "default"):
         command = [MAKESPAN, "profile", "--model", model, "--", program]
         short, long = (usage_of([*command, repeats])[1] for repeats in ("1", "10"))

@@ -41,8 +41,9 @@ enum { STEP_SOURCES = 3, STEP_TARGETS = 2 };
 struct step {
     uint8_t kind; /* enum operation_kind */
     uint8_t latency;
-    uint8_t issue_slots;                                   /* 0 or 1 */
-    uint16_t instruction;                                  /* its index in the block */
+    uint8_t issue_slots;  /* 0 or 1 */
+    bool follows_last;    /* the last step's result is a source too, and is still at hand */
+    uint16_t instruction; /* its index in the block */
     uint16_t sources[STEP_SOURCES], targets[STEP_TARGETS]; /* slots, times SLOT_SCALE */
     struct site *site;
 };

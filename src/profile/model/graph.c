@@ -140,12 +140,15 @@ static graph_reach add_pieces(struct execution_graph *graph, graph_reach start,
 ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, struct steps steps,
                           struct access *cursor, enum duty duty)
 {
-    graph_reach farthest = NO_REACH;
+    graph_reach farthest = NO_REACH, end = NO_REACH;
     for (const struct step *step = steps.first; step < steps.end; step++) {
         graph_reach start =
             reach_join(SLOT(slots, step->sources[0]), SLOT(slots, step->sources[1]));
-        start = reach_join(start, SLOT(slots, step->sources[2]));
-        graph_reach end = start;
+        if (RARELY(step->sources[2] != SLOT_SCALE * SLOT_ZERO))
+            start = reach_join(start, SLOT(slots, step->sources[2]));
+        if (step->follows_last)
+            start = reach_join(start, end);
+        end = start;
         if (step->kind <= OPERATION_CONTROL) {
             if (duty != DUTY_PASS)
                 end = add_vertex(graph, start, OTHER_CYCLES, step, duty);

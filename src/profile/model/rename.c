@@ -233,6 +233,22 @@ static struct step fill_step(struct step step, slot_list *sources, slot_list *ta
     return step;
 }
 
+/* A result that went through its slot would take several times as long to reach the next step. */
+static void add_step(struct arena *scratch, step_list *steps, struct step step)
+{
+    const uint16_t *at_hand = steps->count ? array_last(steps).targets : NULL;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < STEP_SOURCES; i++) {
+        uint16_t source = step.sources[i];
+        step.sources[i] = SLOT_SCALE * SLOT_ZERO;
+        if (at_hand && (source == at_hand[0] || source == at_hand[1]))
+            step.follows_last = true;
+        else
+            step.sources[kept++] = source;
+    }
+    array_push(scratch, steps, step);
+}
+
 /* Surplus sources are joined by copies before the step, and surplus targets copied after it. */
 static void emit(struct arena *scratch, struct draft *draft, step_list *steps)
 {
@@ -241,14 +257,14 @@ static void emit(struct arena *scratch, struct draft *draft, step_list *steps)
         return;
     while (draft->sources.count > STEP_SOURCES) {
         slot_list joined = {&(uint16_t){SLOT_JOINED}, 1};
-        array_push(scratch, steps, fill_step(copy, &draft->sources, &joined));
+        add_step(scratch, steps, fill_step(copy, &draft->sources, &joined));
         array_push(scratch, &draft->sources, SLOT_JOINED);
     }
     struct step step = fill_step(draft->step, &draft->sources, &draft->targets);
-    array_push(scratch, steps, step);
+    add_step(scratch, steps, step);
     while (draft->targets.count) {
         slot_list result = {&(uint16_t){step.targets[0] / SLOT_SCALE}, 1};
-        array_push(scratch, steps, fill_step(copy, &result, &draft->targets));
+        add_step(scratch, steps, fill_step(copy, &result, &draft->targets));
     }
 }
 

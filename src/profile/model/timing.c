@@ -341,7 +341,8 @@ ALWAYS_INLINE struct lanes replay(struct timing *timing, struct steps steps, str
     uint32_t position = timing->position, mask = timing->ring_mask;
     uint32_t window = timing->settings->window;
     for (const struct step *step = steps.first; step < steps.end; step++) {
-        end = later(SLOT(slots, step->sources[0]), SLOT(slots, step->sources[1]));
+        struct lanes sources = later(SLOT(slots, step->sources[0]), SLOT(slots, step->sources[1]));
+        end = step->follows_last ? later(sources, end) : sources;
         if (RARELY(step->sources[2] != SLOT_SCALE * SLOT_ZERO))
             end = later(end, SLOT(slots, step->sources[2]));
         if (step->issue_slots) {
