@@ -23,7 +23,7 @@ static makespan_status run(struct invocation *call, makespan_error *error)
 
 const struct command command_calibrate = {
     .name = "calibrate",
-    .summary = "measure this computer's roofline, and write its hardware file",
+    .summary = "Measure this computer's roofline, and write its hardware file",
     .operands = "",
     .options = {own_options, output_options},
     .examples = "makespan calibrate\n"

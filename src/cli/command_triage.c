@@ -195,7 +195,7 @@ static makespan_status run(struct invocation *call, makespan_error *error)
 
 const struct command command_triage = {
     .name = "triage",
-    .summary = "say what limits a model, sheet, ONNX file, trace or profile, and what to watch",
+    .summary = "Say what limits a model, sheet, ONNX file, trace or profile, and what to watch",
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
