@@ -4,6 +4,8 @@
 
 #include <sys/param.h>
 
+enum { ANNEALING_RUNS = 4 };
+
 struct rung {
     uint32_t span_percent;   /* of the estimated cycles; 0 for the order of the source */
     uint32_t budget_percent; /* of scratch; 0 for no spills */
@@ -32,10 +34,25 @@ static struct trial *climb(const struct model *model, struct candidate candidate
     return NULL;
 }
 
+/* A run can end with its records a level out, from where no single move helps. */
+static void anneal_several(const struct model *model, struct draft *best,
+                           uint32_t overwritten_percent, struct random *random)
+{
+    struct arena *arena = arena_create();
+    struct draft other = draft_copy(model, arena, best);
+    draft_anneal(model, best, overwritten_percent, random);
+    for (int run = 1; run < ANNEALING_RUNS; run++) {
+        draft_anneal(model, &other, overwritten_percent, random);
+        if (draft_estimate(model, &other) < draft_estimate(model, best))
+            draft_assign(model, best, &other);
+    }
+    arena_destroy(arena);
+}
+
 /* The model knows little of scratch, so a plan that has to spill is tried against a meeker one. */
 struct trial *search_first_trial(const struct model *model, bool one_at_a_time)
 {
-    static const uint32_t overwritten_percents[] = {70, 35, 0};
+    static const uint32_t overwritten_percents[] = {140, 50, 0};
     struct arena *arena = arena_create();
     struct random random = {0};
     struct candidate candidate = {draft_copy(model, arena, &model->plainest), .prefers_lanes = true,
@@ -45,7 +62,7 @@ struct trial *search_first_trial(const struct model *model, bool one_at_a_time)
     for (size_t i = model->sites.count ? 0 : COUNT_OF(overwritten_percents);
          i <= COUNT_OF(overwritten_percents) && (!best || best->candidate.spill_budget); i++) {
         if (i < COUNT_OF(overwritten_percents))
-            draft_anneal(model, &candidate.draft, overwritten_percents[i], &random);
+            anneal_several(model, &candidate.draft, overwritten_percents[i], &random);
         else
             draft_assign(model, &candidate.draft, &model->plainest);
         struct trial *trial = climb(model, candidate);

@@ -5,7 +5,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MOST_PROPOSALS = 40, MOST_CAUTION = 40, MOST_BATCH_BITS = 8 };
+enum {
+    MOST_PROPOSALS = 40,
+    CAUTION_STEP = 6,
+    MOST_CAUTION = 40,
+    MOST_BATCH_BITS = 8,
+    MOST_OVERWRITTEN_PERCENT = 200
+};
 
 enum move {
     MOVE_SITE,
@@ -64,6 +70,15 @@ static int nudge_within(struct random *random, int value, int reach, int least, 
 {
     int nudged = value + nudge(random, reach);
     return MAX(least, MIN(most, nudged));
+}
+
+/* Caution that won early, for a schedule that was yet rough, should be easy to take back. */
+static int change_caution(int caution, struct random *random)
+{
+    if (caution && random_below(random, 3) == 0)
+        return caution / 3;
+    return nudge_within(random, caution, CAUTION_STEP + abs(caution), -MOST_CAUTION,
+                        2 * MOST_CAUTION);
 }
 
 /* Returns the estimates that it took. */
@@ -130,14 +145,14 @@ int64_t candidate_mutate(const struct model *model, const struct trial *champion
         if (move == MOVE_SITE) {
             work += change_site(model, draft, cycles, random) * draft_estimate_work(model);
         } else if (move == MOVE_ANNEAL) {
-            work += draft_anneal(model, draft, random_below(random, 100), random);
+            work +=
+                draft_anneal(model, draft, random_below(random, MOST_OVERWRITTEN_PERCENT), random);
             candidate->spill_budget *=
                 random_below(random, 2); /* the new plan may need no spills */
         } else if (move == MOVE_SELECT_CAUTION || move == MOVE_LOAD_CAUTION) {
             int *caution =
                 move == MOVE_SELECT_CAUTION ? &draft->select_caution : &draft->load_caution;
-            *caution =
-                nudge_within(random, *caution, 6 + abs(*caution), -MOST_CAUTION, 2 * MOST_CAUTION);
+            *caution = change_caution(*caution, random);
         } else if (move == MOVE_SHUFFLE) {
             draft->shuffle = (uint32_t)random_next(random);
         } else if (move == MOVE_STAGING) {
