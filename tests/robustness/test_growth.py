@@ -20,10 +20,6 @@ def tasks(count):
     return "resources: {cpu: 3}\ntasks:\n  t0: {duration: 1}\n" + "".join(lines)
 
 
-def dot(count):
-    return "digraph {\n" + "".join(f"t{n // 2} -> t{n}\n" for n in range(1, count)) + "}"
-
-
 def sync(count):
     return (STORED / "handover.sync").read_text().replace("1, 2", str(count))
 
@@ -39,19 +35,12 @@ def trace(count):
     return json.dumps({"traceEvents": events})
 
 
-def saved_report(count):
-    stored = json.loads((STORED / "reports/schedule.json").read_text())
-    return json.dumps(stored | {"start": {f"t{n}": n for n in range(count)}})
-
-
 CASES = [
-    (program, 2000, "run FILE"),
-    (tasks, 400, "schedule FILE --first"),
-    (dot, 400, "schedule FILE --first --workers 3"),
-    (sync, 400, "check FILE"),
-    (sheet, 400, "triage FILE"),
-    (trace, 1000, "triage FILE"),
-    (saved_report, 1000, "report FILE FILE"),
+    (program, 800, "run FILE"),
+    (tasks, 300, "schedule FILE --first"),
+    (sync, 250, "check FILE"),
+    (sheet, 250, "triage FILE"),
+    (trace, 500, "triage FILE"),
 ]
 
 

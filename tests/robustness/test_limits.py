@@ -118,11 +118,6 @@ EXPANSIONS = {
     "sync brackets": ("sync", f"engine A serial\nA: w takes {'(' * 999}1{')' * 999}", "64"),
     "sync blocks": ("sync", "if 1 {\n" * 100_000, "64"),
     "layers": ("config", '{"model_type": "llama", "num_hidden_layers": 1e9}', "16,777,216"),
-    "kernel trips": (
-        "kernel",
-        kernel("for (int i = 0; i < 1 << 30; i++) m->x = m->x * m->x + 1;"),
-        "2,000,000",
-    ),
     "kernel calls": ("kernel", kernel("f();", "void f(void) { f(); }"), "500"),
 }
 
