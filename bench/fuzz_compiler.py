@@ -13,7 +13,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fuzzing.trial import Harness, Trial, draw_trial, reduce_trial
+from fuzzing.trial import Harness, Trial, draw_aimed_trial, draw_trial, reduce_trial
 
 ROOT = Path(__file__).resolve().parent.parent
 SANITIZERS = ("-fsanitize=address,bounds,integer-divide-by-zero,shift-exponent,builtin",)
@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--front-end", action="store_true", help="do not compile, only interpret")
+    parser.add_argument("--aimed", action="store_true", help="aim at the rarest passes")
     parser.add_argument("--sanitize", action="store_true", help="check the kernels' own C as well")
     parser.add_argument("--reduce", action="store_true", help="shrink each failing kernel")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write failing kernels here")
@@ -43,12 +44,16 @@ def main() -> int:
     harness = Harness(arguments.build.resolve(), not arguments.front_end, host_options)
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     passes = harness.passes()
+
+    def draw(seed: int) -> Trial:
+        return draw_aimed_trial(seed) if arguments.aimed else draw_trial(seed, passes)
+
     if arguments.show:
-        print(*(with_options(draw_trial(seed, passes)) for seed in seeds), sep="\n")
+        print(*(with_options(draw(seed)) for seed in seeds), sep="\n")
         return 0
 
     def attempt(seed: int) -> tuple[str, bool]:
-        trial = draw_trial(seed, passes)
+        trial = draw(seed)
         failure = harness.failure(trial)
         if failure:
             print(f"seed {seed}, {trial.shape}: {failure.stage}: {failure.message}", flush=True)

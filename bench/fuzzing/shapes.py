@@ -252,6 +252,17 @@ def local_table(source: Source) -> None:
                 source.line(f"{results}[{i}] += {name}[({results}[{i}] ^ {i}) % {size}];")
 
 
+def transpose(source: Source) -> None:
+    """Each vector comes from scattered words, and a spare field can stage them."""
+    rows, columns = source.random.choice([8, 16, 19, 32]), source.random.choice([4, 8, 9, 16])
+    grid = source.add_field("in", "uint32_t", rows, columns)
+    results = source.add_field("out", "uint32_t", columns, rows)
+    source.add_field("spare", "uint32_t", source.random.choice([16, 32, 64]))
+    with source.block(source.entry), source.loop("j", columns) as j, source.loop("i", rows) as i:
+        form = source.random.choice(["{0}", "{0} * {0} + 3", "{0} & 1 ? {0} : 7"])
+        source.line(f"{results}[{j}][{i}] = {form.format(f'{grid}[{i}][{j}]')};")
+
+
 def disturb(source: Source) -> None:
     """Stores to, and loads from, an array that the stages work on."""
     (to, to_count), (name, count) = source.random.choices(source.rows, k=2)

@@ -63,8 +63,9 @@ class Source:
     def word(self) -> str:
         return f"0x{self.random.getrandbits(32):X}u"
 
-    def text(self) -> str:
+    def text(self, *, shuffled: bool = True) -> str:
         members = list(self.fields.values())
-        self.random.shuffle(members)
+        if shuffled:
+            self.random.shuffle(members)
         memory = ["struct memory {", *(f"    {member}" for member in members), "};"]
         return "\n".join([HEADERS, *self.types, *memory, *self.lines, ""])

@@ -13,7 +13,7 @@ from random import Random
 
 from .general import general_kernel
 from .host import HostKernel, from_bytes, to_bytes
-from .shapes import SHAPES, pipeline, tree_walk
+from .shapes import SHAPES, pipeline, transpose, tree_walk
 from .source import Source
 
 INTERPRETED_INPUTS = 21
@@ -77,6 +77,28 @@ def draw_trial(seed: int, passes: Sequence[str] = ()) -> Trial:
     while passes and source.chance(0.2):
         options += ["--disable", random.choice(passes)]
     return Trial(seed, shape.__name__, text, tuple(outputs), tuple(machine), tuple(options))
+
+
+def draw_aimed_trial(seed: int) -> Trial:
+    """One that is likely to need the passes that others seldom do: free-addition and staging."""
+    source = Source(Random(seed), most_lane_steps=600)
+    shape = source.random.choice([tree_walk, transpose])
+    # A vector load can absorb the base of a table only where that is less than the lanes.
+    source.add_field("header", "uint32_t", source.random.randint(2, 7))
+    source.rows.clear()
+    shape(source)
+    outputs = tuple(name for name in source.fields if name.startswith(("out", "value")))
+    machine: tuple[str, ...] = (
+        "--set",
+        source.random.choice(["alu=1", "alu=2"]),
+        "--set",
+        "valu=2",
+    )
+    options: tuple[str, ...] = ("--effort", "0.05")
+    if shape is tree_walk:
+        options = ("--effort", "0.02", "--disable=records,tables,select-trees")
+        machine += ("--set", "load=8")
+    return Trial(seed, shape.__name__, source.text(shuffled=False), outputs, machine, options)
 
 
 @dataclass(frozen=True)
