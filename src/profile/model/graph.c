@@ -149,7 +149,7 @@ ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, str
         if (step->follows_last)
             start = reach_join(start, end);
         end = start;
-        if (step->kind <= OPERATION_CONTROL) {
+        if (!RARELY(step->kind > OPERATION_CONTROL)) {
             if (duty != DUTY_PASS)
                 end = add_vertex(graph, start, OTHER_CYCLES, step, duty);
         } else if (step->kind == OPERATION_LOAD && is_only_access(cursor, step, false)) {

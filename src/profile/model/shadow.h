@@ -38,6 +38,7 @@ enum {
     REGION_CHUNKS = 1 << (REGION_SHIFT - CHUNK_SHIFT),
     REGIONS = 1 << (48 - REGION_SHIFT),
     GRAIN_MASK = 7,
+    SHADOW_PREFETCH_BYTES = 256, /* the shadow of a stream is a stream too */
 };
 
 /* A chunk is the address of its values plus the logarithm of its grain, or NULL. */
@@ -83,7 +84,9 @@ ALWAYS_INLINE graph_reach shadow_load(const struct shadow *shadow, uint64_t addr
         return NO_REACH;
     if (RARELY(spread >> chunk_grain(from)))
         return profile_shadow_read(shadow, address, size);
-    return chunk_values(from)[address % CHUNK_BYTES >> chunk_grain(from)];
+    const graph_reach *value = &chunk_values(from)[address % CHUNK_BYTES >> chunk_grain(from)];
+    __builtin_prefetch((const char *)value + SHADOW_PREFETCH_BYTES);
+    return *value;
 }
 
 ALWAYS_INLINE void shadow_store(struct shadow *shadow, uint64_t address, unsigned size,
