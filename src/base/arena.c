@@ -8,8 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { LARGE_BYTES = 2048, CHUNK_BYTES = 32768 };
+enum { LARGE_BYTES = 2048, CHUNK_BYTES = 32768, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* Under AddressSanitizer every block stands alone, so that it sees an overrun. */
 #ifdef MAKESPAN_SANITIZED
@@ -44,9 +45,19 @@ static void *link_chunk(struct arena *arena, struct chunk *chunk)
     return chunk + 1;
 }
 
+/* Large graphs are read at random, and with small pages much of their time goes on the TLB. */
+static void *with_huge_pages(char *block, size_t bytes)
+{
+    size_t lead = -(uintptr_t)block % HUGE_PAGE_BYTES;
+    if (bytes >= 2 * (size_t)HUGE_PAGE_BYTES)
+        madvise(block + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    return block;
+}
+
 static void *new_chunk(struct arena *arena, size_t bytes)
 {
-    return link_chunk(arena, or_abort(calloc(1, sizeof(struct chunk) + bytes)));
+    void *block = link_chunk(arena, or_abort(calloc(1, sizeof(struct chunk) + bytes)));
+    return with_huge_pages(block, bytes);
 }
 
 struct arena *arena_create(void)
