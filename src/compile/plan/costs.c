@@ -75,10 +75,8 @@ static void add_broadcasts(const struct model *model, struct demand *demand,
 {
     int64_t entries = lookup->entries, lanes = model->context->machine->lanes;
     if (lookup->node->region.space == IR_MEMORY) {
-        int64_t loads = MIN(entries, lookup->node->region.count / lanes + 1);
-        model_add(model, demand, SLOT_LOAD, loads);
+        demand->entry_loads += MIN(entries, lookup->node->region.count / lanes + 1);
         model_add(model, demand, SLOT_SCALAR, is_masked * entries);
-        add_constants(model, demand, loads);
     } else {
         add_constants(model, demand, entries);
     }
@@ -99,11 +97,22 @@ static void add_table(const struct model *model, struct demand *demand, const st
     }
     int64_t source =
         table->first->node->region.count + (table->second ? table->second->node->region.count : 0);
-    int64_t loads = MIN(table->words, (source + lanes - 1) / lanes);
-    model_add(model, demand, SLOT_LOAD, loads);
-    add_constants(model, demand, loads);
+    demand->entry_loads += MIN(table->words, (source + lanes - 1) / lanes);
     model_add(model, demand, table->second ? SLOT_SCALAR : SLOT_VECTOR,
               table->second ? table->words : vectors);
+}
+
+/* The levels of a binary search interleave, so one pass over their words loads them all. */
+static void add_entry_loads(const struct model *model, struct demand *demand,
+                            const struct table_set *set)
+{
+    int64_t words = 0, lanes = model->context->machine->lanes;
+    for (uint32_t word = 0; word < set->workspace.words; word++)
+        words += (set->workspace.uses[word] & ~model->workspace->uses[word] &
+                  (WORD_READ | WORD_PINNED)) != 0;
+    int64_t loads = MIN(demand->entry_loads, (words + lanes - 1) / lanes);
+    model_add(model, demand, SLOT_LOAD, loads);
+    add_constants(model, demand, loads);
 }
 
 /* What the borrowed words held, or are to hold, waits in scratch. */
@@ -164,6 +173,7 @@ bool model_lookup_demand(const struct model *model, struct arena *arena, const s
         return false;
     array_each(table, &set.tables)
         add_table(model, demand, table);
+    add_entry_loads(model, demand, &set);
     add_loans(model, demand, &set);
     return true;
 }

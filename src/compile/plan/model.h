@@ -40,6 +40,7 @@ struct demand {
     int64_t selects[SELECT_PRICE_COUNT];       /* that could be arithmetic */
     int64_t addresses[MOST_SELECTED_BITS + 1]; /* with at least this many new bits */
     int64_t constants, products;
+    int64_t entry_loads; /* for tables and select trees, if none shared a load */
     int64_t scratch;     /* words held for most of the run */
     int64_t overwritten; /* inputs that tables replace, which may all have to wait in scratch */
 };

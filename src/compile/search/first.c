@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { ANNEALING_RUNS = 4 };
+enum { ANNEALING_RUNS = 4, STEPS_TO_FIT = 3 };
 
 struct rung {
     uint32_t span_percent;   /* of the estimated cycles; 0 for the order of the source */
@@ -27,6 +27,11 @@ static struct trial *climb(const struct model *model, struct candidate candidate
             rung->budget_percent ? scratch * rung->budget_percent / 100 + 1 : 0;
         candidate.most_live = scratch;
         struct trial *trial = trial_create(model, &candidate);
+        /* A pass backwards puts loads off, which often frees enough. */
+        for (int step = 0; step < STEPS_TO_FIT && trial->graph &&
+                           trial->best.cycles == NO_SCHEDULE && !candidate.one_at_a_time;
+             step++)
+            trial_improve(trial, false, &(struct random){step});
         if (trial->best.cycles != NO_SCHEDULE)
             return trial;
         trial_destroy(trial);
@@ -52,7 +57,7 @@ static void anneal_several(const struct model *model, struct draft *best,
 /* The model knows little of scratch, so a plan that has to spill is tried against a meeker one. */
 struct trial *search_first_trial(const struct model *model, bool one_at_a_time)
 {
-    static const uint32_t overwritten_percents[] = {140, 50, 0};
+    static const uint32_t overwritten_percents[] = {140, 70, 35, 0};
     struct arena *arena = arena_create();
     struct random random = {0};
     struct candidate candidate = {draft_copy(model, arena, &model->plainest), .prefers_lanes = true,

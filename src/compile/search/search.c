@@ -16,6 +16,7 @@ enum { DEFAULT_WORK = 64000000, MOST_PASSES_WORTH = 16000 };
 /* A race has this many steps. A challenger may trail by a part of the champion's cycles that
  * shrinks as it goes. */
 enum { RACE_STEPS = 24, TRAILING_DIVISOR = 80 };
+#define PROMISING_LOAD 0.97
 #define SHARE_FOR_PLANS 0.8
 
 struct stream {
@@ -67,7 +68,11 @@ static void judge_challenger(struct stream *stream)
     /* The first pass says little. */
     uint32_t allowance = steps ? pace / TRAILING_DIVISOR * 2 / (steps + 1) + 1 : pace / 4;
     bool ahead = cycles < stream->champion->best.cycles;
-    if (steps < RACE_STEPS && cycles != NO_SCHEDULE && (ahead || cycles <= pace + allowance))
+    /* One with much less to do runs the whole race, even if it does not fit in scratch at first. */
+    bool is_promising = stream->challenger->graph &&
+                        stream->challenger->load < PROMISING_LOAD * stream->champion->load;
+    bool keeps_up = cycles != NO_SCHEDULE && (ahead || cycles <= pace + allowance);
+    if (steps < RACE_STEPS && (keeps_up || is_promising))
         return;
     /* Of two that tie, the one with less to do has more room to improve. */
     bool ties = cycles == stream->champion->best.cycles &&
