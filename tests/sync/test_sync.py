@@ -4,7 +4,6 @@ import re
 
 import pytest
 from support import ROOT, SANITIZED, makespan, refusal, report
-
 from sync import programs
 
 EXAMPLES = ROOT / "examples/sync"

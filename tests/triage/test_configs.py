@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import SANITIZED, refusal
+
 from triage.samples import DEEPSEEK_V3, GEMMA_1B, LLAMA_8B, MIB, MIXTRAL, assumed, decoder, part
 
 COUNTS = (Path(__file__).parent / "counts.tsv").read_text().splitlines()[1:]

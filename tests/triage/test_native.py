@@ -4,6 +4,7 @@ import os
 
 import pytest
 from support import refusal, report
+
 from triage.samples import assumed, rows, speedup
 
 CPU = "--hardware generic-cpu"

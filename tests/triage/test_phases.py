@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from support import MAKESPAN, SANITIZED, makespan, public_data, refusal
+
 from triage.samples import (
     DEEPSEEK_V3,
     LLAMA_7B,

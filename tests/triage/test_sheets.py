@@ -2,6 +2,7 @@
 
 import pytest
 from support import refusal
+
 from triage.samples import EXAMPLES, assumed, part, rows, speedup
 
 

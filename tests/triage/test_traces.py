@@ -7,6 +7,7 @@ import random
 
 import pytest
 from support import SANITIZED, public_data, refusal
+
 from triage.samples import rows, speedup
 
 NCCL = "ncclDevKernel_AllReduce_Sum_bf16_RING_LL"

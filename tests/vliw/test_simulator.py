@@ -6,9 +6,8 @@ from collections import Counter
 
 import pytest
 from support import SANITIZED, public_data
-from vliw.running import constants, messages, run
-
 from vliw import plain_model
+from vliw.running import constants, messages, run
 
 
 def test_random_programs_on_random_machines(tmp_path):
