@@ -153,7 +153,7 @@ ir_ref ir_find(const struct ir *ir, struct ir_node node)
     return *table_entry(ir, &node);
 }
 
-/* A store to a constant address is taken to write its whole region, and a late fold can make one. */
+/* A store to a constant address is taken to write its whole region; a late fold can make one. */
 static struct ir_region region_written(const struct ir *ir, const struct ir_node *store)
 {
     const struct ir_node *address = ir_at(ir, store->operands[0]);
