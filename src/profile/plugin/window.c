@@ -26,7 +26,7 @@ static void begin_call(struct window *window, struct visit *visit)
     bool is_measured =
         number >= settings->skip && (!settings->calls || number - settings->skip < settings->calls);
     visit->state = is_measured ? IN_MEASURED_CALL : IN_SKIPPED_CALL;
-    visit->frames.count = 0;
+    visit->frames.count = visit->interrupted.depth = 0;
     if (is_measured) {
         window->open_calls++;
         window->progress->calls++;
@@ -64,7 +64,7 @@ static bool is_signal_trampoline(const struct block *block)
            block->instruction_count <= MOST_TRAMPOLINE_INSTRUCTIONS;
 }
 
-static bool returns_out(struct visit *visit, const struct traced_block *previous,
+static bool returns_out(struct visit *visit, const struct origin *from,
                         const struct traced_block *next)
 {
     for (size_t depth = visit->frames.count; depth-- > 0;) {
@@ -75,7 +75,22 @@ static bool returns_out(struct visit *visit, const struct traced_block *previous
     }
     if (is_signal_trampoline(next->block))
         return false;
-    return !visit->frames.count || unwinds_out(visit, &previous->origin, &next->origin);
+    /* No return lands on a function's start, so a signal has come between. */
+    if (visit->frames.count && next->origin.starts_function)
+        visit->interrupted = (struct interrupted_return){*from, visit->frames.count};
+    return !visit->frames.count || unwinds_out(visit, from, &next->origin);
+}
+
+/* A return that a signal interrupted lands when the handler is done. */
+static bool resumes_out(struct visit *visit, const struct traced_block *previous,
+                        const struct traced_block *next)
+{
+    struct interrupted_return interrupted = visit->interrupted;
+    if (!interrupted.depth || interrupted.depth != visit->frames.count ||
+        !is_signal_trampoline(previous->block))
+        return false;
+    visit->interrupted.depth = 0;
+    return returns_out(visit, &interrupted.from, next);
 }
 
 static bool ends_call(struct window *window, struct visit *visit,
@@ -87,7 +102,9 @@ static bool ends_call(struct window *window, struct visit *visit,
                    (struct frame){previous->block->end_address, previous->origin.function});
         return false;
     case FLOW_RETURN:
-        return returns_out(visit, previous, next);
+        return returns_out(visit, &previous->origin, next);
+    case FLOW_SYSTEM_CALL:
+        return resumes_out(visit, previous, next);
     case FLOW_INDIRECT:
         return unwinds_out(visit, &previous->origin, &next->origin);
     default:

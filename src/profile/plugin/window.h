@@ -29,12 +29,18 @@ struct frame {
     const struct symbol *caller;
 };
 
+struct interrupted_return {
+    struct origin from;
+    size_t depth; /* the calls that were open; 0 where no return is waiting */
+};
+
 /* One thread's place in the window. */
 struct visit {
     enum runtime runtime;
     enum { OUTSIDE, IN_SKIPPED_CALL, IN_MEASURED_CALL } state;
     bool leads_team, is_team_member, was_born_inside;
     ARRAY(struct frame) frames; /* of the calls that the function has made */
+    struct interrupted_return interrupted;
 };
 
 struct window profile_window_create(struct arena *arena, struct record *record);
