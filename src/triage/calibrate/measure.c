@@ -1,8 +1,8 @@
 /* Timing the kernels.
  *
  * A measurement is cut into short windows of the clock that all threads share. Each thread notes
- * the work that it finished in each window, and the best window counts. So threads need no barrier,
- * and another program that runs now and then does not spoil the result.
+ * the work that it finished in each window, and the median window counts. So threads need no
+ * barrier, and neither a burst nor another program that runs now and then spoils the result.
  */
 #include "base/control.h"
 #include "base/file.h"
@@ -84,11 +84,31 @@ static void run_pinned(struct bench *bench, size_t threads, void (*job)(void *, 
         sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
+static int compare_work(const void *left, const void *right)
+{
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+/* Of the windows in which any thread ran; 0 where there is none. */
+static double median_work(const struct bench *bench, size_t threads)
+{
+    ARRAY(double) sums = {0};
+    for (size_t window = 0; window < bench->windows; window++) {
+        double sum = 0;
+        for (size_t thread = 0; thread < threads; thread++)
+            sum += bench->work[thread * bench->windows + window];
+        if (sum > 0)
+            array_push(bench->arena, &sums, sum);
+    }
+    array_sort(&sums, compare_work);
+    return sums.count ? sums.items[sums.count / 2] : 0;
+}
+
 /* The work that `threads` do together in a second. */
 static double rate_of(struct bench *bench, const char *what, calibration_kernel *kernel,
                       size_t threads, size_t bytes)
 {
-    double best = 0;
+    double work = 0;
     control_progress(bench->control, "measuring %s", what);
     for (size_t thread = 0; thread < threads; thread++) {
         bench->states[thread].bytes = bytes;
@@ -98,20 +118,15 @@ static double rate_of(struct bench *bench, const char *what, calibration_kernel 
     bench->work = arena_array(bench->arena, double, threads * bench->windows);
     bench->cpu_shares = arena_array(bench->arena, double, threads);
     /* On a very busy machine, a thread may not get to run before the windows have passed. */
-    while (best == 0 && !control_cancelled(bench->control)) {
+    while (work == 0 && !control_cancelled(bench->control)) {
         bench->start = clock_seconds();
         run_pinned(bench, threads, run_thread);
-        for (size_t window = 0; window < bench->windows; window++) {
-            double sum = 0;
-            for (size_t thread = 0; thread < threads; thread++)
-                sum += bench->work[thread * bench->windows + window];
-            best = fmax(best, sum);
-        }
+        work = median_work(bench, threads);
     }
     for (size_t thread = 0; thread < threads; thread++)
         bench->machine->least_cpu_share =
             fmin(bench->machine->least_cpu_share, bench->cpu_shares[thread]);
-    return best / WINDOW_SECONDS;
+    return work / WINDOW_SECONDS;
 }
 
 static size_t power_of_two_below(double bytes)
