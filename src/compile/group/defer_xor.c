@@ -19,11 +19,6 @@ struct deferrer {
     uint32_t *owed; /* the constant that is yet to be XORed in */
 };
 
-static bool is_bit(const struct ir *ir, ir_ref ref)
-{
-    return ir_facts_of(ir, ref).high <= 1;
-}
-
 /* Whether XORing a constant into this operand of `user` costs less than a whole operation. */
 static bool can_absorb(const struct deferrer *deferrer, const struct ir_node *user, ir_ref ref)
 {
@@ -48,7 +43,8 @@ static bool takes_deferred(const struct deferrer *deferrer, ir_ref ref, uint32_t
         return !deferrer->is_due[ref] || can_absorb(deferrer, node, node->operands[!position]);
     case IR_AND:
     case IR_SHIFT_RIGHT:
-        return ir_is_constant(ir, node->operands[1]) && (!deferrer->is_due[ref] || is_bit(ir, ref));
+        return ir_is_constant(ir, node->operands[1]) &&
+               (!deferrer->is_due[ref] || ir_is_bit(ir, ref));
     default:
         return false;
     }
@@ -111,7 +107,7 @@ static ir_ref build_select(struct rebuild *rebuild, ir_ref ref)
     struct ir_node node = rebuild_mapped(rebuild, ref);
     const struct ir_node *condition = ir_at(rebuild->to, node.operands[0]);
     ir_ref bit = condition->operands[0], mask = condition->operands[1];
-    if (condition->opcode == IR_XOR && is_bit(rebuild->to, bit) &&
+    if (condition->opcode == IR_XOR && ir_is_bit(rebuild->to, bit) &&
         ir_is_constant(rebuild->to, mask) && ir_at(rebuild->to, mask)->value == 1)
         return ir_select(rebuild->to, bit, node.operands[2], node.operands[1]);
     return rebuild_copy(rebuild, ref);

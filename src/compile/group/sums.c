@@ -12,11 +12,6 @@ struct finder {
     struct sum *sums;
 };
 
-static bool is_bit(const struct ir *ir, ir_ref ref)
-{
-    return ir_facts_of(ir, ref).high <= 1;
-}
-
 /* left * left_factor + right * right_factor. Returns false where that is no sum. */
 static bool combine(const struct finder *finder, struct sum left, uint32_t left_factor,
                     struct sum right, uint32_t right_factor, struct sum *result)
@@ -46,7 +41,7 @@ static bool combine(const struct finder *finder, struct sum left, uint32_t left_
 static bool sum_of_select(const struct finder *finder, const ir_ref *operands, struct sum *result)
 {
     struct sum if_clear = finder->sums[operands[2]], difference;
-    return is_bit(finder->ir, operands[0]) &&
+    return ir_is_bit(finder->ir, operands[0]) &&
            combine(finder, finder->sums[operands[1]], 1, if_clear, UINT32_MAX, &difference) &&
            difference.count == 0 &&
            combine(finder, if_clear, 1, finder->sums[operands[0]], difference.constant, result);
@@ -87,7 +82,8 @@ static bool sum_of(const struct finder *finder, const struct ir_node *node, stru
     case IR_MULTIPLY:
         return right.count == 0 && combine(finder, left, right.constant, right, 0, result);
     case IR_XOR:
-        return right.count == 0 && right.constant == 1 && is_bit(finder->ir, node->operands[0]) &&
+        return right.count == 0 && right.constant == 1 &&
+               ir_is_bit(finder->ir, node->operands[0]) &&
                combine(finder, left, UINT32_MAX, right, 1, result);
     case IR_SHIFT_RIGHT:
         return right.count == 0 && sum_of_shift(finder, left, right.constant, result);

@@ -148,11 +148,6 @@ static void grow_table(struct ir *ir)
         *table_entry(ir, ir_at(ir, ref)) = ref;
 }
 
-ir_ref ir_find(const struct ir *ir, struct ir_node node)
-{
-    return *table_entry(ir, &node);
-}
-
 /* A store to a constant address is taken to write its whole region; a late fold can make one. */
 static struct ir_region region_written(const struct ir *ir, const struct ir_node *store)
 {

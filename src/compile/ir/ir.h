@@ -120,8 +120,6 @@ uint32_t ir_add_origin(struct ir *ir, struct place place);
 
 /* Finds or appends exactly this node, with the current origin. Stores are never merged. */
 ir_ref ir_intern(struct ir *ir, struct ir_node node);
-/* The node where the graph has it already, or IR_NONE. */
-ir_ref ir_find(const struct ir *ir, struct ir_node node);
 
 /* These fold constants, drop an identity, and put a constant on the right where they can. */
 ir_ref ir_constant(struct ir *ir, uint32_t value);
@@ -158,6 +156,11 @@ static inline struct ir_facts ir_facts_of(const struct ir *ir, ir_ref ref)
 static inline bool ir_is_constant(const struct ir *ir, ir_ref ref)
 {
     return ir_at(ir, ref)->opcode == IR_CONSTANT;
+}
+
+static inline bool ir_is_bit(const struct ir *ir, ir_ref ref)
+{
+    return ir_facts_of(ir, ref).high <= 1;
 }
 
 static inline bool ir_is_binary(enum ir_opcode opcode)
