@@ -21,14 +21,15 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 MAKESPAN = Path(os.environ.get("MAKESPAN", ROOT / "build/makespan")).resolve()
 CONFIG = ROOT / "examples/triage/llama-8b.json"
 TRACE_BYTES = 10**9
-CALIBRATE_SECONDS = 3
-LIKWID_SECONDS = 0.1
+CALIBRATE_SECONDS = 2
+# likwid-bench's own default. Its threads start slowly, so a tenth of that reads up to 45% low.
+LIKWID_SECONDS = 1
 
 
 def report(*arguments: object, folder: Path | None = None) -> Any:
@@ -142,53 +143,65 @@ def bench_trace(scratch: Path) -> None:
         print(f"{path.name}: {number:,} kernels in {times} and {peak / 1e6:.0f} MB")
 
 
-def likwid(kernel: str, size: int, cores: int, unit: str, iterations: int) -> tuple[float, int]:
+class Figure(NamedTuple):
+    """One of ours, with likwid-bench's kernel, footprint and unit for it."""
+
+    rate: float
+    kernel: str
+    size: int
+    unit: str
+
+
+def likwid(figure: Figure, cores: int, iterations: int) -> tuple[float, int]:
     """The rate, and the iterations that would take LIKWID_SECONDS. With none, it picks its own."""
-    line = ["likwid-bench", "-t", kernel, "-W", f"N:{size}B:{cores}"]
+    line = ["likwid-bench", "-t", figure.kernel, "-W", f"N:{figure.size}B:{cores}"]
     line += ["-i", str(iterations)] if iterations else []
     text = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     rate, seconds, done = (
         float(re.findall(rf"(?m)^{label}:\s+(\S+)", text)[0])
-        for label in (f"{unit}/s", "Time", "Iterations per thread")
+        for label in (f"{figure.unit}/s", "Time", "Iterations per thread")
     )
     return 1e6 * rate, math.ceil(done * LIKWID_SECONDS / seconds)
 
 
-def counterparts(ours: Any) -> Iterator[tuple[str, float, str, int, str]]:
-    """Each of our figures, with likwid-bench's kernel, footprint and unit for it."""
+def calibrate(scratch: Path) -> tuple[dict[str, Figure], int]:
+    """The figures by name, and the number of cores."""
+    ours = report("calibrate", "--time", CALIBRATE_SECONDS, "-o", scratch / "cpu.yaml")
     levels = ours["sections"]["levels"]["rows"]
+    nearest, farthest = levels[0]["footprint"], levels[-1]["footprint"]
     width = {"AVX-512": "avx512", "AVX with FMA": "avx"}[ours["vectors"]]
-    for key, kernel in (("fp64", "peakflops"), ("fp32", "peakflops_sp")):
-        yield key, ours[key], f"{kernel}_{width}_fma", levels[0]["footprint"], "MFlops"
-    for level in levels:
-        yield level["level"], level["bandwidth"], f"load_{width}", level["footprint"], "MByte"
-    yield "update", ours["update_bandwidth"], f"update_{width}", levels[-1]["footprint"], "MByte"
+    figures = {
+        key: Figure(ours[key], f"{kernel}_{width}_fma", nearest, "MFlops")
+        for key, kernel in (("fp64", "peakflops"), ("fp32", "peakflops_sp"))
+    }
+    for row in levels:
+        figures[row["level"]] = Figure(row["bandwidth"], f"load_{width}", row["footprint"], "MByte")
+    figures["update"] = Figure(ours["update_bandwidth"], f"update_{width}", farthest, "MByte")
+    return figures, int(ours["options"]["threads"])
 
 
-def spread(rates: Sequence[float]) -> str:
-    low, median, high = (quartile / 1e9 for quartile in statistics.quantiles(rates))
-    return f"{median:6.1f} ({low:5.1f} to {high:5.1f})"
+def spread(values: Sequence[float], unit: float) -> str:
+    low, median, high = (quartile / unit for quartile in statistics.quantiles(values))
+    return f"{median:6.2f} ({low:6.2f} to {high:6.2f})"
 
 
 def bench_calibrate(scratch: Path, rounds: int) -> None:
-    """A shared host changes speed within seconds, so the two tools take many short turns.
-    likwid-bench times its slowest thread, so a neighbour costs it more. Hence the best turns."""
-    pairs: dict[str, list[tuple[float, float]]] = {}
-    iterations: dict[str, int] = {}
-    for _ in range(rounds):
-        ours = report("calibrate", "--time", CALIBRATE_SECONDS, "-o", scratch / "cpu.yaml")
-        cores = int(ours["options"]["threads"])
-        for name, rate, kernel, size, unit in counterparts(ours):
-            theirs, iterations[name] = likwid(kernel, size, cores, unit, iterations.get(name, 0))
-            pairs.setdefault(name, []).append((rate, theirs))
+    """A shared host changes speed within seconds, so each run of likwid-bench is compared with
+    the mean of the runs of `calibrate` just before and after it."""
+    before, cores = calibrate(scratch)
+    pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in before}
+    iterations = dict.fromkeys(pairs, 0)
+    for name in list(pairs) * rounds:
+        theirs, iterations[name] = likwid(before[name], cores, iterations[name])
+        after, _ = calibrate(scratch)
+        pairs[name].append(((before[name].rate + after[name].rate) / 2, theirs))
+        before = after
     print("G/s: medians, with quartiles")
-    print(f"{'':7} {'calibrate':23} {'likwid-bench':23} ratio, of the best")
+    print(f"{'':7} {'calibrate':26} {'likwid-bench':26} ratio")
     for name, each in pairs.items():
         rates, peers = zip(*each, strict=True)
-        ratio = statistics.median(rates) / statistics.median(peers)
-        print(
-            f"{name:7} {spread(rates)} {spread(peers)} {ratio:.2f}   {max(rates) / max(peers):.2f}"
-        )
+        ratios = [rate / peer for rate, peer in each]
+        print(f"{name:7} {spread(rates, 1e9)}  {spread(peers, 1e9)}  {spread(ratios, 1)}")
 
 
 def main() -> None:
