@@ -16,7 +16,9 @@
 /* Stands for the file that `calibrate` writes by default. */
 #define HARDWARE_THIS_COMPUTER "this-computer"
 
-enum { HARDWARE_MOST_CACHES = 4 };
+enum { HARDWARE_MOST_CACHES = 4, HARDWARE_MOST_WAYS = 1024 };
+enum { HARDWARE_SHORTEST_LINE = 8, HARDWARE_LONGEST_LINE = 4096 };
+#define HARDWARE_LARGEST_CACHE 0x1p36
 
 enum hardware_rate {
     RATE_FP64,

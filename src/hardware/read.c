@@ -9,9 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_WAYS = 1024, LONGEST_LINE = 4096 };
+enum { MOST_CYCLES = 1000000 };
 
-#define LARGEST_CACHE 0x1p36
+/* A bare number below the first, or as a time above the second, has surely lost its unit. */
+#define LEAST_BARE_AMOUNT 1e5
+#define MOST_BARE_SECONDS 0.1
 #define REQUIRED "required"
 
 struct field {
@@ -138,7 +140,8 @@ static bool read_amount(const struct document *document, const struct node *node
     bool is_large = field->dimension == UNITS_FLOP_RATE || field->dimension == UNITS_BANDWIDTH ||
                     field->dimension == UNITS_RATE || text_equal(field->key, "capacity");
     if (node->kind == NODE_NUMBER && *value > 0 &&
-        (is_large ? *value < 1e5 : field->dimension == UNITS_SECONDS && *value >= 0.1))
+        (is_large ? *value < LEAST_BARE_AMOUNT
+                  : field->dimension == UNITS_SECONDS && *value >= MOST_BARE_SECONDS))
         return document_expected(document, node, "given with its unit");
     return true;
 }
@@ -183,7 +186,7 @@ static bool read_cache_latency(const struct document *document, const struct nod
             return false;
         *cycles *= clock;
     }
-    return (*cycles >= 1 && *cycles <= 1e6) ||
+    return (*cycles >= 1 && *cycles <= MOST_CYCLES) ||
            document_expected(document, node, "from 1 to 1,000,000 cycles");
 }
 
@@ -200,14 +203,15 @@ static bool read_cache(const struct document *document, const struct node *node,
         !units_read(document, node_get(node, "size"), UNITS_BYTES, &size) ||
         !units_read(document, node_get(node, "line"), UNITS_BYTES, &line) ||
         !units_read(document, node_get(node, "bandwidth"), UNITS_BANDWIDTH, &cache->bandwidth) ||
-        !document_integer(document, node_get(node, "ways"), 1, MOST_WAYS, &cache->ways) ||
+        !document_integer(document, node_get(node, "ways"), 1, HARDWARE_MOST_WAYS, &cache->ways) ||
         !document_integer(document, node_get(node, "shared_by"), 1, 1 << 20, &cache->shared_by) ||
         !read_cache_latency(document, node_get(node, "latency"), cpu->clock,
                             &cache->latency_cycles))
         return false;
-    if (line < 8 || line > LONGEST_LINE || line != exp2(round(log2(line))))
+    if (line < HARDWARE_SHORTEST_LINE || line > HARDWARE_LONGEST_LINE ||
+        line != exp2(round(log2(line))))
         return document_expected(document, node_get(node, "line"), "a power of two, 8 B to 4 KiB");
-    if (size == 0 || size > LARGEST_CACHE || fmod(size, line * cache->ways) != 0)
+    if (size == 0 || size > HARDWARE_LARGEST_CACHE || fmod(size, line * cache->ways) != 0)
         return document_expected(document, node_get(node, "size"),
                                  "a multiple of ways times line, up to 64 GiB (KiB, not kB)");
     cache->size = (int64_t)size;
