@@ -24,9 +24,9 @@ static bool is_utf16(const char *bytes)
     return text_starts_with(bytes, "\xFF\xFE") || text_starts_with(bytes, "\xFE\xFF");
 }
 
-/* Where text is wanted, it stops at a block with a NUL, which is enough to refuse the file. */
-static bool read_stream(FILE *stream, const char *path, size_t most_bytes, bool wants_text,
-                        struct text *text, makespan_error *error)
+/* It stops at a block with a NUL, which is enough to refuse the file. */
+static bool read_stream(FILE *stream, const char *path, size_t most_bytes, struct text *text,
+                        makespan_error *error)
 {
     struct stat status;
     bool has_size = fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode);
@@ -39,7 +39,7 @@ static bool read_stream(FILE *stream, const char *path, size_t most_bytes, bool 
     for (size_t got; !too_large && (got = fread(block, 1, sizeof block, stream)) > 0;) {
         text_add_bytes(text, block, got);
         too_large = text->length > most_bytes;
-        if (wants_text && memchr(block, '\0', got) && !is_utf16(text->bytes))
+        if (memchr(block, '\0', got) && !is_utf16(text->bytes))
             break;
     }
     if (too_large)
@@ -48,8 +48,8 @@ static bool read_stream(FILE *stream, const char *path, size_t most_bytes, bool 
     return !ferror(stream) || fail_file(error, path, "read");
 }
 
-static char *read_path(struct arena *arena, const char *path, size_t most_bytes, bool wants_text,
-                       size_t *length, makespan_error *error)
+static char *read_path(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
+                       makespan_error *error)
 {
     FILE *stream = fopen(path, "rbe");
     if (!stream) {
@@ -57,19 +57,12 @@ static char *read_path(struct arena *arena, const char *path, size_t most_bytes,
         return NULL;
     }
     struct text text = {arena};
-    bool whole = read_stream(stream, path, most_bytes, wants_text, &text, error);
+    bool whole = read_stream(stream, path, most_bytes, &text, error);
     fclose(stream);
     if (!whole)
         return NULL;
-    if (length)
-        *length = text.length;
+    *length = text.length;
     return text.bytes ? text.bytes : arena_string(arena, "");
-}
-
-char *file_read(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
-                makespan_error *error)
-{
-    return read_path(arena, path, most_bytes, false, length, error);
 }
 
 static char *from_utf16(struct arena *arena, char *bytes, size_t *length)
@@ -102,7 +95,7 @@ char *file_read_text(struct arena *arena, const char *path, size_t most_bytes, s
                      makespan_error *error)
 {
     size_t size;
-    char *text = read_path(arena, path, most_bytes, true, &size, error);
+    char *text = read_path(arena, path, most_bytes, &size, error);
     if (!text)
         return NULL;
     if (is_utf16(text)) {

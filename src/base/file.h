@@ -9,12 +9,8 @@
 
 #define MEBIBYTE ((size_t)1 << 20)
 
-/* The file's bytes with a NUL after them, or NULL. `length` may be NULL. */
-char *file_read(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
-                makespan_error *error);
-
-/* The same for text: a byte order mark is dropped, UTF-16 with a mark becomes UTF-8, every line
- * ends with '\n' alone, and a NUL is refused. */
+/* The file's text, or NULL. A byte order mark is dropped, UTF-16 with a mark becomes UTF-8, every
+ * line ends with '\n' alone, and a NUL is refused. `length` may be NULL. */
 char *file_read_text(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
                      makespan_error *error);
 

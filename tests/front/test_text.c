@@ -18,7 +18,8 @@ static const char EVERY_KIND[] = "space 0 64\n"
                                  "%9 = shift_right %8 %3 lanes 2\n"
                                  "%10 = select %9 0 9 lanes 2\n"
                                  "%11 = store 0 %10 in 2 0 2 lanes 2 version 3\n"
-                                 "%12 = assume %3\n";
+                                 "%12 = load 0 in 2 0 1 version 3\n"
+                                 "%13 = assume %12\n";
 
 TEST(prints_what_it_read)
 {
@@ -27,7 +28,7 @@ TEST(prints_what_it_read)
     assert_non_null(ir);
     assert_string_equal(ir->origins.items[1].file, "a \"b\"\n.c");
     struct text text = {ir->arena};
-    ir_print(&text, ir);
+    ir_print_live(&text, ir);
     assert_string_equal(text_string(&text), EVERY_KIND);
     ir_destroy(ir);
 }

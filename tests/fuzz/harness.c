@@ -45,7 +45,8 @@ static void make_folder(const char *file_name)
     atexit(remove_folder);
     makespan_error error;
     size_t length;
-    const char *model = file_read(arena, "examples/triage/" MODEL_NAME, MEBIBYTE, &length, &error);
+    const char *model =
+        file_read_text(arena, "examples/triage/" MODEL_NAME, MEBIBYTE, &length, &error);
     require(model && file_write(harness.model, model, length, &error), MODEL_NAME);
     harness.descriptor = open(harness.path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     require(harness.descriptor >= 0, harness.path);

@@ -1,6 +1,27 @@
 /* fuzz-replay TARGET FILE...: runs a fuzz target on saved inputs, in any build. */
-#include "base/file.h"
+#include "base/text.h"
 #include "fuzz/targets.h"
+
+#include <stdio.h>
+
+static bool replay(const char *path)
+{
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return false;
+    struct text input = {arena_create()};
+    char block[BUFSIZ];
+    for (size_t length; (length = fread(block, 1, sizeof block, stream)) > 0;)
+        text_add_bytes(&input, block, length);
+    bool is_read = !ferror(stream);
+    fclose(stream);
+    if (is_read) {
+        fprintf(stderr, "%s: running\n", path);
+        fuzz_run((const uint8_t *)text_string(&input), input.length);
+    }
+    arena_destroy(input.arena);
+    return is_read;
+}
 
 int main(int argument_count, char **arguments)
 {
@@ -11,16 +32,10 @@ int main(int argument_count, char **arguments)
     }
     fuzz_start(arguments[1]);
     for (char **path = arguments + 2; *path; path++) {
-        struct arena *arena = arena_create();
-        makespan_error error;
-        size_t length;
-        const char *bytes = file_read(arena, *path, 16 * MEBIBYTE, &length, &error);
-        fprintf(stderr, "%s: %s\n", *path, bytes ? "running" : error.message);
-        if (bytes)
-            fuzz_run((const uint8_t *)bytes, length);
-        arena_destroy(arena);
-        if (!bytes)
+        if (!replay(*path)) {
+            perror(*path);
             return 2;
+        }
     }
     return 0;
 }

@@ -158,7 +158,7 @@ static void fuzz_ir(struct input input)
     const char *text = as_text(kernel.arena, input);
     struct ir *ir = kernel_parse_layout(&kernel, &text) ? ir_parse("input", text, &error) : NULL;
     if (ir)
-        ir_print(&(struct text){kernel.arena}, ir);
+        ir_print_live(&(struct text){kernel.arena}, ir);
     ir_destroy(ir);
     arena_destroy(kernel.arena);
 }

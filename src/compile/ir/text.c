@@ -3,15 +3,10 @@
 
 #include "compile/ir/tokens.h"
 
-/* What to print; NULL for all. */
+/* A flag for each, by its number. */
 struct selection {
     bool *nodes, *spaces, *origins;
 };
-
-static bool is_selected(const bool *selected, size_t number)
-{
-    return !selected || selected[number];
-}
 
 static bool has_region(const struct ir_node *node)
 {
@@ -71,27 +66,8 @@ static void print_node(struct text *text, const struct ir *ir, ir_ref ref)
     text_add(text, "\n");
 }
 
-static void print_selection(struct text *text, const struct ir *ir, struct selection selection)
+static struct selection find_live(struct arena *arena, const struct ir *ir)
 {
-    for (uint32_t number = 0; number < ir->spaces.count; number++)
-        if (number == IR_MEMORY || is_selected(selection.spaces, number))
-            print_space(text, ir, number);
-    for (uint32_t number = 1; number < ir->origins.count; number++)
-        if (is_selected(selection.origins, number))
-            print_origin(text, ir, number);
-    for (ir_ref ref = 1; ref < ir->nodes.count; ref++)
-        if (!ir_is_constant(ir, ref) && is_selected(selection.nodes, ref))
-            print_node(text, ir, ref);
-}
-
-void ir_print(struct text *text, const struct ir *ir)
-{
-    print_selection(text, ir, (struct selection){0});
-}
-
-void ir_print_live(struct text *text, const struct ir *ir)
-{
-    struct arena *arena = arena_create();
     struct selection live = {arena_array(arena, bool, ir->nodes.count),
                              arena_array(arena, bool, ir->spaces.count),
                              arena_array(arena, bool, ir->origins.count)};
@@ -107,6 +83,21 @@ void ir_print_live(struct text *text, const struct ir *ir)
         for (uint32_t i = 0; i < ir_operand_count(node); i++)
             live.nodes[ir_operands(ir, node)[i]] = true;
     }
-    print_selection(text, ir, live);
+    return live;
+}
+
+void ir_print_live(struct text *text, const struct ir *ir)
+{
+    struct arena *arena = arena_create();
+    struct selection live = find_live(arena, ir);
+    for (uint32_t number = 0; number < ir->spaces.count; number++)
+        if (number == IR_MEMORY || live.spaces[number])
+            print_space(text, ir, number);
+    for (uint32_t number = 1; number < ir->origins.count; number++)
+        if (live.origins[number])
+            print_origin(text, ir, number);
+    for (ir_ref ref = 1; ref < ir->nodes.count; ref++)
+        if (!ir_is_constant(ir, ref) && live.nodes[ref])
+            print_node(text, ir, ref);
     arena_destroy(arena);
 }

@@ -15,7 +15,6 @@
 #include "base/text.h"
 #include "compile/ir/ir.h"
 
-void ir_print(struct text *text, const struct ir *ir);
 /* Only the stores, the assumptions, and the nodes, spaces and origins that they need. */
 void ir_print_live(struct text *text, const struct ir *ir);
 

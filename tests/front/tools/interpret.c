@@ -14,7 +14,7 @@
 static void print(const makespan_kernel *kernel)
 {
     struct text text = {kernel->arena};
-    ir_print(&text, kernel->ir);
+    ir_print_live(&text, kernel->ir);
     fputs(text_string(&text), stdout);
 }
 
