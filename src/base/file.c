@@ -268,3 +268,15 @@ bool file_write(const char *path, const char *bytes, size_t length, makespan_err
     fwrite(bytes, 1, length, output.stream);
     return output_commit(&output, error);
 }
+
+bool file_can_write(const char *path, makespan_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        return true; /* closing it would tell its reader that nothing more is to come */
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    output_discard(&output);
+    return true;
+}

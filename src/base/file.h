@@ -34,4 +34,7 @@ void output_discard(struct output *output);
 
 bool file_write(const char *path, const char *bytes, size_t length, makespan_error *error);
 
+/* Tries an output and changes nothing, so that a bad path is found before long work. */
+bool file_can_write(const char *path, makespan_error *error);
+
 #endif

@@ -10,8 +10,7 @@
 
 #define RANK_REPORT "makespan-profile.json"
 #define MOST_COUNT INT64_C(1000000000000000)
-#define LEAST_SECONDS 0.001
-#define MOST_SECONDS 1e7
+#define LEAST_BASE_LATENCY 0.001
 enum { MOST_IN_FLIGHT = 4096, MOST_BASE_LATENCY = 1000000 };
 
 static const struct option model_options[] = {
@@ -56,7 +55,8 @@ static bool read_model(const struct invocation *call, makespan_profile_options *
     int64_t in_flight = 0;
     if (!option_choice(call, "model", models, &model, error) ||
         !option_integer(call, "in-flight", 1, MOST_IN_FLIGHT, &in_flight, error) ||
-        !option_number(call, "alpha0", 0.001, MOST_BASE_LATENCY, &options->base_latency, error))
+        !option_number(call, "alpha0", LEAST_BASE_LATENCY, MOST_BASE_LATENCY,
+                       &options->base_latency, error))
         return false;
     if (option_given(call, "hot") && option_given(call, "model"))
         return fail(error, "--hot runs the program natively, so it takes no --model");
@@ -104,9 +104,17 @@ static void take_as_interrupt(int signal_number)
     raise(SIGINT);
 }
 
-static makespan_status run(struct invocation *call, makespan_error *error)
+static bool refuse_trace(makespan_error *error)
 {
-    makespan_profile_options options = {
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "a profile keeps no timeline for --trace");
+    error_hint(error, "--html plots its data movement over time, and --graph draws a region");
+    return false;
+}
+
+static bool read_options(const struct invocation *call, makespan_profile_options *options,
+                         makespan_error *error)
+{
+    *options = (makespan_profile_options){
         .hardware = option_text(call, "hardware"),
         .cache = option_text(call, "cache"),
         .cache_sizes = option_text(call, "cache-sizes"),
@@ -115,24 +123,27 @@ static makespan_status run(struct invocation *call, makespan_error *error)
         .graph_path = option_text(call, "graph"),
         .sysroot = option_text(call, "sysroot"),
     };
-    if (!read_model(call, &options, error) ||
-        !read_count(call, "calls", 1, &options.calls, error) ||
-        !read_count(call, "skip", 0, &options.skip, error) ||
-        !read_count(call, "limit", 1, &options.limit, error) ||
-        !read_count(call, "warm", 1, &options.warm, error) ||
-        !option_seconds(call, "time", LEAST_SECONDS, MOST_SECONDS, &options.seconds, error))
+    read_rank(options);
+    return read_model(call, options, error) &&
+           read_count(call, "calls", 1, &options->calls, error) &&
+           read_count(call, "skip", 0, &options->skip, error) &&
+           read_count(call, "limit", 1, &options->limit, error) &&
+           read_count(call, "warm", 1, &options->warm, error) &&
+           read_time(call, &options->seconds, error) &&
+           (!option_given(call, "trace") || refuse_trace(error));
+}
+
+static makespan_status run(struct invocation *call, makespan_error *error)
+{
+    makespan_profile_options options;
+    /* A rank writes files of its own, and only the first one draws. */
+    if (!read_options(call, &options, error) ||
+        (options.rank_count <= 1 && !check_outputs(call, error)))
         return error->status;
-    if (option_given(call, "trace")) {
-        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "a profile keeps no timeline for --trace");
-        error_hint(error, "--html plots its data movement over time, and --graph draws a region");
-        return error->status;
-    }
-    read_rank(&options);
     catch_interrupts();
-    sigaction(
-        SIGTERM,
-        &(struct sigaction){.sa_handler = take_as_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
-        NULL);
+    struct sigaction ending = {.sa_handler = take_as_interrupt,
+                               .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGTERM, &ending, NULL);
     makespan_verdict *verdict = makespan_profile(call->operands, &options, call->control, error);
     return options.rank_count > 1 ? emit_rank(call, options.rank, verdict, error)
                                   : emit_verdict_on(stderr, call, verdict, error);

@@ -6,7 +6,6 @@
 #include "cli/terminal.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_THREADS = 1024 };
 #define LEAST_SECONDS 0.001
@@ -28,17 +27,16 @@ const struct option effort_options[] = {
     {0},
 };
 
-/* A mistyped folder should not be found only after a long search. */
-static bool check_new_files(const struct invocation *call, makespan_error *error)
+bool read_time(const struct invocation *call, double *seconds, makespan_error *error)
 {
-    array_each(given, &call->options) {
-        struct output output;
-        if (!given->option->is_output || !*given->value || access(given->value, F_OK) == 0)
-            continue;
-        if (!output_open(&output, given->value, error))
+    return option_seconds(call, "time", LEAST_SECONDS, MOST_SECONDS, seconds, error);
+}
+
+bool check_outputs(const struct invocation *call, makespan_error *error)
+{
+    array_each(given, &call->options)
+        if (given->option->is_output && *given->value && !file_can_write(given->value, error))
             return false;
-        output_discard(&output);
-    }
     return true;
 }
 
@@ -47,9 +45,9 @@ bool read_effort(const struct invocation *call, makespan_effort *effort, makespa
     int64_t seed = (int64_t)effort->seed, threads = effort->threads;
     if (!option_integer(call, "seed", 0, INT64_MAX, &seed, error) ||
         !option_integer(call, "threads", 1, MOST_THREADS, &threads, error) ||
-        !option_seconds(call, "time", LEAST_SECONDS, MOST_SECONDS, &effort->seconds, error))
+        !read_time(call, &effort->seconds, error))
         return false;
-    if (effort->seconds > 0 && !check_new_files(call, error))
+    if (effort->seconds > 0 && !check_outputs(call, error))
         return false;
     effort->seed = (uint64_t)seed;
     effort->threads = (int)threads;

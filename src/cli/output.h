@@ -18,6 +18,12 @@ extern const struct option output_options[];
 /* --seed N, --time SECONDS and --threads N. */
 extern const struct option effort_options[];
 
+/* Leaves `seconds` alone where --time was not given. */
+bool read_time(const struct invocation *call, double *seconds, makespan_error *error);
+
+/* For a command that runs for long: a mistyped folder should not be found only at its end. */
+bool check_outputs(const struct invocation *call, makespan_error *error);
+
 /* Fills in what was given, and from then on lets Ctrl-C end the search but not the process. */
 bool read_effort(const struct invocation *call, makespan_effort *effort, makespan_error *error);
 

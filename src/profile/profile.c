@@ -30,13 +30,9 @@ static bool create_record(struct run *run, makespan_error *error)
 /* The drawing's file is tried first, so that a bad path does not cost a long run. */
 static bool trace_and_draw(struct run *run, makespan_error *error)
 {
-    struct output drawing;
-    if (!run->options.graph_path)
-        return profile_trace(run, error);
-    if (!output_open(&drawing, run->options.graph_path, error))
-        return false;
-    output_discard(&drawing);
-    return profile_trace(run, error) && profile_draw(run, error);
+    const char *path = run->options.graph_path;
+    return (!path || file_can_write(path, error)) && profile_trace(run, error) &&
+           (!path || profile_draw(run, error));
 }
 
 static bool run_program(struct run *run, makespan_error *error)

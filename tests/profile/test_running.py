@@ -210,6 +210,26 @@ def test_refusals_need_little_memory():
         assert message in refusal("profile", *options, "--", "true", preexec_fn=cap)
 
 
+def test_a_bad_output_is_refused_before_the_run(program, tmp_path):
+    for option in ("--html", "--graph"):
+        line = (option, tmp_path / "absent/out", "--", program, "echo")
+        done = makespan("profile", *line, status=2, input="")
+        assert "cannot write" in done.stderr and done.stdout == ""
+
+
+def test_a_named_pipe_takes_the_drawing(program, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with subprocess.Popen(["cat", tmp_path / "pipe"], stdout=subprocess.PIPE) as reader:
+        edan("--graph", tmp_path / "pipe", "--limit", 20, "--", program, "calls")
+        assert reader.stdout.read().startswith(b"digraph")
+
+
+def test_the_source_of_the_program_is_not_overwritten(program):
+    source = program.with_suffix(".c")
+    refusal("profile", "--html", source, "--", program, "calls")
+    assert source.read_text() == SOURCE
+
+
 def test_what_cannot_be_run(program, tmp_path):
     files = {
         "job.py": (b"#!/usr/bin/env python3\r\n", "makespan profile -- python3"),
