@@ -45,6 +45,7 @@ add_library(makespan-plugin MODULE ${plugin_sources} isa.c names.c proc.c record
             symbols.c ../base/arena.c ../base/array.c ../base/map.c ../base/text.c)
 target_link_libraries(makespan-plugin PRIVATE PkgConfig::libdw PkgConfig::libelf Threads::Threads
                       ${CMAKE_DL_LIBS})
+target_link_options(makespan-plugin PRIVATE -Wl,--wrap=abort) # see plugin/plugin.c
 set_target_properties(makespan-plugin PROPERTIES PREFIX "" OUTPUT_NAME makespan-qemu-plugin
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(makespan makespan-plugin)

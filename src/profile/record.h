@@ -1,7 +1,8 @@
 /* The record: memory that the launcher shares with the plugin.
  *
  * The launcher writes the settings. The plugin keeps the results current as it goes, so that they
- * are whole however the program ends. The record is sparse: only what is used takes memory.
+ * are whole however the program ends. The record is sparse: only what is used takes memory. Most of
+ * its addresses are for the sites, so it has fewer of those where addresses are limited.
  */
 #ifndef PROFILE_RECORD_H
 #define PROFILE_RECORD_H
@@ -61,6 +62,11 @@ enum lane {
     PREFETCHERS = 1 + LANES - LANE_OTHER_DISTANCES,
 };
 
+static inline unsigned prefetcher_lane(unsigned prefetcher)
+{
+    return prefetcher ? LANE_OTHER_DISTANCES + prefetcher - 1 : LANE_BASE;
+}
+
 struct level_settings {
     struct cache_shape shape;
     int32_t ticks;
@@ -78,7 +84,7 @@ struct timing_settings {
 };
 
 struct settings {
-    uint64_t record_bytes; /* guards against a plugin of another build */
+    uint32_t site_capacity; /* up to MOST_SITES */
     int32_t elf_machine;
     char program[MOST_NAME_BYTES], function[MOST_NAME_BYTES];
     uint64_t calls, skip, limit, warm;
@@ -120,6 +126,14 @@ struct site {
     uint8_t sole_access_bytes;
 };
 
+static inline uint64_t site_accesses(const struct site *site, bool is_store)
+{
+    uint64_t sum = 0;
+    for (enum stride_kind kind = STRIDE_NONE; kind < STRIDE_KINDS; kind++)
+        sum += site->accesses[kind][is_store];
+    return sum;
+}
+
 struct block_record {
     uint64_t executions;
     uint32_t first_site, site_count; /* in `block_sites` */
@@ -129,6 +143,21 @@ struct block_record {
 enum { SAMPLE_BITS = 20, MOST_SAMPLES = 1 << SAMPLE_BITS };
 /* A depth is a count of memory vertices, above a count of loads that wraps. */
 enum { CHAIN_BITS = 20 };
+
+static inline uint64_t path_cycles(uint64_t path)
+{
+    return path >> SAMPLE_BITS;
+}
+
+static inline uint32_t path_last_sample(uint64_t path)
+{
+    return path % MOST_SAMPLES;
+}
+
+static inline uint64_t depth_vertices(uint64_t depth)
+{
+    return depth >> CHAIN_BITS;
+}
 
 struct path_sample {
     uint64_t instant;
@@ -181,7 +210,16 @@ struct drawing {
 };
 
 /* Why the plugin stopped the program. */
-enum stop { STOP_NONE, STOP_ASKED, STOP_CALLS, STOP_LIMIT, STOP_FULL, STOP_NO_FUNCTION };
+enum stop {
+    STOP_NONE,
+    STOP_ASKED,
+    STOP_CALLS,
+    STOP_LIMIT,
+    STOP_FULL,
+    STOP_NO_MEMORY,
+    STOP_NO_FUNCTION,
+    STOP_KINDS
+};
 
 enum runtime { RUNTIME_NONE, RUNTIME_OPENMP, RUNTIME_MPI, RUNTIME_KINDS };
 
@@ -207,8 +245,13 @@ struct record {
     struct path_sample samples[MOST_SAMPLES];
     struct block_record blocks[MOST_BLOCKS];
     uint32_t block_sites[MOST_BLOCK_SITES];
-    _Alignas(64) struct site sites[MOST_SITES];
+    _Alignas(64) struct site sites[];
 };
+
+static inline size_t record_bytes(uint32_t site_capacity)
+{
+    return sizeof(struct record) + site_capacity * sizeof(struct site);
+}
 
 /* The number of a file, which is added if it is new. `numbers` keeps them by path. */
 uint16_t profile_record_module(struct record *record, struct map *numbers, const char *path);

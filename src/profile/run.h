@@ -14,6 +14,8 @@
 /* The added latency at which a program is graded. */
 enum { REFERENCE_NS = 100 };
 
+#define QUIET_SECONDS 2.0 /* before progress is shown */
+
 /* The latency that each lane up to LANE_SLOWEST adds, in nanoseconds. */
 extern const int profile_added_ns[LANE_SLOWEST + 1];
 
@@ -32,6 +34,8 @@ struct run {
     const makespan_control *control;
     struct program program;
     makespan_hardware *hardware; /* NULL unless the model is the default */
+    struct settings settings;    /* the record has a copy */
+    double most_address_bytes;   /* of each process, as by `ulimit -v`; 0 for no limit */
     struct record *record;
     int record_descriptor;
     const char *const *environment; /* what was set for the program */
@@ -49,16 +53,26 @@ bool profile_program_find(struct arena *arena, const char *name, bool native,
 bool profile_program_parse(struct arena *arena, const char *name, char *bytes, size_t length,
                            bool native, struct program *program, makespan_error *error);
 
-/* settings.c: checks the options, and fills in the hardware and the record's settings. */
+/* settings.c: checks the options, and fills in the hardware and the settings. */
 bool profile_options_check(makespan_profile_options *options, makespan_error *error);
-bool profile_settings_make(struct run *run, struct settings *settings, makespan_error *error);
+bool profile_settings_make(struct run *run, makespan_error *error);
 const char *profile_cache_text(struct arena *arena, struct cache_shape shape);
 const char *profile_edges_text(struct arena *arena, unsigned edges);
 
+/* run.c: makes the record, with the settings in it, and frees all that the run holds. */
+bool profile_run_share_record(struct run *run, makespan_error *error);
+void profile_run_end(struct run *run);
+/* Sets `seconds`, and `halt` once the time is up or the user has cancelled. */
+bool profile_run_must_halt(struct run *run);
+
 /* trace.c: runs the program under the emulator, until it ends or is stopped. */
 bool profile_trace(struct run *run, makespan_error *error);
-/* Sets `seconds`, and `halt` once the time is up or the user has cancelled. */
-bool profile_must_halt(struct run *run);
+
+/* outcome.c: whether a traced run has left something to report on. */
+bool profile_outcome_check(const struct run *run, makespan_error *error);
+
+/* soundness.c: whether a record may be read. `settings` are those that it was given. */
+bool profile_record_is_sound(const struct record *record, const struct settings *settings);
 
 /* sample.c: runs the program natively. Each sample becomes one execution of a site. */
 bool profile_sample(struct run *run, makespan_error *error);

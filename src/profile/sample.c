@@ -70,7 +70,8 @@ static void add_sample(struct sampler *sampler, const mapping_list *mappings, ui
     uint16_t module = profile_record_module(record, &sampler->modules, mapping->path);
     uint64_t offset = address - mapping->start + mapping->file_offset;
     uint32_t number = map_get(&sampler->sites, hash_combine(module, offset));
-    if (number == MAP_ABSENT && record->site_count == MOST_BLOCKS)
+    if (number == MAP_ABSENT &&
+        (record->site_count == MOST_BLOCKS || record->site_count == record->settings.site_capacity))
         return;
     if (number == MAP_ABSENT) {
         number = record->site_count++;
@@ -162,14 +163,14 @@ static void sample_until_end(struct sampler *sampler)
 {
     struct run *run = sampler->run;
     struct random random = {1};
-    for (uint64_t tick = 1; !sampler->has_ended && !profile_must_halt(run); tick++) {
+    for (uint64_t tick = 1; !sampler->has_ended && !profile_run_must_halt(run); tick++) {
         /* Uneven ticks cannot fall into step with the program. */
         long nap = MEAN_TICK_NANOSECONDS / 2 + random_below(&random, MEAN_TICK_NANOSECONDS);
         nanosleep(&(struct timespec){.tv_nsec = nap}, NULL);
         sampler->has_ended = waitpid(run->child, &run->wait_status, WNOHANG) != 0;
         if (!sampler->has_ended)
             visit_processes(sampler, false);
-        if (tick % TICKS_BETWEEN_PROGRESS == 0 && run->seconds > 2)
+        if (tick % TICKS_BETWEEN_PROGRESS == 0 && run->seconds > QUIET_SECONDS)
             control_progress(run->control, "sampling, %.0f of %.0f s; Ctrl-C stops and reports",
                              run->seconds, run->options.seconds);
     }

@@ -239,10 +239,10 @@ static bool add_timing(struct run *run, struct settings *settings, makespan_erro
     return true;
 }
 
-bool profile_settings_make(struct run *run, struct settings *settings, makespan_error *error)
+bool profile_settings_make(struct run *run, makespan_error *error)
 {
+    struct settings *settings = &run->settings;
     const makespan_profile_options *options = &run->options;
-    settings->record_bytes = sizeof *run->record;
     settings->elf_machine = run->program.isa->elf_machine;
     snprintf(settings->program, MOST_NAME_BYTES, "%s", run->program.path);
     snprintf(settings->function, MOST_NAME_BYTES, "%s", options->function ? options->function : "");

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/run.h"
-#include "profile/symbols.h"
 
 #include <errno.h>
 #include <math.h>
@@ -18,7 +17,6 @@
 #define PLUGIN_FILE "makespan-qemu-plugin.so"
 #define LONGEST_NAP_SECONDS 0.02
 #define GRACE_SECONDS 0.3 /* for the plugin to stop between two blocks */
-#define QUIET_SECONDS 2.0 /* before progress is shown */
 #define PROGRESS_SECONDS 0.25
 
 typedef ARRAY(const char *) string_list;
@@ -96,16 +94,6 @@ static const char *const *make_environment(const struct run *run)
     return environment.items;
 }
 
-bool profile_must_halt(struct run *run)
-{
-    run->seconds = clock_seconds() - run->started;
-    if (!run->halt && control_cancelled(run->control))
-        run->halt = HALT_INTERRUPT;
-    if (!run->halt && run->options.seconds && run->seconds >= run->options.seconds)
-        run->halt = HALT_TIME;
-    return run->halt != HALT_NONE;
-}
-
 static void show_progress(const struct run *run)
 {
     const struct progress *progress = &run->record->progress;
@@ -125,7 +113,8 @@ static bool wait_for_child(struct run *run, makespan_error *error)
     for (pid_t ended; (ended = waitpid(run->child, &run->wait_status, WNOHANG)) != run->child;) {
         if (ended < 0 && errno != EINTR)
             return fail_internal(error, "cannot wait for the emulator: %s", strerror(errno));
-        if (profile_must_halt(run) && !atomic_exchange(&run->record->progress.stop_wanted, true))
+        if (profile_run_must_halt(run) &&
+            !atomic_exchange(&run->record->progress.stop_wanted, true))
             asked = run->seconds;
         if (run->seconds > asked + GRACE_SECONDS)
             kill(run->child, SIGKILL);
@@ -137,71 +126,10 @@ static bool wait_for_child(struct run *run, makespan_error *error)
         nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
     }
     /* Ctrl-C reaches the program too, which may die of it before it is seen here. */
-    profile_must_halt(run);
+    profile_run_must_halt(run);
     if (run->halt == HALT_TIME && WIFEXITED(run->wait_status))
         run->halt = HALT_NONE;
     return true;
-}
-
-static bool refuse_function(const struct run *run, makespan_error *error)
-{
-    struct symbols symbols = profile_symbols_read(run->arena, run->program.path);
-    string_list names = {0};
-    array_each(symbol, &symbols.functions) {
-        const char *name =
-            profile_demangle(run->arena, profile_symbol_stem(run->arena, symbol->name));
-        array_push(run->arena, &names, profile_short_name(run->arena, name));
-    }
-    array_push(run->arena, &names, NULL);
-    const char *nearest = text_nearest(run->options.function, names.items);
-    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' and its libraries have no function '%s'",
-              run->arguments[0], run->options.function);
-    if (nearest)
-        error_hint(error, "did you mean '%s'?", nearest);
-    else
-        error_hint(error, "--hot lists the functions that take time. If this one was inlined, mark "
-                          "it __attribute__((noinline)); if the program is stripped, relink it");
-    return false;
-}
-
-/* A window that the program ran right past is a mistake in the options. */
-static bool check_window(const struct run *run, makespan_error *error)
-{
-    const struct progress *progress = &run->record->progress;
-    const makespan_profile_options *options = &run->options;
-    bool ran_through = WIFEXITED(run->wait_status) && !run->halt && !progress->is_in_exec;
-    if (options->function && !progress->has_function &&
-        (ran_through || progress->stop == STOP_NO_FUNCTION))
-        return refuse_function(run, error);
-    if (!ran_through || progress->instructions || progress->calls || WEXITSTATUS(run->wait_status))
-        return true;
-    if (!options->function)
-        return fail(error, "the program ended after %s instructions, before --skip had passed",
-                    text_count(run->arena, (int64_t)progress->outside_instructions));
-    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "the program ended without calling '%s'%s",
-              options->function, options->skip ? " more often than --skip leaves out" : "");
-    error_hint(error, "calls that were inlined, or made in a child process, are not seen");
-    return false;
-}
-
-static bool check_outcome(const struct run *run, makespan_error *error)
-{
-    const struct progress *progress = &run->record->progress;
-    const struct isa *isa = run->program.isa;
-    if (!run->halt && (!progress->is_loaded || !run->record->block_count)) {
-        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "%s could not %s", isa->emulator,
-                  progress->is_loaded ? "start the program" : "load the plugin");
-        error_hint(error, "its own message is above. Debian 12's qemu-user, version 7.2, works");
-        return false;
-    }
-    if (progress->met_unemulated && WIFSIGNALED(run->wait_status) &&
-        WTERMSIG(run->wait_status) == SIGILL) {
-        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' uses %s, which QEMU cannot emulate",
-                  run->arguments[0], isa->unemulated);
-        error_hint(error, "%s", isa->unemulated_hint);
-        return false;
-    }
-    return check_window(run, error);
 }
 
 bool profile_trace(struct run *run, makespan_error *error)
@@ -212,5 +140,5 @@ bool profile_trace(struct run *run, makespan_error *error)
     run->environment = make_environment(run);
     run->started = clock_seconds();
     return process_start(run->arena, command.items, run->environment, &run->child, error) &&
-           wait_for_child(run, error) && check_outcome(run, error);
+           wait_for_child(run, error);
 }

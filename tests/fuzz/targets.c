@@ -395,8 +395,7 @@ static void fuzz_cache(struct input input)
     run.options = (makespan_profile_options){MAKESPAN_PROFILE_EDAN, .cache = lines[0]};
     run.options.cache_sizes = run.options.cache ? lines[1] : NULL;
     run.options.edges = run.options.cache_sizes ? lines[2] : NULL;
-    accepted(profile_options_check(&run.options, &error) &&
-                 profile_settings_make(&run, arena_new(run.arena, struct settings), &error),
+    accepted(profile_options_check(&run.options, &error) && profile_settings_make(&run, &error),
              &error);
     arena_destroy(run.arena);
 }

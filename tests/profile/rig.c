@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+enum { RIG_SITES = 2 * RIG_INSTRUCTIONS }; /* a block needs room as if all of its sites were new */
+
 struct instruction rig_instructions[RIG_INSTRUCTIONS];
 
 static bool decode(struct code code, uint32_t *mode, struct instruction *out)
@@ -18,11 +20,12 @@ static bool decode(struct code code, uint32_t *mode, struct instruction *out)
 
 struct rig rig_create(void)
 {
-    void *record = mmap(NULL, sizeof(struct record), PROT_READ | PROT_WRITE,
+    void *record = mmap(NULL, record_bytes(RIG_SITES), PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (record == MAP_FAILED)
         abort();
     struct rig rig = {record};
+    rig.record->settings.site_capacity = RIG_SITES;
     rig.record->settings.graph_count = 1;
     return rig;
 }
@@ -36,7 +39,7 @@ struct core *rig_start(struct rig *rig)
 void rig_destroy(struct rig *rig)
 {
     profile_engine_destroy(rig->engine);
-    munmap(rig->record, sizeof *rig->record);
+    munmap(rig->record, record_bytes(RIG_SITES));
 }
 
 struct block *rig_block(struct rig *rig, unsigned first, unsigned count)

@@ -196,18 +196,54 @@ def test_avx512_gets_the_way_out(instruction, tmp_path):
     assert "AVX-512" in said and "--hot" in said
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizers need more address space")
-def test_refusals_need_little_memory():
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+def capped(size=10**9, limit=resource.RLIMIT_AS):
+    if SANITIZED:
+        pytest.skip("the sanitizers need more address space")
+    return {"preexec_fn": lambda: resource.setrlimit(limit, (size, size))}
 
+
+def test_refusals_need_little_memory():
     for options, message in {
         ("--cache-sizes", ",".join(["1M"] * 9)): "at most 8 sizes",
         ("--cache", "17G:2:64"): "up to 16G",
         ("--function", "f" * 4096): "1 to 4095 bytes",
-        (): "ulimit -v",
+        ("--cache", "16G:2:64"): "out of memory",
     }.items():
-        assert message in refusal("profile", *options, "--", "true", preexec_fn=cap)
+        assert message in refusal("profile", *options, "--", "true", **capped())
+    assert "ulimit -v" in refusal("profile", "--", "true", **capped(10**8))
+    assert "ulimit -f" in refusal("profile", "--", "true", **capped(10**6, resource.RLIMIT_FSIZE))
+
+
+def test_a_cap_on_addresses_changes_no_figure(program):
+    line = ("profile", "--function", "count_on", "--", program, "calls")
+    free, within = report(*line), report(*line, **capped())
+    for key in ("instructions", "memory_work", "memory_depth", "predicted_seconds", "complete"):
+        assert within[key] == free[key]
+    assert report("profile", "--hot", "--", program, "calls", **capped())["complete"]
+
+
+def test_more_code_than_a_cap_allows_gives_a_report(tmp_path):
+    binary = assemble(tmp_path, "x86", ".fill 100000, 1, 0x90")
+    verdict = edan("--", binary, **capped(500 * 10**6))
+    assert verdict["ended_by"] == "full" and 60000 < verdict["instructions"] <= 1 << 16
+
+
+def test_more_data_than_a_cap_allows_gives_a_report(tmp_path):
+    source = """
+    volatile char bytes[100 << 20];
+    int main(void) { for (long i = 0; i < sizeof bytes; i += 512) bytes[i] = 1; }"""
+    verdict = edan("--", build(tmp_path, source), **capped())
+    assert verdict["ended_by"] == "full" and verdict["memory_work"] > 10000
+    assert "ran out of memory" in str(verdict["findings"])
+
+
+def test_overwritten_results_are_refused(tmp_path):
+    """This emulator fills the start of the record, which the plugin's option names."""
+    emulator = tmp_path / "qemu-x86_64"
+    emulator.write_text('#!/bin/sh\nyes | head -c 100000 1<>"${4##*record=}"\n')
+    emulator.chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert "overwritten" in refusal("profile", "--", "true", env=environment)
 
 
 def test_a_bad_output_is_refused_before_the_run(program, tmp_path):

@@ -171,7 +171,8 @@ static struct block *add_block(struct engine *engine, const struct block_source 
 {
     struct record *record = engine->record;
     size_t count = source->instruction_count;
-    if (record->block_count == MOST_BLOCKS || record->site_count + count > MOST_SITES ||
+    if (record->block_count == MOST_BLOCKS ||
+        record->site_count + count > record->settings.site_capacity ||
         record->block_site_count + count > MOST_BLOCK_SITES)
         return NULL;
     struct block *block = arena_new(engine->arena, struct block);

@@ -105,11 +105,9 @@ static argument in_line(const struct native *native, size_t offset)
 
 static bool is_regular(const struct site *site, bool is_store)
 {
-    uint64_t all = 0;
-    for (enum stride_kind kind = STRIDE_NONE; kind < STRIDE_KINDS; kind++)
-        all += site->accesses[kind][is_store];
-    return site->is_in_frame || (llabs(site->last_stride) < RECENT_LINE_BYTES &&
-                                 site->stride_changes * REGULAR_ONE_IN <= all);
+    return site->is_in_frame ||
+           (llabs(site->last_stride) < RECENT_LINE_BYTES &&
+            site->stride_changes * REGULAR_ONE_IN <= site_accesses(site, is_store));
 }
 
 static bool plan_short_cut(struct native *native, const struct planned_step *planned,

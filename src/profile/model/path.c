@@ -43,7 +43,7 @@ graph_reach profile_sampler_take(struct path_sampler *sampler, const struct site
     }
     struct record *record = sampler->record;
     struct path_sample sample = {path_cycles(path) * PARTS_OF_CYCLE & ~sampler->between_instants,
-                                 (uint32_t)(site - record->sites), path % MOST_SAMPLES};
+                                 (uint32_t)(site - record->sites), path_last_sample(path)};
     uint32_t *recent = &sampler->recent[table_index(sample.instant + sample.site, RECENT_BITS)];
     const struct path_sample *known = &record->samples[*recent];
     if (known->instant != sample.instant || known->site != sample.site) {

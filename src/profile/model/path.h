@@ -34,11 +34,6 @@ graph_reach profile_sampler_take(struct path_sampler *sampler, const struct site
 /* Spreads the instants out, if the critical path has outgrown them. */
 void profile_sampler_follow(struct path_sampler *sampler);
 
-ALWAYS_INLINE uint64_t path_cycles(uint64_t path)
-{
-    return path >> SAMPLE_BITS;
-}
-
 ALWAYS_INLINE bool passed_instant(const struct path_sampler *sampler, graph_reach end,
                                   unsigned cycles)
 {

@@ -47,7 +47,7 @@ struct timing *profile_timing_create(struct arena *arena, struct record *record,
     for (unsigned i = 0; i < PREFETCHERS; i++) {
         int32_t mask[LANES];
         for (unsigned lane = 0; lane < LANES; lane++)
-            mask[lane] = -(i ? lane == LANE_OTHER_DISTANCES + i - 1 : lane <= LANE_IDEAL);
+            mask[lane] = -(i ? lane == prefetcher_lane(i) : lane <= LANE_IDEAL);
         timing->prefetcher_lanes[i] = lanes_from(mask);
     }
     timing->stores.ring_mask = UINT32_MAX >> __builtin_clz(settings->window);
@@ -199,8 +199,8 @@ void profile_timing_move_origin(struct timing *timing)
 ALWAYS_INLINE void blame(struct site *site, struct lanes before, struct lanes after)
 {
     half_lanes waited = after.low - before.low;
-    site->ticks[0] += (uint32_t)waited[LANE_BASE];
-    site->ticks[1] += (uint32_t)waited[LANE_REFERENCE];
+    site->ticks[LANE_BASE] += (uint32_t)waited[LANE_BASE];
+    site->ticks[LANE_REFERENCE] += (uint32_t)waited[LANE_REFERENCE];
 }
 
 ALWAYS_INLINE void set_targets(struct lanes *slots, const struct step *step, struct lanes ready)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -31,6 +32,20 @@ _Noreturn void plugin_stop(enum stop why)
     for (;;)
         kill(getpid(), SIGKILL);
 }
+
+/* The linker sends this module's calls of abort here. One that follows a failed allocation would
+ * look like a crash of the program, so it is a stop with a cause. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+_Noreturn void __real_abort(void);
+_Noreturn void __wrap_abort(void);
+
+_Noreturn void __wrap_abort(void)
+{
+    if (errno == ENOMEM && plugin.record && !plugin.is_forked)
+        plugin_stop(STOP_NO_MEMORY);
+    __real_abort();
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 void plugin_replay(struct thread *thread, uint64_t next_address)
 {
@@ -214,15 +229,17 @@ static void leave_record(void)
     plugin.cruise_end = 0;
 }
 
+/* A record of another size is from a launcher of another build. */
 static struct record *map_record(const char *path)
 {
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
     if (descriptor < 0)
         return NULL;
-    struct record *record =
-        mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    size_t bytes = (size_t)lseek(descriptor, 0, SEEK_END);
+    struct record *record = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);
-    return record != MAP_FAILED && record->settings.record_bytes == sizeof *record ? record : NULL;
+    return record != MAP_FAILED && record_bytes(record->settings.site_capacity) == bytes ? record
+                                                                                         : NULL;
 }
 
 int qemu_plugin_install(qemu_id id, UNUSED const void *information, int count, char **options)

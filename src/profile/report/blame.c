@@ -30,21 +30,13 @@ static struct site_totals *total_sites(const struct run *run)
          block < record->blocks + record->block_count; block++)
         for (uint32_t i = 0; i < block->site_count; i++)
             totals[record->block_sites[block->first_site + i]].executions += block->executions;
-    for (uint32_t at = record->graphs[0].longest_path % MOST_SAMPLES; at;) {
+    for (uint32_t at = path_last_sample(record->graphs[0].longest_path); at;) {
         const struct path_sample *sample = &record->samples[at];
         at = sample->previous;
         if (sample->instant > record->samples[at].instant)
             totals[sample->site].path += sample->instant - record->samples[at].instant;
     }
     return totals;
-}
-
-static uint64_t accesses_of(const struct site *site, bool stores)
-{
-    uint64_t sum = 0;
-    for (enum stride_kind kind = STRIDE_NONE; kind < STRIDE_KINDS; kind++)
-        sum += site->accesses[kind][stores];
-    return sum;
 }
 
 static uint64_t strides_of(const struct site *site, enum stride_kind kind)
@@ -54,7 +46,7 @@ static uint64_t strides_of(const struct site *site, enum stride_kind kind)
 
 static enum pattern site_pattern(const struct site *site)
 {
-    uint64_t loads = accesses_of(site, false), accesses = loads + accesses_of(site, true);
+    uint64_t loads = site_accesses(site, false), accesses = loads + site_accesses(site, true);
     if ((accesses - strides_of(site, STRIDE_NONE)) * MOVING_ONE_IN <= accesses)
         return PATTERN_NONE;
     if (site->chased >= LEAST_CHASED && site->chased * CHASING_ONE_IN >= loads)
@@ -67,7 +59,7 @@ static enum pattern site_pattern(const struct site *site)
 
 static void count_accesses(const struct run *run, const struct site *site, double *counts)
 {
-    double loads = (double)accesses_of(site, false), stores = (double)accesses_of(site, true);
+    double loads = (double)site_accesses(site, false), stores = (double)site_accesses(site, true);
     counts[COUNT_LOADS] = loads;
     counts[COUNT_STORES] = stores;
     counts[COUNT_BYTES] = (double)site->bytes;
@@ -102,8 +94,8 @@ static struct culprit count_site(const struct run *run, const struct site *site,
     counts[COUNT_SINGLE_FLOPS] = executions * site->single_flops;
     counts[COUNT_DOUBLE_FLOPS] = executions * site->double_flops;
     counts[COUNT_VECTOR_FLOPS] = site->traits & TRAIT_VECTOR_FLOAT ? flops_of(&culprit) : 0;
-    counts[COUNT_PATH] = (double)(run_is_timed(run) ? site->ticks[0] : totals.path);
-    counts[COUNT_DELAY] = (double)site->ticks[1] - (double)site->ticks[0];
+    counts[COUNT_PATH] = (double)(run_is_timed(run) ? site->ticks[LANE_BASE] : totals.path);
+    counts[COUNT_DELAY] = (double)site->ticks[LANE_REFERENCE] - (double)site->ticks[LANE_BASE];
     count_accesses(run, site, counts);
     return culprit;
 }
@@ -158,7 +150,7 @@ static bool *choose_modules(const struct run *run, const struct site_totals *tot
                             struct blame *blame)
 {
     const struct record *record = run->record;
-    struct culprit *modules = arena_array(run->arena, struct culprit, record->module_count + 1);
+    struct culprit *modules = arena_array(run->arena, struct culprit, record->module_count);
     for (uint32_t i = 0; i < record->site_count; i++) {
         if (!totals[i].executions)
             continue;
@@ -166,7 +158,7 @@ static bool *choose_modules(const struct run *run, const struct site_totals *tot
         add_counts(&blame->total, &site);
         add_counts(&modules[record->sites[i].module], &site);
     }
-    bool *chosen = arena_array(run->arena, bool, record->module_count + 1);
+    bool *chosen = arena_array(run->arena, bool, record->module_count);
     for (uint32_t i = 0; i < record->module_count; i++)
         chosen[i] = text_equal(record->modules[i], run->program.path) ||
                     weigh(run, blame, &modules[i]) >= LEAST_SHARE_FOR_LINES;

@@ -54,7 +54,7 @@ static double seconds_with_more(const struct report *report, double added, doubl
     for (enum pattern pattern = PATTERN_NONE; pattern < PATTERNS; pattern++)
         all += spared[pattern];
     double streamed = added * ratio(spared[PATTERN_SEQUENTIAL] + spared[PATTERN_STRIDED], all);
-    double depth = (double)(report->record->graphs[0].greatest_depth >> CHAIN_BITS);
+    double depth = (double)depth_vertices(report->record->graphs[0].greatest_depth);
     double chained = added * ratio(fmin(spared[PATTERN_CHASE], depth), all);
     double scattered = added - streamed;
     double waits = fmax(chained, scattered / fmin(1 + in_window(report, scattered), in_flight));

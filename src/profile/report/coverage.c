@@ -5,60 +5,96 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { MOST_UNKNOWN_PLACES = 5 };
+#define UNTIL_THEN "; this covers its run until then"
+/* Software prefetches get a warning where there are this many for each miss. */
+#define NOTABLE_PREFETCHES 0.1
+enum { MOST_UNKNOWN_PLACES = 5, FIRST_SIGNAL_STATUS = 128 /* as a shell gives it */ };
 
 #define warn(report, kind, ...) \
     verdict_finding((report)->verdict, SEVERITY_WARNING, kind, NOWHERE, NULL, __VA_ARGS__)
 
-static const char *ending_of(const struct run *run)
+enum ending { BY_EXIT, BY_SIGNAL, BY_INTERRUPT, BY_FULL, BY_TIME, BY_CALLS, BY_LIMIT };
+
+/* The last three are also the names of options. */
+static const char *const ending_names[] = {"exit", "signal", "interrupt", "full",
+                                           "time", "calls",  "limit"};
+
+static enum ending ending_of(const struct run *run)
 {
     switch (run->record->progress.stop) {
     case STOP_CALLS:
-        return "calls";
+        return BY_CALLS;
     case STOP_LIMIT:
-        return "limit";
+        return BY_LIMIT;
     case STOP_FULL:
-        return "full";
+    case STOP_NO_MEMORY:
+        return BY_FULL;
     default:
-        return run->halt == HALT_INTERRUPT     ? "interrupt"
-               : run->halt == HALT_TIME        ? "time"
-               : WIFSIGNALED(run->wait_status) ? "signal"
-                                               : "exit";
+        return run->halt == HALT_INTERRUPT     ? BY_INTERRUPT
+               : run->halt == HALT_TIME        ? BY_TIME
+               : WIFSIGNALED(run->wait_status) ? BY_SIGNAL
+                                               : BY_EXIT;
     }
+}
+
+/* For an ending that too few addresses may have caused. */
+static void blame_address_limit(const struct run *run, struct value *finding)
+{
+    if (run->most_address_bytes && run->options.model != MAKESPAN_PROFILE_HOT)
+        verdict_finding_note(
+            finding, NOWHERE, NULL,
+            "the program shares the %s that 'ulimit -v' allows with the emulator and the models",
+            units_format(run->arena, run->most_address_bytes, UNITS_BYTES));
+}
+
+static void add_exit(struct report *report, int status)
+{
+    verdict_set_integer(report->verdict, "exit_status", status);
+    if (status)
+        blame_address_limit(report->run,
+                            warn(report, "exit", "the program exited with status %d", status));
+    else
+        verdict_note(report->verdict, "the program exited with status 0");
+}
+
+static void add_signal(struct report *report, int number)
+{
+    verdict_set_integer(report->verdict, "exit_status", FIRST_SIGNAL_STATUS + number);
+    verdict_set_integer(report->verdict, "signal", number);
+    struct value *finding = warn(report, "signal", "the program died of signal %d (%s)" UNTIL_THEN,
+                                 number, strsignal(number));
+    blame_address_limit(report->run, finding);
+}
+
+static void add_full(struct report *report)
+{
+    const char *cause = report->record->progress.stop == STOP_NO_MEMORY
+                            ? "when the profiler ran out of memory"
+                            : "with more code, threads or depth than the profiler can hold";
+    blame_address_limit(report->run,
+                        warn(report, "full", "the program was stopped %s" UNTIL_THEN, cause));
 }
 
 static void add_ending(struct report *report)
 {
     const struct run *run = report->run;
     const struct progress *progress = &report->record->progress;
-    const char *ending = ending_of(run);
-    int status = run->wait_status;
-    bool exited = text_equal(ending, "exit");
-    verdict_set_text(report->verdict, "ended_by", ending);
+    enum ending ending = ending_of(run);
+    verdict_set_text(report->verdict, "ended_by", ending_names[ending]);
     verdict_set_boolean(report->verdict, "complete",
-                        exited && !progress->is_in_exec && !progress->forks);
+                        ending == BY_EXIT && !progress->is_in_exec && !progress->forks);
     verdict_set_number(report->verdict, "run_seconds", run->seconds);
-    if (exited) {
-        verdict_set_integer(report->verdict, "exit_status", WEXITSTATUS(status));
-        if (WEXITSTATUS(status))
-            warn(report, "exit", "the program exited with status %d", WEXITSTATUS(status));
-        else
-            verdict_note(report->verdict, "the program exited with status 0");
-    } else if (text_equal(ending, "signal")) {
-        verdict_set_integer(report->verdict, "exit_status", 128 + WTERMSIG(status));
-        verdict_set_integer(report->verdict, "signal", WTERMSIG(status));
-        warn(report, "signal", "the program died of signal %d (%s); this covers its run until then",
-             WTERMSIG(status), strsignal(WTERMSIG(status)));
-    } else if (text_equal(ending, "interrupt")) {
-        warn(report, "interrupt", "the program was interrupted; this covers its run until then");
-    } else if (text_equal(ending, "full")) {
-        warn(report, "full",
-             "the program was stopped with more code, threads or depth than the "
-             "profiler can hold; this covers its run until then");
-    } else {
-        verdict_note(report->verdict,
-                     "the program was stopped by --%s; this covers its run until then", ending);
-    }
+    if (ending == BY_EXIT)
+        add_exit(report, WEXITSTATUS(run->wait_status));
+    else if (ending == BY_SIGNAL)
+        add_signal(report, WTERMSIG(run->wait_status));
+    else if (ending == BY_INTERRUPT)
+        warn(report, "interrupt", "the program was interrupted" UNTIL_THEN);
+    else if (ending == BY_FULL)
+        add_full(report);
+    else
+        verdict_note(report->verdict, "the program was stopped by --%s" UNTIL_THEN,
+                     ending_names[ending]);
 }
 
 static void add_processes(struct report *report)
@@ -126,7 +162,7 @@ static void add_window(struct report *report)
 
 static void add_blind_spots(struct report *report)
 {
-    if (total(report, COUNT_SOFTWARE_PREFETCHES) > total(report, COUNT_MISSES) / 10)
+    if (total(report, COUNT_SOFTWARE_PREFETCHES) > NOTABLE_PREFETCHES * total(report, COUNT_MISSES))
         warn(report, "software-prefetch",
              "the program ran %s prefetch instructions, whose addresses the emulator does not "
              "show; it is less sensitive than this says",

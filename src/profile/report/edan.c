@@ -26,10 +26,10 @@ static struct graph_figures figures_of(const struct report *report, unsigned ind
                       total(report, COUNT_CONTROL_VERTICES);
     struct graph_figures graph = {
         .work = (double)results->memory_work,
-        .depth = (double)(results->greatest_depth >> CHAIN_BITS),
+        .depth = (double)depth_vertices(results->greatest_depth),
         .others = vertices - (double)results->memory_work,
         .in_flight = options->in_flight ? options->in_flight : DEFAULT_IN_FLIGHT,
-        .path_cycles = (double)(results->longest_path >> SAMPLE_BITS),
+        .path_cycles = (double)path_cycles(results->longest_path),
     };
     graph.lambda = (graph.work - graph.depth) / graph.in_flight + graph.depth;
     graph.relative = ratio(graph.lambda, graph.lambda * options->base_latency + graph.others);
@@ -70,11 +70,9 @@ static void add_keys(struct report *report, const struct graph_figures *graph)
     add_figure(report,
                (struct figure){"upper_bound_cycles", "time, at most", graph->most_cycles, "cycles",
                                FIGURE_BOUND, "for any schedule that never idles"});
-    verdict_set_integer(verdict, "vertices.memory", (int64_t)graph->work);
-    verdict_set_integer(verdict, "vertices.compute",
-                        (int64_t)total(report, COUNT_COMPUTE_VERTICES));
-    verdict_set_integer(verdict, "vertices.control",
-                        (int64_t)total(report, COUNT_CONTROL_VERTICES));
+    verdict_set_number(verdict, "vertices.memory", graph->work);
+    verdict_set_number(verdict, "vertices.compute", total(report, COUNT_COMPUTE_VERTICES));
+    verdict_set_number(verdict, "vertices.control", total(report, COUNT_CONTROL_VERTICES));
 }
 
 static void add_answer(struct report *report, const struct graph_figures *graph)
@@ -197,7 +195,7 @@ static void add_variants(struct report *report, bool by_edges)
 static void add_movement(struct report *report)
 {
     const struct movement *movement = &report->record->movement;
-    uint64_t cycles = report->record->graphs[0].longest_path >> SAMPLE_BITS, in_flight = 0;
+    uint64_t cycles = path_cycles(report->record->graphs[0].longest_path), in_flight = 0;
     struct value *plot = verdict_plot(report->verdict, "data_movement",
                                       "Data movement, with each vertex started as early as it can",
                                       (struct axis){"time", "cycles"},

@@ -18,7 +18,7 @@ enum { CURVE_POINTS = LANE_SLOWEST + 1, MOST_PREFETCH_FUNCTIONS = 20 };
 static double core_seconds(const struct report *report, const struct core_results *core,
                            unsigned lane)
 {
-    double ticks = (double)(core->earlier_ticks[lane] + core->recent_ticks[lane]);
+    double ticks = (double)core->earlier_ticks[lane] + core->recent_ticks[lane];
     return ticks / report->record->settings.timing.ticks_per_cycle /
            report->run->hardware->cpu.clock;
 }
@@ -173,11 +173,6 @@ static unsigned order_prefetchers(const struct timing_settings *timing, unsigned
         order[count] = next;
         last = timing->distances[next];
     }
-}
-
-static unsigned prefetcher_lane(unsigned prefetcher)
-{
-    return prefetcher ? LANE_OTHER_DISTANCES + prefetcher - 1 : LANE_BASE;
 }
 
 static void add_what_if(struct report *report, const char *change, unsigned lane)

@@ -60,7 +60,7 @@ static void add_counts(struct report *report)
     add_count(report, "memory_bytes", "memory traffic", (double)bytes, "B");
     add_count(report, "flops", "floating-point work", flops_of(&report->blame.total), "FLOP");
     for (size_t i = 0; i < COUNT_OF(plain); i++)
-        verdict_set_integer(report->verdict, plain[i].key, (int64_t)total(report, plain[i].count));
+        verdict_set_number(report->verdict, plain[i].key, total(report, plain[i].count));
     verdict_set_text(report->verdict, "access_pattern",
                      profile_pattern_names[profile_pattern_of(&report->blame.total)]);
     verdict_note(report->verdict,

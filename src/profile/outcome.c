@@ -1,0 +1,87 @@
+/* Why a traced run has left nothing to report on, and the way out. */
+#include "base/text.h"
+#include "profile/run.h"
+#include "profile/symbols.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+static bool refuse_damage(makespan_error *error)
+{
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "the results were overwritten during the run");
+    error_hint(error, "they are in the program's address space, so look for a stray write, as "
+                      "with -fsanitize=address");
+    return false;
+}
+
+static bool refuse_exhaustion(makespan_error *error)
+{
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "out of memory before anything was measured");
+    error_hint(error, "the models need more than this process may have; see 'ulimit -v'");
+    return false;
+}
+
+static bool refuse_function(const struct run *run, makespan_error *error)
+{
+    struct symbols symbols = profile_symbols_read(run->arena, run->program.path);
+    ARRAY(const char *) names = {0};
+    array_each(symbol, &symbols.functions) {
+        const char *name =
+            profile_demangle(run->arena, profile_symbol_stem(run->arena, symbol->name));
+        array_push(run->arena, &names, profile_short_name(run->arena, name));
+    }
+    array_push(run->arena, &names, NULL);
+    const char *nearest = text_nearest(run->options.function, names.items);
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' and its libraries have no function '%s'",
+              run->arguments[0], run->options.function);
+    if (nearest)
+        error_hint(error, "did you mean '%s'?", nearest);
+    else
+        error_hint(error, "--hot lists the functions that take time. If this one was inlined, mark "
+                          "it __attribute__((noinline)); if the program is stripped, relink it");
+    return false;
+}
+
+/* A window that the program ran right past is a mistake in the options. */
+static bool check_window(const struct run *run, makespan_error *error)
+{
+    const struct progress *progress = &run->record->progress;
+    const makespan_profile_options *options = &run->options;
+    bool ran_through = WIFEXITED(run->wait_status) && !run->halt && !progress->is_in_exec;
+    if (options->function && !progress->has_function &&
+        (ran_through || progress->stop == STOP_NO_FUNCTION))
+        return refuse_function(run, error);
+    if (!ran_through || progress->instructions || progress->calls || WEXITSTATUS(run->wait_status))
+        return true;
+    if (!options->function)
+        return fail(error, "the program ended after %s instructions, before --skip had passed",
+                    text_count(run->arena, (int64_t)progress->outside_instructions));
+    error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "the program ended without calling '%s'%s",
+              options->function, options->skip ? " more often than --skip leaves out" : "");
+    error_hint(error, "calls that were inlined, or made in a child process, are not seen");
+    return false;
+}
+
+bool profile_outcome_check(const struct run *run, makespan_error *error)
+{
+    const struct progress *progress = &run->record->progress;
+    const struct isa *isa = run->program.isa;
+    if (!profile_record_is_sound(run->record, &run->settings))
+        return refuse_damage(error);
+    if (progress->stop == STOP_NO_MEMORY && !progress->instructions)
+        return refuse_exhaustion(error);
+    if (!run->halt && (!progress->is_loaded || !run->record->block_count)) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "%s could not %s", isa->emulator,
+                  progress->is_loaded ? "start the program" : "load the plugin");
+        error_hint(error, "its own message is above. Debian 12's qemu-user, version 7.2, works");
+        return false;
+    }
+    if (progress->met_unemulated && WIFSIGNALED(run->wait_status) &&
+        WTERMSIG(run->wait_status) == SIGILL) {
+        error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' uses %s, which QEMU cannot emulate",
+                  run->arguments[0], isa->unemulated);
+        error_hint(error, "%s", isa->unemulated_hint);
+        return false;
+    }
+    return check_window(run, error);
+}
