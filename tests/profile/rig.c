@@ -2,6 +2,7 @@
 #include "rig.h"
 
 #include "base/array.h"
+#include "profile/model/engine_state.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,9 +37,32 @@ struct core *rig_start(struct rig *rig)
     return profile_engine_add_core(rig->engine);
 }
 
+void rig_free_shadow(struct shadow *shadow)
+{
+    for (size_t i = 0; shadow->regions && i < REGIONS; i++) {
+        if (!shadow->regions[i])
+            continue;
+        profile_shadow_clear(shadow, i << REGION_SHIFT, 1 << REGION_SHIFT);
+        free(shadow->regions[i]);
+    }
+    free(shadow->regions);
+}
+
+void rig_free_assembler(struct assembler *assembler)
+{
+    if (assembler->memory)
+        munmap(assembler->memory, 2 * STREAM_BYTES);
+}
+
 void rig_destroy(struct rig *rig)
 {
-    profile_engine_destroy(rig->engine);
+    struct engine *engine = rig->engine;
+    for (unsigned i = 0; i < engine->graph_count; i++) {
+        rig_free_shadow(&engine->graphs[i].writers);
+        rig_free_shadow(&engine->graphs[i].readers);
+    }
+    rig_free_assembler(&engine->native.assembler);
+    arena_destroy(engine->arena);
     munmap(rig->record, record_bytes(RIG_SITES));
 }
 

@@ -251,7 +251,7 @@ TEST(shadow_forgets_exactly_what_is_cleared)
     assert_int_equal(shadow_load(&shadow, 8188, 2)[REACH_DEPTH], 9);
     profile_shadow_clear(&shadow, 0, (uint64_t)1 << 40);
     assert_int_equal(profile_shadow_read(&shadow, 4096, 4096)[REACH_PATH], 0);
-    profile_shadow_destroy(&shadow);
+    rig_free_shadow(&shadow);
 }
 
 int main(void)

@@ -2,7 +2,7 @@
  * instruction gives? Every SSE and AVX encoding on those registers alone is run to find out. */
 #include "base/random.h"
 #include "profile/decode/x86.h"
-#include "profile/model/assembler.h"
+#include "rig.h"
 #include "testing.h"
 
 #include <string.h>
@@ -160,7 +160,7 @@ TEST(an_instruction_reads_the_bytes_that_change_its_result)
         }
     }
     assert_true((size_t)(code.next - code.memory) > LEAST_CODE_BYTES);
-    profile_assembler_end(&code);
+    rig_free_assembler(&code);
 }
 
 int main(void)

@@ -148,7 +148,7 @@ TEST(native_code_equals_the_interpreters)
     struct assembler assembler;
     if (!profile_assembler_start(&assembler))
         skip();
-    profile_assembler_end(&assembler);
+    rig_free_assembler(&assembler);
     for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
         struct rig interpreted = run(seed, true), native = run(seed, false);
         assert_same_records(interpreted.record, native.record);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { STREAM_BYTES = 64 << 20, FUNCTION_ALIGNMENT = 32 };
+enum { FUNCTION_ALIGNMENT = 32 };
 
 bool profile_assembler_start(struct assembler *assembler)
 {
@@ -20,12 +20,6 @@ bool profile_assembler_start(struct assembler *assembler)
         *assembler = (struct assembler){memory, memory + FUNCTION_ALIGNMENT, memory + STREAM_BYTES};
 #endif
     return assembler->memory;
-}
-
-void profile_assembler_end(struct assembler *assembler)
-{
-    if (assembler->memory)
-        munmap(assembler->memory, 2 * STREAM_BYTES);
 }
 
 bool profile_assembler_has_room(const struct assembler *assembler, size_t instructions)

@@ -22,14 +22,15 @@
 typedef ZydisEncoderOperand argument;
 typedef void any_function(void);
 
+enum { STREAM_BYTES = 64 << 20 };
+
 struct assembler {
-    uint8_t *memory;
+    uint8_t *memory;            /* of both streams */
     uint8_t *next, *other_next; /* in the stream that is being written, and in the other */
 };
 
 /* Returns false where the processor lacks AVX2, or the system gives no executable memory. */
 bool profile_assembler_start(struct assembler *assembler);
-void profile_assembler_end(struct assembler *assembler);
 
 /* Whether each stream has room for this many more instructions. */
 bool profile_assembler_has_room(const struct assembler *assembler, size_t instructions);

@@ -17,9 +17,9 @@ enum treatment {
     TREAT_IGNORE
 };
 
-/* The record's settings must be filled in, and the rest zero. */
+/* The record's settings must be filled in, and the rest zero. An engine is never freed: the
+ * emulator that it runs in ends without warning. */
 struct engine *profile_engine_create(struct record *record, decoder *decode);
-void profile_engine_destroy(struct engine *engine);
 
 /* A core that can only note accesses. */
 struct core *profile_core_create(struct arena *arena);

@@ -109,12 +109,6 @@ void profile_graph_start(struct execution_graph *graph, struct arena *arena, str
     graph->add = graph->blames ? add_and_blame : index == 0 ? add_and_describe : add_and_count;
 }
 
-void profile_graph_end(struct execution_graph *graph)
-{
-    profile_shadow_destroy(&graph->writers);
-    profile_shadow_destroy(&graph->readers);
-}
-
 void profile_graph_forget(struct execution_graph *graph, uint64_t address, uint64_t size)
 {
     profile_shadow_clear(&graph->writers, address, size);

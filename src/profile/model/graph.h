@@ -26,7 +26,6 @@ struct execution_graph {
 
 void profile_graph_start(struct execution_graph *graph, struct arena *arena, struct record *record,
                          unsigned index);
-void profile_graph_end(struct execution_graph *graph);
 
 /* Doubles the length of the slices. */
 void profile_movement_coarsen(struct movement *movement);

@@ -25,18 +25,6 @@ struct shadow profile_shadow_create(void)
     return (struct shadow){zeroed(REGIONS, sizeof(chunk *))};
 }
 
-void profile_shadow_destroy(struct shadow *shadow)
-{
-    for (size_t i = 0; shadow->regions && i < REGIONS; i++) {
-        if (!shadow->regions[i])
-            continue;
-        for (size_t k = 0; k < REGION_CHUNKS; k++)
-            free_chunk(&shadow->regions[i][k]);
-        free(shadow->regions[i]);
-    }
-    free(shadow->regions);
-}
-
 /* How much of a range is within its first unit. */
 static uint64_t first_part(uint64_t address, uint64_t size, uint64_t unit)
 {

@@ -51,7 +51,6 @@ struct shadow {
 };
 
 struct shadow profile_shadow_create(void);
-void profile_shadow_destroy(struct shadow *shadow);
 
 /* These take any range. */
 graph_reach profile_shadow_read(const struct shadow *shadow, uint64_t address, uint64_t size);
