@@ -26,7 +26,13 @@ static const struct isa isas[] = {
         .unemulated = "AVX-512",
         .unemulated_hint = "rebuild it with -march=x86-64-v3 or -mno-avx512f, or sample it "
                            "natively with --hot",
-        .system_calls = {0, 17, 45, 9, 11, 59, 322},
+        .system_calls = {.read = 0,
+                         .pread = 17,
+                         .recvfrom = 45,
+                         .mmap = 9,
+                         .munmap = 11,
+                         .execve = 59,
+                         .execveat = 322},
     },
     {
         .name = "riscv64",
@@ -37,7 +43,13 @@ static const struct isa isas[] = {
         .sysroot = "/usr/riscv64-linux-gnu",
         .sysroot_package = "libc6-riscv64-cross",
         .register_reader = "riscv_cpu_gdb_read_register",
-        .system_calls = {63, 67, 207, 222, 215, 221, 281},
+        .system_calls = {.read = 63,
+                         .pread = 67,
+                         .recvfrom = 207,
+                         .mmap = 222,
+                         .munmap = 215,
+                         .execve = 221,
+                         .execveat = 281},
     },
 };
 

@@ -1,7 +1,8 @@
 /* Demangling, and matching the name that a user typed. */
+#include "profile/names.h"
+
 #include "base/ascii.h"
 #include "base/text.h"
-#include "profile/symbols.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -20,7 +21,8 @@ static demangler *find_demangler(void)
     return demangle;
 }
 
-const char *profile_demangle(struct arena *arena, const char *name)
+/* Any name but one of C++ comes back as it is. */
+static const char *demangled(struct arena *arena, const char *name)
 {
     demangler *demangle = text_starts_with(name, "_Z") ? find_demangler() : NULL;
     int status;
@@ -35,10 +37,13 @@ const char *profile_demangle(struct arena *arena, const char *name)
 static const char *find_suffix(const char *symbol, const char *suffix)
 {
     const char *at = strstr(symbol, suffix);
-    return at && at > symbol && strchr(".", at[strlen(suffix)]) ? at : NULL;
+    if (!at || at == symbol)
+        return NULL;
+    char next = at[strlen(suffix)];
+    return next == '.' || next == '\0' ? at : NULL;
 }
 
-const char *profile_symbol_stem(struct arena *arena, const char *symbol)
+static const char *stem_of(struct arena *arena, const char *symbol)
 {
     static const char *const suffixes[] = {".constprop", ".isra",        ".part", ".cold",
                                            ".lto_priv",  ".localalias",  ".llvm", ".specialized",
@@ -49,6 +54,11 @@ const char *profile_symbol_stem(struct arena *arena, const char *symbol)
             symbol = arena_substring(arena, symbol, (size_t)(suffix - symbol));
     }
     return symbol;
+}
+
+const char *profile_source_name(struct arena *arena, const char *symbol)
+{
+    return demangled(arena, stem_of(arena, symbol));
 }
 
 bool profile_symbol_is_cold(const char *symbol)
@@ -79,7 +89,7 @@ static const char *without_brackets(struct arena *arena, const char *name, bool 
 
 const char *profile_short_name(struct arena *arena, const char *name)
 {
-    if (*name == '[' || strstr(name, "operator"))
+    if (name_is_of_file(name) || strstr(name, "operator"))
         return name;
     name = without_brackets(arena, name, true);
     const char *space = strrchr(name, ' ');
@@ -109,12 +119,12 @@ bool profile_symbol_is(struct arena *arena, const char *symbol, const char *want
         return true;
     if (profile_symbol_is_cold(symbol))
         return false;
-    const char *stem = profile_symbol_stem(arena, symbol);
+    const char *stem = stem_of(arena, symbol);
     if (!text_starts_with(stem, "_Z") || text_equal(stem, wanted))
         return text_equal(stem, wanted);
     if (!has_last_word(arena, stem, wanted))
         return false;
-    const char *plain = profile_demangle(arena, stem);
+    const char *plain = demangled(arena, stem);
     return ends_with_name(plain, wanted) ||
            ends_with_name(without_brackets(arena, plain, false), wanted) ||
            ends_with_name(without_brackets(arena, plain, true), wanted);

@@ -1,5 +1,6 @@
 /* Why a traced run has left nothing to report on, and the way out. */
 #include "base/text.h"
+#include "profile/names.h"
 #include "profile/run.h"
 #include "profile/symbols.h"
 
@@ -25,11 +26,9 @@ static bool refuse_function(const struct run *run, makespan_error *error)
 {
     struct symbols symbols = profile_symbols_read(run->arena, run->program.path);
     ARRAY(const char *) names = {0};
-    array_each(symbol, &symbols.functions) {
-        const char *name =
-            profile_demangle(run->arena, profile_symbol_stem(run->arena, symbol->name));
-        array_push(run->arena, &names, profile_short_name(run->arena, name));
-    }
+    array_each(symbol, &symbols.functions)
+        array_push(run->arena, &names,
+                   profile_short_name(run->arena, profile_source_name(run->arena, symbol->name)));
     array_push(run->arena, &names, NULL);
     const char *nearest = text_nearest(run->options.function, names.items);
     error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "'%s' and its libraries have no function '%s'",

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@ const char *profile_proc_text(struct arena *arena, const char *folder, const cha
     int descriptor = open(arena_format(arena, "/proc/%s/%s", folder, name), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return "";
-    char bytes[PATH_MAX];
+    char bytes[BUFSIZ];
     for (ssize_t length; (length = read(descriptor, bytes, sizeof bytes)) > 0;)
         text_add_bytes(&text, bytes, (size_t)length);
     close(descriptor);

@@ -31,4 +31,10 @@ void profile_proc_children(struct arena *arena, const char *text, process_list *
 /* NULL where nothing is mapped. */
 const struct mapping *profile_mapping_at(const mapping_list *mappings, uint64_t address);
 
+/* Where an address is in the mapping's file. */
+static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t address)
+{
+    return address - mapping->start + mapping->file_offset;
+}
+
 #endif

@@ -18,12 +18,12 @@ static bool trace_program(struct run *run, makespan_error *error)
 
 static bool run_program(struct run *run, makespan_error *error)
 {
-    bool is_native = run->options.model == MAKESPAN_PROFILE_HOT;
+    bool is_sampled = run->options.model == MAKESPAN_PROFILE_HOT;
     if (!run->arguments || !run->arguments[0])
         return fail(error, "there is no program to profile");
     return profile_options_check(&run->options, error) &&
-           profile_program_find(run->arena, run->arguments[0], is_native, &run->program, error) &&
-           (is_native ? sample_program(run, error) : trace_program(run, error));
+           profile_program_find(run->arena, run->arguments[0], is_sampled, &run->program, error) &&
+           (is_sampled ? sample_program(run, error) : trace_program(run, error));
 }
 
 makespan_verdict *makespan_profile(const char *const *arguments,

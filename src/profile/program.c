@@ -14,7 +14,7 @@
 
 enum { LONGEST_SHEBANG = 255 }; /* the kernel reads no more */
 
-static bool explain_absence(struct arena *arena, const char *name, makespan_error *error)
+static bool explain_absence(const char *name, makespan_error *error)
 {
     struct stat status;
     if (stat(name, &status) != 0)
@@ -22,8 +22,7 @@ static bool explain_absence(struct arena *arena, const char *name, makespan_erro
                     strchr(name, '/') ? strerror(errno) : "there is no such program on PATH");
     if (S_ISREG(status.st_mode) && access(name, X_OK) == 0) {
         error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "there is no '%s' on PATH", name);
-        error_hint(error, "for the one in this folder, write %s",
-                   arena_format(arena, "./%s", name));
+        error_hint(error, "for the one in this folder, write ./%s", name);
         return false;
     }
     return fail(error, "cannot run '%s': it is not an executable file", name);
@@ -74,15 +73,15 @@ static bool read_header(struct arena *arena, Elf *elf, const char *name, struct 
 }
 
 bool profile_program_parse(struct arena *arena, const char *name, char *bytes, size_t length,
-                           bool native, struct program *program, makespan_error *error)
+                           bool is_sampled, struct program *program, makespan_error *error)
 {
     if (length >= 2 && memcmp(bytes, "#!", 2) == 0)
-        return native || refuse_script(arena, name, bytes, length, error);
+        return is_sampled || refuse_script(arena, name, bytes, length, error);
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory(bytes, length);
     bool is_read = read_header(arena, elf, name, program, error);
     elf_end(elf);
-    if (!is_read || !native || program->isa->is_native)
+    if (!is_read || !is_sampled || program->isa->is_native)
         return is_read;
     error_set(error, MAKESPAN_BAD_INPUT, NOWHERE,
               "--hot runs the program natively, but '%s' is for %s", name, program->isa->name);
@@ -90,13 +89,13 @@ bool profile_program_parse(struct arena *arena, const char *name, char *bytes, s
     return false;
 }
 
-bool profile_program_find(struct arena *arena, const char *name, bool native,
+bool profile_program_find(struct arena *arena, const char *name, bool is_sampled,
                           struct program *program, makespan_error *error)
 {
     const char *found = process_find_program(arena, name);
     char path[MOST_NAME_BYTES];
     if (!found || !realpath(found, path))
-        return explain_absence(arena, name, error);
+        return explain_absence(name, error);
     program->path = arena_string(arena, path);
     struct stat status;
     int descriptor = stat(path, &status) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -108,8 +107,8 @@ bool profile_program_find(struct arena *arena, const char *name, bool native,
     if (bytes == MAP_FAILED)
         return fail(error, "'%s' is not a Linux executable: %s", name,
                     status.st_size ? strerror(errno) : "it is empty");
-    bool is_read =
-        profile_program_parse(arena, name, bytes, (size_t)status.st_size, native, program, error);
+    bool is_read = profile_program_parse(arena, name, bytes, (size_t)status.st_size, is_sampled,
+                                         program, error);
     munmap(bytes, (size_t)status.st_size);
     return is_read;
 }

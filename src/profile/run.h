@@ -46,12 +46,12 @@ struct run {
     int wait_status;
 };
 
-/* program.c. Where `isa` is NULL afterwards, it is a script; only `native` allows one. */
-bool profile_program_find(struct arena *arena, const char *name, bool native,
+/* program.c. Where `isa` is NULL afterwards, it is a script; only one that `is_sampled` may be. */
+bool profile_program_find(struct arena *arena, const char *name, bool is_sampled,
                           struct program *program, makespan_error *error);
 /* The same from the bytes of the file, which libelf may change. It leaves `path` alone. */
 bool profile_program_parse(struct arena *arena, const char *name, char *bytes, size_t length,
-                           bool native, struct program *program, makespan_error *error);
+                           bool is_sampled, struct program *program, makespan_error *error);
 
 /* settings.c: checks the options, and fills in the hardware and the settings. */
 bool profile_options_check(makespan_profile_options *options, makespan_error *error);

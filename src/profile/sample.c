@@ -33,9 +33,14 @@ enum { PROGRAM_COUNTER = 0 };
 
 enum {
     MEAN_TICK_NANOSECONDS = 2000000,
+    POLL_NANOSECONDS = 40000, /* while a thread stops */
     TICKS_BETWEEN_PROGRESS = 128,
     MOST_REGISTERS = 64,
+    EVENT_SHIFT = 16, /* of ptrace's event in a wait status */
 };
+
+/* A process that is ending refuses to be traced too, so in a shorter run that means nothing. */
+#define LEAST_REFUSED_SECONDS 0.1
 
 struct sampler {
     struct run *run;
@@ -56,6 +61,24 @@ static char state_of(struct sampler *sampler, const char *thread_folder)
     return profile_proc_state(profile_proc_text(sampler->scratch, thread_folder, "stat"));
 }
 
+/* The block of the one site at a place, or NULL where the record is full. */
+static struct block_record *block_at(struct sampler *sampler, uint16_t module, uint64_t offset)
+{
+    struct record *record = sampler->run->record;
+    uint32_t number = map_get(&sampler->sites, hash_combine(module, offset));
+    if (number != MAP_ABSENT)
+        return &record->blocks[number];
+    number = record->site_count;
+    if (number == MOST_BLOCKS || number == record->settings.site_capacity)
+        return NULL;
+    map_put(&sampler->sites, hash_combine(module, offset), number);
+    record->sites[number] = (struct site){.file_offset = offset, .module = module};
+    record->blocks[number] = (struct block_record){.first_site = number, .site_count = 1};
+    record->block_sites[number] = number;
+    record->site_count = record->block_count = record->block_site_count = number + 1;
+    return &record->blocks[number];
+}
+
 static void add_sample(struct sampler *sampler, const mapping_list *mappings, uint64_t address)
 {
     struct record *record = sampler->run->record;
@@ -68,21 +91,11 @@ static void add_sample(struct sampler *sampler, const mapping_list *mappings, ui
         return;
     }
     uint16_t module = profile_record_module(record, &sampler->modules, mapping->path);
-    uint64_t offset = address - mapping->start + mapping->file_offset;
-    uint32_t number = map_get(&sampler->sites, hash_combine(module, offset));
-    if (number == MAP_ABSENT &&
-        (record->site_count == MOST_BLOCKS || record->site_count == record->settings.site_capacity))
-        return;
-    if (number == MAP_ABSENT) {
-        number = record->site_count++;
-        record->block_count = record->site_count;
-        map_put(&sampler->sites, hash_combine(module, offset), number);
-        record->sites[number] = (struct site){.file_offset = offset, .module = module};
-        record->blocks[number] = (struct block_record){0, number, 1};
-        record->block_sites[number] = number;
+    struct block_record *block = block_at(sampler, module, mapping_offset(mapping, address));
+    if (block) {
+        block->executions++;
+        record->progress.instructions++;
     }
-    record->blocks[number].executions++;
-    record->progress.instructions++;
 }
 
 /* A first thread that ends before the others is not reported until they have ended too. */
@@ -91,7 +104,7 @@ static bool wait_for_stop(struct sampler *sampler, pid_t thread, const char *fol
     for (pid_t changed; (changed = waitpid(thread, status, __WALL | WNOHANG)) != thread;) {
         if (changed < 0 || state_of(sampler, folder) == 'Z')
             return waitpid(thread, status, __WALL | WNOHANG) == thread;
-        nanosleep(&(struct timespec){.tv_nsec = MEAN_TICK_NANOSECONDS / 50}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
     }
     return true;
 }
@@ -108,16 +121,18 @@ static uint64_t read_program_counter(struct sampler *sampler, pid_t thread, cons
     if (!wait_for_stop(sampler, thread, folder, &status))
         return 0;
     if (!WIFSTOPPED(status)) {
-        sampler->has_ended |= thread == sampler->run->child;
-        if (thread == sampler->run->child)
+        if (thread == sampler->run->child) {
+            sampler->has_ended = true;
             sampler->run->wait_status = status;
+        }
         return 0;
     }
     uint64_t registers[MOST_REGISTERS] = {0};
     struct iovec into = {registers, sizeof registers};
     trace(PTRACE_GETREGSET, thread, NT_PRSTATUS, (long)&into);
     /* If it stopped for a signal of its own, it must still get that. */
-    trace(PTRACE_DETACH, thread, 0, status >> 16 == PTRACE_EVENT_STOP ? 0 : WSTOPSIG(status));
+    int signal_number = status >> EVENT_SHIFT == PTRACE_EVENT_STOP ? 0 : WSTOPSIG(status);
+    trace(PTRACE_DETACH, thread, 0, signal_number);
     return registers[PROGRAM_COUNTER];
 }
 
@@ -191,8 +206,8 @@ bool profile_sample(struct run *run, makespan_error *error)
     if (!process_start(run->arena, run->arguments, NULL, &run->child, error))
         return false;
     sample_until_end(&sampler);
-    /* A process that is ending refuses too, so one refusal in a short run means nothing. */
-    if (run->record->progress.instructions || !sampler.refusal || run->seconds < 0.1)
+    if (run->record->progress.instructions || !sampler.refusal ||
+        run->seconds < LEAST_REFUSED_SECONDS)
         return true;
     error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "cannot sample '%s': ptrace: %s",
               run->arguments[0], strerror(sampler.refusal));

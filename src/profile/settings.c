@@ -14,6 +14,7 @@ enum {
     DEFAULT_WARM_INSTRUCTIONS = 200000000,
     DEFAULT_SAMPLING_SECONDS = 20,
     DEFAULT_STREAMS = 32, /* for asking what a prefetcher would do where there is none */
+    DEFAULT_BASE_LATENCY = 1,
 
     LARGEST_LINE = 4096,
     MOST_WAYS = 1 << 16,
@@ -26,6 +27,7 @@ enum {
 
 const int profile_added_ns[] = {0, REFERENCE_NS, 5, 10, 25, 50, 200, 400, 700, 1000};
 static const uint32_t other_distances[PREFETCHERS - 1] = {2, 8, 32, 64};
+/* In the order of their bits. */
 static const char *const edge_names[] = {"war", "waw", "control", "all", NULL};
 
 static bool check_sampling(makespan_profile_options *options, makespan_error *error)
@@ -57,7 +59,7 @@ bool profile_options_check(makespan_profile_options *options, makespan_error *er
     if (options->hardware && options->model == MAKESPAN_PROFILE_EDAN)
         return fail(error, "the edan model has no hardware; its options are --cache, --in-flight "
                            "and --alpha0");
-    options->base_latency = options->base_latency ? options->base_latency : 1;
+    options->base_latency = options->base_latency ? options->base_latency : DEFAULT_BASE_LATENCY;
     options->warm = options->warm ? options->warm : DEFAULT_WARM_INSTRUCTIONS;
     return true;
 }
@@ -115,7 +117,7 @@ static bool parse_edges(struct arena *arena, const char *text, uint32_t *edges,
             error_suggest(error, *name, edge_names);
             return false;
         }
-        *edges |= 1U << i < EDGE_SETS ? 1U << i : EDGE_SETS - 1;
+        *edges |= text_equal(edge_names[i], "all") ? EDGE_SETS - 1 : 1U << i;
     }
     return true;
 }
@@ -157,6 +159,7 @@ static bool add_graphs(struct run *run, struct settings *settings, makespan_erro
         (options->edges && !parse_edges(run->arena, options->edges, &edges, error)))
         return false;
     add_graph(settings, cache, edges);
+    /* To show what each kind of edge costs: the graph with none, and with each alone. */
     add_graph(settings, cache, 0);
     for (uint32_t kind = 1; kind < EDGE_SETS; kind <<= 1)
         add_graph(settings, cache, edges & kind);

@@ -67,44 +67,59 @@ static void read_functions(struct arena *arena, Elf *elf, struct symbols *symbol
             read_table(arena, elf, section, header.sh_link, symbols);
 }
 
-static const char *find_debug_file(struct arena *arena, Elf *elf, const char *path)
+/* In hexadecimal; "" where the file has none. */
+static const char *build_id_of(struct arena *arena, Elf *elf)
 {
     const void *id;
     ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
-    struct text by_id = {arena};
-    text_add(&by_id, DEBUG_FOLDER "/.build-id/");
+    struct text digits = {arena};
     for (ssize_t i = 0; i < length; i++)
-        text_format(&by_id, i == 1 ? "/%02x" : "%02x", ((const uint8_t *)id)[i]);
-    text_add(&by_id, ".debug");
-    if (access(text_string(&by_id), R_OK) == 0)
-        return text_string(&by_id);
-
-    static const char *const layouts[] = {"%.*s%s", "%.*s.debug/%s", DEBUG_FOLDER "%.*s%s"};
-    GElf_Word checksum;
-    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum), *slash = strrchr(path, '/');
-    for (size_t i = 0; link && slash && i < COUNT_OF(layouts); i++) {
-        const char *linked = arena_format(arena, layouts[i], (int)(slash + 1 - path), path, link);
-        if (!text_equal(linked, path) && access(linked, R_OK) == 0)
-            return linked;
-    }
-    return path;
+        text_format(&digits, "%02x", ((const uint8_t *)id)[i]);
+    return text_string(&digits);
 }
 
-/* The first call, on the file itself, also finds its segments and its debug file. */
-static void read_file(struct arena *arena, const char *path, struct symbols *symbols)
+/* Where gdb looks. Ends with NULL. */
+static const char **debug_paths(struct arena *arena, Elf *elf, const char *path, const char *id)
+{
+    static const char *const layouts[] = {"%.*s%s", "%.*s.debug/%s", DEBUG_FOLDER "%.*s%s"};
+    const char **paths = arena_array(arena, const char *, 1 + COUNT_OF(layouts) + 1);
+    size_t count = 0;
+    if (*id)
+        paths[count++] = arena_format(arena, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
+    GElf_Word checksum;
+    const char *link = dwelf_elf_gnu_debuglink(elf, &checksum), *slash = strrchr(path, '/');
+    for (size_t i = 0; link && slash && i < COUNT_OF(layouts); i++)
+        paths[count++] = arena_format(arena, layouts[i], (int)(slash + 1 - path), path, link);
+    return paths;
+}
+
+/* NULL where it cannot be read. */
+static Elf *map_file(const char *path)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
-        return;
+        return NULL;
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    if (elf && !symbols->debug_path) {
-        read_segments(arena, elf, symbols);
-        symbols->debug_path = find_debug_file(arena, elf, path);
-    }
     if (elf)
-        read_functions(arena, elf, symbols);
-    elf_end(elf);
+        elf_cntl(elf, ELF_C_FDREAD); /* it then needs the descriptor no more */
     close(descriptor);
+    return elf;
+}
+
+/* One that is left from another build would give wrong names, so its id must be the same. */
+static void read_debug_file(struct arena *arena, Elf *elf, const char *path,
+                            struct symbols *symbols)
+{
+    const char *id = build_id_of(arena, elf);
+    for (const char **tried = debug_paths(arena, elf, path, id); *tried && !symbols->debug_path;
+         tried++) {
+        Elf *debug = text_equal(*tried, path) ? NULL : map_file(*tried);
+        if (debug && text_equal(build_id_of(arena, debug), id)) {
+            read_functions(arena, debug, symbols);
+            symbols->debug_path = *tried;
+        }
+        elf_end(debug);
+    }
 }
 
 /* Of several names for one function, the one that people write has the fewest underscores. */
@@ -123,9 +138,15 @@ struct symbols profile_symbols_read(struct arena *arena, const char *path)
 {
     struct symbols symbols = {0};
     elf_version(EV_CURRENT);
-    read_file(arena, path, &symbols);
-    if (symbols.debug_path && symbols.debug_path != path)
-        read_file(arena, symbols.debug_path, &symbols);
+    Elf *elf = map_file(path);
+    if (!elf)
+        return symbols;
+    read_segments(arena, elf, &symbols);
+    read_functions(arena, elf, &symbols);
+    read_debug_file(arena, elf, path, &symbols);
+    elf_end(elf);
+    if (!symbols.debug_path)
+        symbols.debug_path = path;
     array_sort(&symbols.functions, compare_symbols);
     return symbols;
 }
@@ -146,6 +167,7 @@ void *profile_last_up_to(void *items, size_t count, size_t size, uint64_t key)
 const struct symbol *profile_symbol_at(const struct symbols *symbols, uint64_t offset)
 {
     const struct symbol *symbol = last_up_to(&symbols->functions, offset);
-    return symbol && (offset - symbol->offset < symbol->size || offset == symbol->offset) ? symbol
-                                                                                          : NULL;
+    if (!symbol)
+        return NULL;
+    return offset == symbol->offset || offset - symbol->offset < symbol->size ? symbol : NULL;
 }

@@ -39,23 +39,4 @@ const struct symbol *profile_symbol_at(const struct symbols *symbols, uint64_t o
 /* The address that the file's own tables give to an offset. */
 uint64_t profile_symbols_address(const struct symbols *symbols, uint64_t offset);
 
-/* The function that a compiler cloned this from, or split it off. */
-const char *profile_symbol_stem(struct arena *arena, const char *symbol);
-
-/* A C++ name as its source has it. Any other name comes back as it is. */
-const char *profile_demangle(struct arena *arena, const char *name);
-
-/* A demangled name without its parameters, template arguments and return type. */
-const char *profile_short_name(struct arena *arena, const char *name);
-
-/* Whether a user who typed `wanted` means this symbol. A C++ name may be typed mangled, or with or
- * without its scopes, template arguments and parameters. A compiler's clones count too. */
-bool profile_symbol_is(struct arena *arena, const char *symbol, const char *wanted);
-
-/* Whether the compiler split this off another function, so that it is never called. */
-bool profile_symbol_is_cold(const char *symbol);
-
-/* Whether this is the body of an OpenMP region of another function. */
-bool profile_symbol_is_outlined(const char *symbol);
-
 #endif

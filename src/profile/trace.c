@@ -15,7 +15,10 @@
 #include <unistd.h>
 
 #define PLUGIN_FILE "makespan-qemu-plugin.so"
+/* A nap is a share of the time so far, so that the end of a short run is seen soon. */
+#define SHORTEST_NAP_SECONDS 0.001
 #define LONGEST_NAP_SECONDS 0.02
+#define NAP_SHARE 0.05
 #define GRACE_SECONDS 0.3 /* for the plugin to stop between two blocks */
 #define PROGRESS_SECONDS 0.25
 
@@ -57,6 +60,13 @@ static const char *plugin_option(const struct run *run, const char *plugin)
     return text_string(&option);
 }
 
+static void add_option(struct arena *arena, string_list *command, const char *name,
+                       const char *value)
+{
+    array_push(arena, command, name);
+    array_push(arena, command, value);
+}
+
 static bool make_command(const struct run *run, string_list *command, makespan_error *error)
 {
     const struct isa *isa = run->program.isa;
@@ -69,11 +79,12 @@ static bool make_command(const struct run *run, string_list *command, makespan_e
     const char *plugin = process_find_helper(run->arena, PLUGIN_FILE, error);
     if (!plugin || !find_sysroot(run, &sysroot, error))
         return false;
-    const char *const start[] = {
-        emulator,          "-cpu", isa->cpu, "-plugin", plugin_option(run, plugin), "-0",
-        run->arguments[0], "-L",   sysroot};
-    for (size_t i = 0; i < COUNT_OF(start) - (sysroot ? 0 : 2); i++)
-        array_push(run->arena, command, start[i]);
+    array_push(run->arena, command, emulator);
+    add_option(run->arena, command, "-cpu", isa->cpu);
+    add_option(run->arena, command, "-plugin", plugin_option(run, plugin));
+    add_option(run->arena, command, "-0", run->arguments[0]);
+    if (sysroot)
+        add_option(run->arena, command, "-L", sysroot);
     array_push(run->arena, command, run->program.path);
     for (const char *const *argument = run->arguments + 1; *argument; argument++)
         array_push(run->arena, command, *argument);
@@ -113,16 +124,17 @@ static bool wait_for_child(struct run *run, makespan_error *error)
     for (pid_t ended; (ended = waitpid(run->child, &run->wait_status, WNOHANG)) != run->child;) {
         if (ended < 0 && errno != EINTR)
             return fail_internal(error, "cannot wait for the emulator: %s", strerror(errno));
-        if (profile_run_must_halt(run) &&
-            !atomic_exchange(&run->record->progress.stop_wanted, true))
-            asked = run->seconds;
+        if (profile_run_must_halt(run)) {
+            run->record->progress.stop_wanted = true;
+            asked = fmin(asked, run->seconds);
+        }
         if (run->seconds > asked + GRACE_SECONDS)
             kill(run->child, SIGKILL);
         if (run->seconds > shown) {
             show_progress(run);
             shown = run->seconds + PROGRESS_SECONDS;
         }
-        double nap = fmin(LONGEST_NAP_SECONDS, 0.001 + run->seconds / 20);
+        double nap = fmin(LONGEST_NAP_SECONDS, SHORTEST_NAP_SECONDS + NAP_SHARE * run->seconds);
         nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1e9)}, NULL);
     }
     /* Ctrl-C reaches the program too, which may die of it before it is seen here. */

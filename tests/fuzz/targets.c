@@ -25,6 +25,7 @@
 #endif
 #ifdef MAKESPAN_WITH_PROFILE
 #include "profile/decode/instruction.h"
+#include "profile/names.h"
 #include "profile/proc.h"
 #include "profile/run.h"
 #include "profile/symbols.h"

@@ -176,6 +176,17 @@ def test_cpp_names_and_exceptions(tmp_path):
         assert work_of(verdict, "mesh::Grid<int>::relax(int) const") > 4000
 
 
+def test_a_separate_debug_file_must_be_of_the_same_build(tmp_path):
+    source = "volatile int cell; void NAME(void) { cell++; } int main(void) { NAME(); }"
+    debug = tmp_path / "program.debug"
+    for name in ("first", "second"):
+        binary = build(tmp_path, source, f"-DNAME={name}", "-O0")
+        if not debug.exists():
+            subprocess.run(["objcopy", "--only-keep-debug", binary, debug], check=True)
+        subprocess.run(["objcopy", "-S", f"--add-gnu-debuglink={debug}", binary], check=True)
+        assert ("first" in rows(edan("--", binary), "functions")) == (name == "first")
+
+
 def test_a_dynamic_riscv_program_and_its_sysroot(tmp_path):
     binary = build(
         tmp_path, '#include <stdio.h>\nint main() { puts("hi"); }', compiler="riscv64-linux-gnu-gcc"

@@ -231,10 +231,12 @@ static bool decode_word(struct riscv_word word, uint32_t *mode, struct instructi
 static bool decode_compressed_arithmetic(uint32_t bits, unsigned first, unsigned second,
                                          struct instruction *out)
 {
-    if (bit_field(bits, 10, 2) != 3)
+    enum { TWO_SOURCES = 3, SUBTRACT = 0, XOR = 1 };
+    if (bit_field(bits, 10, 2) != TWO_SOURCES)
         return compute(out, first, first, NONE);
     unsigned function = bit_field(bits, 5, 2);
-    bool gives_zero = first == second && function <= !bit_field(bits, 12, 1);
+    bool is_32_bits = bit_field(bits, 12, 1);
+    bool gives_zero = first == second && (function == SUBTRACT || (function == XOR && !is_32_bits));
     return gives_zero ? compute(out, first, NONE, NONE) : compute(out, first, first, second);
 }
 
@@ -257,15 +259,15 @@ static bool decode_compressed(uint32_t bits, struct instruction *out)
     switch (bit_field(bits, 0, 2) << 3 | bit_field(bits, 13, 3)) {
     case 000: /* c.addi4spn */
         return bits != 0 && compute(out, low, RISCV_SP, NONE);
-    case 001:
+    case 001: /* c.fld */
         return load(out, RISCV_F0 + low, high);
-    case 002:
-    case 003:
+    case 002: /* c.lw */
+    case 003: /* c.ld */
         return load(out, low, high);
-    case 005:
+    case 005: /* c.fsd */
         return store(out, RISCV_F0 + low, high);
-    case 006:
-    case 007:
+    case 006: /* c.sw */
+    case 007: /* c.sd */
         return store(out, low, high);
     case 010: /* c.addi */
     case 011: /* c.addiw */
@@ -277,22 +279,22 @@ static bool decode_compressed(uint32_t bits, struct instruction *out)
         return compute(out, rd, rd == RISCV_SP ? RISCV_SP : NONE, NONE);
     case 014:
         return decode_compressed_arithmetic(bits, high, low, out);
-    case 015:
+    case 015: /* c.j */
         return jump(out, NONE, NONE);
-    case 016:
-    case 017:
+    case 016: /* c.beqz */
+    case 017: /* c.bnez */
         return branch(out, high, NONE);
-    case 021:
+    case 021: /* c.fldsp */
         return load(out, RISCV_F0 + rd, RISCV_SP);
-    case 022:
-    case 023:
+    case 022: /* c.lwsp */
+    case 023: /* c.ldsp */
         return load(out, rd, RISCV_SP);
     case 024:
         return decode_compressed_jump(bits, rd, rs2, out);
-    case 025:
+    case 025: /* c.fsdsp */
         return store(out, RISCV_F0 + rs2, RISCV_SP);
-    case 026:
-    case 027:
+    case 026: /* c.swsp */
+    case 027: /* c.sdsp */
         return store(out, rs2, RISCV_SP);
     default:
         return false;

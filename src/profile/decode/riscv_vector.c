@@ -202,7 +202,7 @@ static bool decode_access(const struct vector *vector, struct instruction *out)
     bool is_load = word.opcode == OPCODE_LOAD_FP, is_indexed = addressing & 1;
     if (form == WHOLE_REGISTERS)
         return move_whole_memory(word, fields, out);
-    int encoded = word.funct3 ? (int)word.funct3 - 4 : 0;
+    int encoded = word.funct3 ? (int)word.funct3 - 4 : 0; /* 0, 5, 6 and 7 are 1 to 8 bytes */
     int element = form == MASK ? MASK_ELEMENT : is_indexed ? vector->element : encoded;
     unsigned registers = 1U << (group_for(vector, element) > 0 ? group_for(vector, element) : 0);
     if (fields * registers > 1 << LARGEST_GROUP ||
@@ -342,13 +342,14 @@ static bool decode_elementwise(struct vector vector, char shape, struct operatio
 static void count_flops(const struct vector *vector, char shape, struct operation *operation,
                         struct instruction *out)
 {
+    enum { DOUBLE_ELEMENT = 3 };
     enum { FIRST_SIGN = 0x08, ROOT = 0x13, DIVIDE = 0x20, REVERSE_DIVIDE = 0x21 };
     unsigned function = bit_field(vector->word.bits, 26, 6);
     bool is_root = function == ROOT && vector->word.rs1 == 0;
     if (function >= FIRST_SIGN && function < DIVIDE && !is_root)
         return;
     unsigned flops = vector->length * (strchr("aA", shape) ? 2 : 1);
-    bool is_double = vector->element + (strchr("wAWS", shape) != NULL) >= 3;
+    bool is_double = vector->element + (strchr("wAWS", shape) != NULL) >= DOUBLE_ELEMENT;
     *(is_double ? &out->double_flops : &out->single_flops) = flops;
     out->traits |= TRAIT_VECTOR_FLOAT;
     bool divides = is_root || function == DIVIDE || function == REVERSE_DIVIDE;
@@ -357,7 +358,7 @@ static void count_flops(const struct vector *vector, char shape, struct operatio
 
 static bool move_whole_registers(struct riscv_word word, struct instruction *out)
 {
-    if (word.rs1 >= 8)
+    if (word.rs1 >= 1 << LARGEST_GROUP)
         return false;
     for (unsigned i = 0; i <= word.rs1; i++) {
         struct operation *move = profile_operation_add(out, i ? OPERATION_COPY : OPERATION_COMPUTE);

@@ -32,6 +32,8 @@ static struct operands only(unsigned number)
 
 static bool is_plain_move(const struct x86_instruction *x86)
 {
+    if (profile_x86_is(x86, "popcnt"))
+        return false;
     return profile_x86_starts(x86, "mov push pop broadcast pbroadcast pmovzx pmovsx lddqu") ||
            profile_x86_is(x86, "fld fst fstp");
 }
@@ -204,6 +206,20 @@ static bool is_control(ZydisInstructionCategory category)
            category == ZYDIS_CATEGORY_COND_BR || category == ZYDIS_CATEGORY_UNCOND_BR;
 }
 
+/* For an instruction that loads or stores, but not both. */
+static void describe_one_way_access(const struct x86_instruction *x86, const struct x86_uses *uses,
+                                    struct instruction *out)
+{
+    ZydisInstructionCategory category = x86->decoded.meta.category;
+    if (!is_control(category) && (uses->loads || (uses->sources.count && is_plain_move(x86))))
+        out->traits |= TRAIT_MOVES_DATA;
+    bool comes_in_pieces = category == ZYDIS_CATEGORY_STRINGOP ||
+                           category == ZYDIS_CATEGORY_AVX2GATHER ||
+                           profile_x86_starts(x86, "maskmov");
+    if (uses->access_bytes <= sizeof(uint64_t) && !comes_in_pieces)
+        out->sole_access_bytes = uses->access_bytes;
+}
+
 static void split(const struct x86_instruction *x86, struct instruction *out)
 {
     ZydisInstructionCategory category = x86->decoded.meta.category;
@@ -212,13 +228,8 @@ static void split(const struct x86_instruction *x86, struct instruction *out)
     int change = stack_change(x86);
     if (change > 0)
         redirect_push(&uses);
-    if (!is_control(category) && uses.loads != uses.stores &&
-        (uses.loads || (uses.sources.count && is_plain_move(x86))))
-        out->traits |= TRAIT_MOVES_DATA;
-    if (uses.loads != uses.stores && uses.access_bytes <= sizeof(uint64_t) &&
-        category != ZYDIS_CATEGORY_STRINGOP && category != ZYDIS_CATEGORY_AVX2GATHER &&
-        !profile_x86_starts(x86, "maskmov"))
-        out->sole_access_bytes = uses.access_bytes;
+    if (uses.loads != uses.stores)
+        describe_one_way_access(x86, &uses, out);
 
     if (is_control(category))
         add_control(x86, &uses, out);
@@ -228,8 +239,7 @@ static void split(const struct x86_instruction *x86, struct instruction *out)
         add_exchange(x86, &uses, out);
     else if (profile_x86_is(x86, "leave"))
         add_leave(out);
-    else if (is_plain_move(x86) && !profile_x86_is(x86, "popcnt") &&
-             (uses.stores || (uses.loads && !uses.sources.count)))
+    else if (is_plain_move(x86) && (uses.stores || (uses.loads && !uses.sources.count)))
         add_move(&uses, out);
     else
         add_arithmetic(x86, &uses, out);
@@ -239,6 +249,7 @@ static void split(const struct x86_instruction *x86, struct instruction *out)
 static bool is_avx512(const ZydisDecodedInstruction *decoded)
 {
     return decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX ||
+           decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX ||
            decoded->meta.category == ZYDIS_CATEGORY_KMASK;
 }
 
@@ -252,8 +263,7 @@ bool profile_decode_x86(struct code code, uint32_t *mode, struct instruction *ou
         ZydisDecoderDecodeFull(&zydis, code.bytes, code.length, &x86.decoded, x86.operands);
     if (status == ZYDIS_STATUS_NO_MORE_DATA)
         return false;
-    if (!ZYAN_SUCCESS(status) || is_avx512(&x86.decoded) ||
-        x86.decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX) {
+    if (!ZYAN_SUCCESS(status) || is_avx512(&x86.decoded)) {
         profile_instruction_unknown(out);
         if (ZYAN_SUCCESS(status))
             out->traits |= TRAIT_UNEMULATED;

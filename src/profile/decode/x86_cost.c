@@ -3,27 +3,6 @@
 
 #include <string.h>
 
-static bool matches(const char *stem, const char *names, bool whole)
-{
-    while (*names) {
-        size_t length = strcspn(names, " ");
-        if (strncmp(stem, names, length) == 0 && !(whole && stem[length]))
-            return true;
-        names += length + (names[length] == ' ');
-    }
-    return false;
-}
-
-bool profile_x86_is(const struct x86_instruction *x86, const char *names)
-{
-    return matches(x86->stem, names, true);
-}
-
-bool profile_x86_starts(const struct x86_instruction *x86, const char *prefixes)
-{
-    return matches(x86->stem, prefixes, false);
-}
-
 /* For names that end in ss, sd, ps or pd. */
 static unsigned flops_for_each_element(const struct x86_instruction *x86)
 {
@@ -40,7 +19,7 @@ static void count_flops(const struct x86_instruction *x86, struct instruction *o
         return;
     }
     const char *suffix = x86->stem + strlen(x86->stem) - 2;
-    if (!matches(suffix, "ss sd ps pd", true))
+    if (!strchr("sp", suffix[0]) || !strchr("sd", suffix[1]))
         return;
     bool is_double = suffix[1] == 'd', is_packed = suffix[0] == 'p';
     unsigned elements = is_packed ? x86->operands[0].size / (is_double ? 64 : 32) : 1;

@@ -1,12 +1,14 @@
 /* Which registers, flags and memory an x86 instruction reads and writes. */
 #include "profile/decode/x86.h"
 
+#include "base/array.h"
+
 /* The flags in the order of their bytes: those that change together are neighbours. */
 static const ZydisAccessedFlagsMask flag_order[] = {
     ZYDIS_CPUFLAG_CF, ZYDIS_CPUFLAG_OF, ZYDIS_CPUFLAG_SF,
     ZYDIS_CPUFLAG_ZF, ZYDIS_CPUFLAG_PF, ZYDIS_CPUFLAG_AF,
 };
-enum { FLAG_COUNT = sizeof flag_order / sizeof *flag_order, DIRECTION_FLAG = 1 << 4 };
+enum { FLAG_COUNT = COUNT_OF(flag_order), DIRECTION_FLAG = 1 << 4 };
 
 unsigned profile_x86_register(ZydisRegister name)
 {
@@ -162,7 +164,7 @@ static void use_unlisted(const struct x86_instruction *x86, struct x86_uses *use
     static const unsigned system_call_arguments[] = {X86_RAX, X86_RDI, X86_RSI, X86_RDX,
                                                      X86_R10, X86_R8,  X86_R9};
     if (profile_x86_is(x86, "syscall")) {
-        for (size_t i = 0; i < sizeof system_call_arguments / sizeof(unsigned); i++)
+        for (size_t i = 0; i < COUNT_OF(system_call_arguments); i++)
             profile_operands_add(&uses->sources, system_call_arguments[i], ALL_BYTES);
         profile_operands_add(&uses->targets, X86_RAX, ALL_BYTES);
     } else if (profile_x86_is(x86, "zeroupper")) {

@@ -162,8 +162,7 @@ ALWAYS_INLINE struct access *next_store(struct access **cursor, unsigned instruc
     return (*cursor)->instruction == instruction ? (*cursor)++ : NULL;
 }
 
-/* The usual case: the access at the cursor is the last of the step's instruction, and the step's.
- */
+/* The usual case: the access at the cursor is the step's, and the last of its instruction. */
 ALWAYS_INLINE bool is_only_access(const struct access *cursor, const struct step *step,
                                   bool is_store)
 {

@@ -27,8 +27,7 @@ ALWAYS_INLINE uint64_t *cache_set(const struct cache *cache, uint64_t line)
     return cache->entries + cache->ways * set;
 }
 
-/* The quick test: the entry of an address whose line is the most recent of its set, or else NULL.
- */
+/* The quick test: the entry of an address whose line is the most recent of its set, or NULL. */
 ALWAYS_INLINE uint64_t *cache_front(const struct cache *cache, uint64_t address)
 {
     uint64_t line = address >> cache->line_shift;
@@ -45,7 +44,7 @@ ALWAYS_INLINE bool cache_holds(const struct cache *cache, uint64_t line)
     return false;
 }
 
-/* Makes a line the most recent, and says whether it was there. If not, `evicted` is an entry. */
+/* Makes a line the most recent, and says whether it was there. If not, it sets `evicted`. */
 ALWAYS_INLINE bool cache_write(const struct cache *cache, uint64_t line, bool dirties,
                                uint64_t *evicted)
 {
@@ -65,8 +64,7 @@ ALWAYS_INLINE bool cache_write(const struct cache *cache, uint64_t line, bool di
     return true;
 }
 
-/* The same for a line that is there, whose entry it returns. Otherwise NULL, with nothing changed.
- */
+/* The same for a line that is there, whose entry it returns. NULL changes nothing. */
 ALWAYS_INLINE uint64_t *cache_raise(const struct cache *cache, uint64_t line)
 {
     uint64_t *set = cache->ways ? cache_set(cache, line) : NULL;

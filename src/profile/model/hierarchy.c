@@ -57,19 +57,17 @@ unsigned profile_hierarchy_fetch(struct hierarchy *hierarchy, uint64_t address, 
     return hierarchy->level_count;
 }
 
+/* Neighbours stay neighbours, for the host's caches; arrays a power of two apart do not meet. */
 static struct prefetched_line *buffer_place(const struct hierarchy *hierarchy, unsigned prefetcher,
                                             uint64_t line)
 {
-    /* Neighbours stay neighbours, for the host's caches; arrays a power of two apart do not meet.
-     */
     uint64_t scatter = table_index(line / NEIGHBOURING_LINES, PREFETCH_BUFFER_BITS);
     return &hierarchy->buffers[prefetcher][(line + scatter) % PREFETCH_BUFFER_LINES];
 }
 
+/* A line that the farthest prefetcher still holds has not been asked for; that test is quick. */
 static bool is_cached(const struct hierarchy *hierarchy, uint64_t address)
 {
-    /* A line that the farthest prefetcher still holds has not been asked for; that test is quick.
-     */
     uint64_t line = address >> hierarchy->line_shift;
     if (!hierarchy->level_count || buffer_place(hierarchy, PREFETCHERS - 1, line)->line == line + 1)
         return false;
@@ -95,7 +93,7 @@ void profile_hierarchy_prefetch(struct hierarchy *hierarchy, uint64_t line,
     int64_t stride = stream_stride(hierarchy, access, site);
     uint64_t address = line << hierarchy->line_shift;
     address = access->address > address ? access->address : address;
-    hierarchy->miss_number += hierarchy->miss_number == UINT32_MAX ? 2 : 1;
+    hierarchy->miss_number += hierarchy->miss_number == UINT32_MAX ? 2 : 1; /* 0 is no miss */
     for (unsigned i = 0; i < PREFETCHERS; i++) {
         struct prefetched_line *found = buffer_place(hierarchy, i, line);
         triggers[i] = found->line == line + 1 ? found->trigger : 0;

@@ -38,6 +38,11 @@ ALWAYS_INLINE struct lanes lanes_difference(struct lanes left, struct lanes righ
     return (struct lanes){left.low - right.low, left.high - right.high};
 }
 
+ALWAYS_INLINE struct lanes earlier(struct lanes left, struct lanes right)
+{
+    return lanes_difference(lanes_sum(left, right), later(left, right));
+}
+
 ALWAYS_INLINE struct lanes delayed(struct lanes time, int32_t ticks)
 {
     return (struct lanes){time.low + ticks, time.high + ticks};

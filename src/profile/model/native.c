@@ -180,12 +180,12 @@ static void write_function(struct native *native, struct block *block,
     profile_assembler_switch(code);
     block->measure = (block_measurer *)function;
 
-    /* Either number of them keeps the stack aligned. */
+    /* The last two are the default model's. With or without them, the stack stays aligned. */
     const argument saved[] = {CORE, NATIVE, RECORD, TIMING, RETIREMENT};
-    size_t saved_count = native->recent.graph->blames ? 3 : COUNT_OF(saved), frame_bytes = 0;
+    size_t saved_count = COUNT_OF(saved) - (native->recent.graph->blames ? 2 : 0), frame_bytes = 0;
     array_each(planned, plan)
         frame_bytes += planned->has_successor ? 0 : sizeof(graph_reach);
-    /* The last step leaves its place unused. */
+    /* The last step has no successor, but leaves its place unused. */
     argument next_address =
         in_memory(REGISTER(RSP), frame_bytes - sizeof(graph_reach), sizeof(uint64_t));
     for (size_t i = 0; i < saved_count; i++)

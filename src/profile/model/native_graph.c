@@ -183,7 +183,7 @@ static void write_counts(const struct short_cut *cut)
         EMIT(code, MOV, IN_ACCESS(cut, stride), constant(cut->stride));
     int shift = __builtin_ctz(sizeof(graph_reach)) - (int)cut->grain;
     EMIT(code, AND, ADDRESS, constant(RECENT_LINE_BYTES - (1 << cut->grain)));
-    EMIT(code, RORX, ADDRESS, ADDRESS, constant(-shift & 63));
+    EMIT(code, RORX, ADDRESS, ADDRESS, constant(-shift & 63)); /* a shift either way */
     EMIT(code, ADD, ADDRESS, in_line(native, offsetof(struct recent_line, values)));
 }
 
@@ -233,8 +233,9 @@ static void write_store(const struct short_cut *cut)
     EMIT(code, CMP, last, constant(SLICES));
     EMIT(code, JNB, other_stream(code));
     EMIT(code, SHRX, first, first, REGISTER(RAX));
-    EMIT(code, ADD, indexed(IN_RECORD(native, *graph->movement->started), first, 8, 0), size);
-    EMIT(code, ADD, indexed(IN_RECORD(native, *graph->movement->ended), last, 8, 0), size);
+    const unsigned scale = sizeof *graph->movement->started;
+    EMIT(code, ADD, indexed(IN_RECORD(native, *graph->movement->started), first, scale, 0), size);
+    EMIT(code, ADD, indexed(IN_RECORD(native, *graph->movement->ended), last, scale, 0), size);
     EMIT(code, INC, IN_RECORD(native, graph->results->memory_work));
     EMIT(code, ADD, IN_RECORD(native, graph->results->memory_bytes), size);
     write_counts(cut);

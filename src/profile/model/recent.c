@@ -8,6 +8,7 @@
 void profile_recent_start(struct recent *recent, struct execution_graph *graph, struct sweep *sweep,
                           struct record *record)
 {
+    /* The lines in use are the greatest power of two that divides both. */
     uint64_t sets = graph->cache.sets | RECENT_LINES;
     *recent = (struct recent){
         .line_mask = (sets & -sets) - 1, .graph = graph, .sweep = sweep, .record = record};

@@ -24,8 +24,7 @@ struct sweep profile_sweep_create(struct arena *arena)
     return sweep;
 }
 
-/* As cache_touch, but for a shape that the compiler knows, and with no branch to be mispredicted.
- */
+/* As cache_touch, but for a shape that the compiler knows, and with no branch for each way. */
 ALWAYS_INLINE bool hits(const struct sweep *sweep, unsigned index, unsigned ways, uint64_t line,
                         struct sweep_results *results)
 {

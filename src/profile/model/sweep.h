@@ -12,8 +12,8 @@ enum { SWEEP_LINE_SHIFT = 6, SWEEP_FILTER_LINES = 128 };
 
 struct sweep {
     uint64_t filter[SWEEP_FILTER_LINES]; /* a direct-mapped cache, smaller than the smallest */
-    uint64_t
-        *entries[SWEEP_SIZES]; /* one more than a line's number; the most recent of a set first */
+    /* Each is one more than a line's number; the most recent of a set comes first. */
+    uint64_t *entries[SWEEP_SIZES];
 };
 
 struct sweep profile_sweep_create(struct arena *arena);

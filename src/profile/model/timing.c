@@ -76,7 +76,7 @@ ALWAYS_INLINE struct lanes miss(struct timing *timing, uint64_t line, const stru
         covered = lanes_sum(covered, timing->prefetcher_lanes[i]);
     }
     /* A trigger can be held up by its address for longer than the access that it was to help. */
-    asked = lanes_difference(lanes_sum(asked, demanded), later(asked, demanded));
+    asked = earlier(asked, demanded);
     timing->bus_free = lanes_sum(later(timing->bus_free, timing->entered), timing->transfer_ticks);
     struct lanes arrival = later(lanes_sum(asked, timing->memory_ticks), timing->bus_free);
     *buffer = lanes_picked(covered, *buffer, arrival);

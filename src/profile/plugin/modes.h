@@ -1,5 +1,4 @@
-/* Following a thread's mode, which may take the values of its registers: see `struct mode_input`.
- */
+/* Following a thread's mode, which may depend on its registers: see `struct mode_input`. */
 #ifndef PROFILE_PLUGIN_MODES_H
 #define PROFILE_PLUGIN_MODES_H
 

@@ -3,6 +3,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "profile/names.h"
 #include "profile/proc.h"
 #include "profile/runtimes.h"
 
@@ -35,18 +36,24 @@ void profile_origins_remap(struct origins *origins)
     origins->mappings.count = 0;
 }
 
+static void add_entries(struct module *module, const char *function, bool of_regions)
+{
+    struct arena *scratch = arena_create();
+    array_each(symbol, &module->symbols.functions)
+        if (profile_symbol_is_outlined(symbol->name) == of_regions &&
+            profile_symbol_is(scratch, symbol->name, function))
+            map_put(&module->entries, symbol->offset, 1);
+    arena_destroy(scratch);
+}
+
 /* A function includes its parallel regions. Where it was inlined, they are all that is left. */
 static void find_entries(struct origins *origins, struct module *module)
 {
-    struct arena *scratch = arena_create();
     module->entries.arena = origins->arena;
-    for (int regions = 0; regions <= 1 && !module->entries.count; regions++)
-        array_each(symbol, &module->symbols.functions)
-            if (profile_symbol_is_outlined(symbol->name) == regions &&
-                profile_symbol_is(scratch, symbol->name, origins->record->settings.function))
-                map_put(&module->entries, symbol->offset, 1);
+    add_entries(module, origins->record->settings.function, false);
+    if (!module->entries.count)
+        add_entries(module, origins->record->settings.function, true);
     origins->record->progress.has_function |= module->entries.count > 0;
-    arena_destroy(scratch);
 }
 
 static void describe_module(struct origins *origins, struct module *module, const char *path)
@@ -99,7 +106,7 @@ struct origin profile_origin_of(struct origins *origins, uint64_t address)
     if (!number)
         return (struct origin){.file_offset = address};
     const struct module *module = &origins->modules[number];
-    uint64_t offset = address - mapping->start + mapping->file_offset;
+    uint64_t offset = mapping_offset(mapping, address);
     struct origin origin = {
         .module = number,
         .file_offset = offset,

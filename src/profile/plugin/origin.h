@@ -11,7 +11,7 @@ struct origin {
     enum runtime runtime;
     bool serves_caller; /* a system library, whose work is its caller's */
 
-    /* These are found only where a function is being measured. */
+    /* In a library, these are found only where a function is being measured. */
     const struct symbol *function;
     bool starts_function, is_cold;
     bool is_entry;          /* of the measured function */

@@ -56,8 +56,9 @@ void plugin_replay(struct thread *thread, uint64_t next_address)
     if (!profile_engine_replay(plugin.engine, thread->core, block, next_address, thread->treatment))
         plugin_stop(STOP_FULL);
     if (thread->treatment == TREAT_MEASURE) {
+        uint64_t limit = plugin.record->settings.limit;
         progress->instructions += block->instruction_count;
-        if (RARELY(progress->instructions > plugin.record->settings.limit - 1))
+        if (RARELY(limit && progress->instructions >= limit))
             plugin_stop(STOP_LIMIT);
     }
     thread->treatment = TREAT_IGNORE;
@@ -183,7 +184,7 @@ static struct traced_block *trace_block(const struct qemu_block *translation, co
         plugin_stop(STOP_FULL);
     if (origin.ends_library_load && plugin.window.has_function && !progress->has_function)
         plugin_stop(STOP_NO_FUNCTION);
-    traced->is_plain = window_ignores(&plugin.window, traced);
+    traced->is_plain = window_finds_plain(&plugin.window, traced);
     progress->met_unemulated |= traced->block->ends_unemulated;
     return traced;
 }

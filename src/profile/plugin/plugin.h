@@ -34,7 +34,8 @@ struct plugin {
     struct window window;
     enum detail detail;
     bool is_forked;
-    /* While one thread runs plain blocks, nothing needs a look until this many are measured. */
+    /* A lone thread cruises through plain blocks: only the engine sees them, until this many
+     * instructions are measured. 0 ends a cruise. */
     uint64_t cruise_end;
     atomic_bool is_parallel, is_busy;
     atomic_uint finished_blocks;

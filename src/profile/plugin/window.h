@@ -8,8 +8,7 @@
 
 struct traced_block {
     struct block *block;
-    bool
-        is_plain; /* a thread that is being measured goes through it with no change to the window */
+    bool is_plain; /* a measured thread goes through it with no change to the window */
     struct origin origin;
 };
 
@@ -57,12 +56,13 @@ void profile_window_leave(struct window *window, struct visit *visit);
 /* Counts a block that is about to run outside the window, and says what to do with it. */
 enum treatment profile_window_outside(struct window *window, const struct block *block);
 
-static inline bool window_ignores(const struct window *window, const struct traced_block *traced)
+static inline bool window_finds_plain(const struct window *window,
+                                      const struct traced_block *traced)
 {
     enum flow flow = traced->block->flow;
-    bool stays = flow == FLOW_ONWARD || flow == FLOW_BRANCH || flow == FLOW_JUMP;
+    bool stays_in_call = flow == FLOW_ONWARD || flow == FLOW_BRANCH || flow == FLOW_JUMP;
     return !traced->origin.runtime && !traced->block->is_modal &&
-           (!window->has_function || (stays && !traced->origin.starts_team));
+           (!window->has_function || (stays_in_call && !traced->origin.starts_team));
 }
 
 /* A thread helps a measured call that started it, or that runs a parallel region. */

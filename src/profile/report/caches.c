@@ -13,8 +13,7 @@ static double size_at(unsigned index)
     return ldexp(SMALLEST_SWEEP_SIZE, (int)index);
 }
 
-/* The large caches see only a sample, so each gives the share of the last one's misses that stay.
- */
+/* The large caches see only a sample, so each gives the share of earlier misses that stay. */
 static void estimate_misses(const struct sweep_results *sweep, double *misses)
 {
     misses[0] = (double)sweep->misses[0];

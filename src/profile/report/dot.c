@@ -47,59 +47,67 @@ static struct critical_path find_critical_path(const struct drawing *drawing)
 }
 
 /* Graphviz reads backslashes and HTML entities in a label. */
-static void write_label_text(FILE *stream, struct arena *arena, const char *text)
+static void add_label(struct text *dot, const char *label)
 {
-    for (const char *at = text_printable(arena, text); *at; at++) {
+    for (const char *at = text_printable(dot->arena, label); *at; at++) {
         if (*at == '"' || *at == '\\')
-            fputc('\\', stream);
+            text_add(dot, "\\");
         if (*at == '&')
-            fputs("&amp;", stream);
+            text_add(dot, "&amp;");
         else
-            fputc(*at, stream);
+            text_add_bytes(dot, at, 1);
     }
 }
 
-static void write_vertex(FILE *stream, const struct run *run, struct locator *locator,
-                         unsigned number, bool is_critical)
+static const char *label_of(struct arena *arena, struct locator *locator, const struct site *site)
 {
-    struct drawn_vertex vertex = run->record->drawing.vertices[number];
-    const struct site *site = &run->record->sites[vertex.site];
     struct place place = profile_line_of(locator, site);
-    fprintf(stream, "  v%u [label=\"%s\\n", number, kinds[vertex.kind].name);
-    write_label_text(stream, run->arena,
-                     place.file
-                         ? arena_format(run->arena, "%s:%d", basename(place.file), place.line)
-                         : profile_short_name(run->arena, profile_function_of(locator, site)));
-    fprintf(stream, "\", tooltip=\"file offset 0x%llx\", class=%s, fillcolor=\"%s\"%s];\n",
-            (unsigned long long)site->file_offset, kinds[vertex.kind].class,
-            kinds[vertex.kind].colour, is_critical ? ", " CRITICAL_STYLE : "");
+    return place.file ? arena_format(arena, "%s:%d", basename(place.file), place.line)
+                      : profile_short_name(arena, profile_function_of(locator, site));
+}
+
+static void add_vertices(struct text *dot, const struct record *record,
+                         const struct critical_path *path)
+{
+    struct locator *locator = profile_locator_create(dot->arena, record);
+    for (unsigned i = 0; i < record->drawing.vertex_count; i++) {
+        struct drawn_vertex vertex = record->drawing.vertices[i];
+        const struct site *site = &record->sites[vertex.site];
+        text_format(dot, "  v%u [label=\"%s\\n", i, kinds[vertex.kind].name);
+        add_label(dot, label_of(dot->arena, locator, site));
+        text_format(dot, "\", tooltip=\"file offset 0x%llx\", class=%s, fillcolor=\"%s\"%s];\n",
+                    (unsigned long long)site->file_offset, kinds[vertex.kind].class,
+                    kinds[vertex.kind].colour, path->holds[i] ? ", " CRITICAL_STYLE : "");
+    }
+    profile_locator_destroy(locator);
+}
+
+static void add_edges(struct text *dot, const struct drawing *drawing,
+                      const struct critical_path *path)
+{
+    for (uint32_t i = 0; i < drawing->edge_count; i++) {
+        struct drawn_edge edge = drawing->edges[i];
+        bool is_critical = path->holds[edge.to] && path->before[edge.to] == edge.from;
+        text_format(dot, "  v%u -> v%u%s;\n", edge.from, edge.to,
+                    is_critical ? " [" CRITICAL_STYLE "]" : "");
+    }
 }
 
 bool profile_draw(const struct run *run, makespan_error *error)
 {
     const struct drawing *drawing = &run->record->drawing;
     struct critical_path path = find_critical_path(drawing);
-    struct output output;
-    if (!output_open(&output, run->options.graph_path, error))
-        return false;
-    fprintf(output.stream,
-            "digraph execution {\n"
-            "  label=\"%s %u vertices. Orange: memory. Blue: compute. Green: control. "
-            "Red: their critical path, %u cycles.\";\n"
-            "  labelloc=t;\n"
-            "  node [shape=box, style=\"filled,rounded\", fontname=sans, fontsize=10];\n",
-            drawing->is_cut_short ? "The first" : "A region of", drawing->vertex_count,
-            path.cycles);
-    struct locator *locator = profile_locator_create(run->arena, run->record);
-    for (unsigned i = 0; i < drawing->vertex_count; i++)
-        write_vertex(output.stream, run, locator, i, path.holds[i]);
-    profile_locator_destroy(locator);
-    for (const struct drawn_edge *edge = drawing->edges;
-         edge < drawing->edges + drawing->edge_count; edge++)
-        fprintf(output.stream, "  v%u -> v%u%s;\n", edge->from, edge->to,
-                path.holds[edge->to] && path.before[edge->to] == edge->from ? " [" CRITICAL_STYLE
-                                                                              "]"
-                                                                            : "");
-    fputs("}\n", output.stream);
-    return output_commit(&output, error);
+    struct text dot = {run->arena};
+    text_format(&dot,
+                "digraph execution {\n"
+                "  label=\"%s %u vertices. Orange: memory. Blue: compute. Green: control. "
+                "Red: their critical path, %u cycles.\";\n"
+                "  labelloc=t;\n"
+                "  node [shape=box, style=\"filled,rounded\", fontname=sans, fontsize=10];\n",
+                drawing->is_cut_short ? "The first" : "A region of", drawing->vertex_count,
+                path.cycles);
+    add_vertices(&dot, run->record, &path);
+    add_edges(&dot, drawing, &path);
+    text_add(&dot, "}\n");
+    return file_write(run->options.graph_path, dot.bytes, dot.length, error);
 }

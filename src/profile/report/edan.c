@@ -84,8 +84,8 @@ static void add_answer(struct report *report, const struct graph_figures *graph)
                      "Sensitivity to memory latency is %s: each added cycle costs at most λ = %s "
                      "cycles, and Λ = %.3g.",
                      grade, shown(report, round(graph->lambda), NULL), graph->relative);
-    double chain = graph->depth * MEMORY_CYCLES,
-           slots = graph->work / graph->in_flight * MEMORY_CYCLES;
+    double chain = graph->depth * MEMORY_CYCLES;
+    double slots = graph->work / graph->in_flight * MEMORY_CYCLES;
     double largest = fmax(fmax(chain, slots), graph->others);
     verdict_resource(verdict, "longest memory chain", ratio(chain, graph->least_cycles),
                      chain == largest, NULL);

@@ -5,12 +5,11 @@
 #include <string.h>
 
 #define WORTH_TRACING 0.05
-#define WORTH_SHOWING 0.01
 enum { MOST_ROWS = 100, FEW_SAMPLES = 50 };
 
 static bool is_worth_tracing(const struct culprit *function)
 {
-    return function->weight >= WORTH_TRACING && *function->name != '[';
+    return function->weight >= WORTH_TRACING && !name_is_of_file(function->name);
 }
 
 /* As a shell needs it. */
@@ -42,7 +41,7 @@ static void add_table(struct report *report, const char *key, const char *title,
     struct verdict_table *table = verdict_table(report->verdict, key, title, prominence, columns);
     for (size_t i = 0; i < culprits->count && i < MOST_ROWS; i++) {
         const char *name = culprits->items[i].name;
-        if (prominence == FIRST_SCREEN && culprits->items[i].weight < WORTH_SHOWING)
+        if (prominence == FIRST_SCREEN && culprits->items[i].weight < LEAST_FIRST_SCREEN_WEIGHT)
             return;
         verdict_cell_text(table, "%s",
                           prominence == FIRST_SCREEN ? profile_short_name(report->arena, name)

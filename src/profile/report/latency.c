@@ -1,4 +1,4 @@
-/* What the default model predicts: slowdown against added latency, and what prefetching buys. */
+/* What the default model predicts: the time, and the slowdown against added latency. */
 #include "base/text.h"
 #include "profile/report/report.h"
 
@@ -7,13 +7,12 @@
 /* The grades, by the slowdown at REFERENCE_NS. */
 #define MEDIUM_SLOWDOWN 1.05
 #define HIGH_SLOWDOWN 1.25
-#define TOLERATED_SLOWDOWN 1.05
 /* Memory limits a program that waits for it for this share of its time; and its bandwidth does,
  * where this share of that is in use. */
 #define LIMITING_WAIT 0.3
 #define LIMITING_BANDWIDTH 0.7
 
-enum { CURVE_POINTS = LANE_SLOWEST + 1, MOST_PREFETCH_FUNCTIONS = 20 };
+enum { CURVE_POINTS = LANE_SLOWEST + 1 };
 
 static double core_seconds(const struct report *report, const struct core_results *core,
                            unsigned lane)
@@ -48,7 +47,7 @@ double profile_predicted_seconds(const struct report *report, unsigned lane)
     return longest;
 }
 
-static double slowdown(const struct report *report, unsigned lane)
+double profile_slowdown(const struct report *report, unsigned lane)
 {
     double base = all_cores_seconds(report, LANE_BASE);
     return base ? all_cores_seconds(report, lane) / base : 1;
@@ -71,7 +70,7 @@ static double tolerated_ns(const struct report *report)
 {
     for (unsigned i = 1; i < CURVE_POINTS; i++) {
         unsigned before = curve_lane(i - 1), after = curve_lane(i);
-        double low = slowdown(report, before), high = slowdown(report, after);
+        double low = profile_slowdown(report, before), high = profile_slowdown(report, after);
         if (high >= TOLERATED_SLOWDOWN)
             return profile_added_ns[before] +
                    (TOLERATED_SLOWDOWN - low) / (high - low) *
@@ -83,7 +82,7 @@ static double tolerated_ns(const struct report *report)
 static void add_answer(struct report *report)
 {
     makespan_verdict *verdict = report->verdict;
-    double slower = slowdown(report, LANE_REFERENCE), tolerated = tolerated_ns(report);
+    double slower = profile_slowdown(report, LANE_REFERENCE), tolerated = tolerated_ns(report);
     const char *grade = profile_grade(report, slower, MEDIUM_SLOWDOWN, HIGH_SLOWDOWN);
     verdict_headline(verdict,
                      "Sensitivity to memory latency is %s: %d ns more is predicted to take %.2f "
@@ -113,7 +112,7 @@ static void add_answer(struct report *report)
 static void add_resources(struct report *report)
 {
     const struct hardware_cpu *cpu = &report->run->hardware->cpu;
-    double waiting = fmax(0, 1 - slowdown(report, LANE_IDEAL));
+    double waiting = fmax(0, 1 - profile_slowdown(report, LANE_IDEAL));
     double bandwidth =
         ratio(bus_seconds(report, LANE_BASE), profile_predicted_seconds(report, LANE_BASE));
     double issue =
@@ -158,51 +157,11 @@ static void add_hardware(struct report *report)
                                         "time, and the time is the busiest one's");
 }
 
-/* The prefetchers by distance, with none twice. Returns how many. */
-static unsigned order_prefetchers(const struct timing_settings *timing, unsigned *order)
-{
-    unsigned count = 0;
-    for (uint32_t last = 0;; count++) {
-        unsigned next = PREFETCHERS;
-        for (unsigned i = 0; i < PREFETCHERS; i++)
-            if (timing->distances[i] > last &&
-                (next == PREFETCHERS || timing->distances[i] < timing->distances[next]))
-                next = i;
-        if (next == PREFETCHERS)
-            return count;
-        order[count] = next;
-        last = timing->distances[next];
-    }
-}
-
-static void add_what_if(struct report *report, const char *change, unsigned lane)
-{
-    verdict_what_if(report->verdict,
-                    (struct what_if){change, profile_predicted_seconds(report, LANE_BASE),
-                                     profile_predicted_seconds(report, lane), "s", true});
-}
-
-/* Only what changes the time by as much as a program is said to tolerate. */
-static void add_what_ifs(struct report *report)
-{
-    const uint32_t *distances = report->record->settings.timing.distances;
-    unsigned best = 0;
-    for (unsigned i = 1; i < PREFETCHERS; i++)
-        if (slowdown(report, prefetcher_lane(i)) < slowdown(report, prefetcher_lane(best)))
-            best = i;
-    if (slowdown(report, prefetcher_lane(best)) * TOLERATED_SLOWDOWN < 1)
-        add_what_if(report,
-                    arena_format(report->arena, "prefetch %u strides ahead", distances[best]),
-                    prefetcher_lane(best));
-    if (slowdown(report, LANE_NO_PREFETCH) > TOLERATED_SLOWDOWN)
-        add_what_if(report, "prefetch off", LANE_NO_PREFETCH);
-}
-
 void profile_report_latency(struct report *report)
 {
     add_answer(report);
     add_resources(report);
-    add_what_ifs(report);
+    profile_report_prefetch_changes(report);
     add_hardware(report);
     verdict_set_integer(report->verdict, "mispredictions",
                         (int64_t)report->record->hierarchy.mispredictions);
@@ -213,7 +172,7 @@ void profile_report_latency(struct report *report)
         value_add_integer(misses, NULL, (int64_t)report->record->hierarchy.misses[i]);
 }
 
-static void add_curve(struct report *report)
+void profile_report_latency_curve(struct report *report)
 {
     static const struct column columns[] = {{"added_ns", "added latency", "ns"},
                                             {"slowdown", "slowdown", "x"},
@@ -227,74 +186,11 @@ static void add_curve(struct report *report)
         verdict_table(report->verdict, "latency_curve", "Predicted slowdown", DETAIL, columns);
     for (unsigned i = 0; i < CURVE_POINTS; i++) {
         unsigned lane = curve_lane(i);
-        verdict_point(series, profile_added_ns[lane], slowdown(report, lane), NULL);
+        verdict_point(series, profile_added_ns[lane], profile_slowdown(report, lane), NULL);
         verdict_cell_number(table, profile_added_ns[lane]);
-        verdict_cell_number(table, slowdown(report, lane));
+        verdict_cell_number(table, profile_slowdown(report, lane));
         verdict_cell_number(table, profile_predicted_seconds(report, lane));
     }
     if (!isnan(tolerated_ns(report)))
         verdict_plot_mark(plot, tolerated_ns(report), "loses 5%");
-}
-
-static void add_fetch_cells(struct verdict_table *table, const struct culprit *culprit,
-                            unsigned prefetcher)
-{
-    double useful = culprit->counts[COUNT_USEFUL_PREFETCHES + prefetcher];
-    verdict_cell_number(table, useful);
-    verdict_cell_number(table, culprit->counts[COUNT_PREFETCHES + prefetcher] - useful);
-}
-
-static void add_prefetch_totals(struct report *report, const unsigned *order, unsigned count)
-{
-    static const struct column columns[] = {
-        {"distance", "distance", "#"},
-        {"seconds", "time", "s"},
-        {"slowdown", "against this hardware", "x"},
-        {"useful", "useful fetches", .adds_up = true},
-        {"wasted", "wasted fetches", .adds_up = true},
-        {0},
-    };
-    const struct culprit nothing = {0};
-    struct verdict_table *table = verdict_table(
-        report->verdict, "prefetch", "Prefetching, by strides ahead; 0 is off", DETAIL, columns);
-    for (unsigned i = 0; i <= count; i++) {
-        unsigned prefetcher = i ? order[i - 1] : 0,
-                 lane = i ? prefetcher_lane(prefetcher) : LANE_NO_PREFETCH;
-        verdict_cell_number(table, i ? report->record->settings.timing.distances[prefetcher] : 0);
-        verdict_cell_number(table, profile_predicted_seconds(report, lane));
-        verdict_cell_number(table, slowdown(report, lane));
-        add_fetch_cells(table, i ? &report->blame.total : &nothing, prefetcher);
-    }
-}
-
-static void add_prefetch_functions(struct report *report, const unsigned *order, unsigned count)
-{
-    struct column columns[2 * PREFETCHERS + 2] = {{"function", "function"}};
-    for (unsigned i = 0; i < 2 * count; i++) {
-        const char *outcome = i % 2 ? "wasted" : "useful";
-        uint32_t distance = report->record->settings.timing.distances[order[i / 2]];
-        columns[i + 1] = (struct column){arena_format(report->arena, "%s_%u", outcome, distance),
-                                         arena_format(report->arena, "%s at %u", outcome, distance),
-                                         .adds_up = true};
-    }
-    struct verdict_table *table =
-        verdict_table(report->verdict, "prefetch_by_function",
-                      "Prefetches by function and distance", DETAIL, columns);
-    unsigned listed = 0;
-    array_each(function, &report->blame.functions) {
-        if (!function->counts[COUNT_PREFETCHES + 1] || listed++ >= MOST_PREFETCH_FUNCTIONS)
-            continue;
-        verdict_cell_text(table, "%s", function->name);
-        for (unsigned i = 0; i < count; i++)
-            add_fetch_cells(table, function, order[i]);
-    }
-}
-
-void profile_report_latency_detail(struct report *report)
-{
-    unsigned order[PREFETCHERS];
-    unsigned count = order_prefetchers(&report->record->settings.timing, order);
-    add_curve(report);
-    add_prefetch_totals(report, order, count);
-    add_prefetch_functions(report, order, count);
 }

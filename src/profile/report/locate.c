@@ -1,6 +1,7 @@
 /* Symbols and DWARF line tables, read for each module when it is first asked about. */
 #include "profile/report/locate.h"
 
+#include "profile/names.h"
 #include "profile/symbols.h"
 
 #include <dwarf.h>
@@ -68,7 +69,7 @@ const char *profile_function_of(struct locator *locator, const struct site *site
         return module->unnamed;
     const char **name = &module->names[symbol - module->symbols.functions.items];
     if (!*name)
-        *name = profile_demangle(locator->arena, profile_symbol_stem(locator->arena, symbol->name));
+        *name = profile_source_name(locator->arena, symbol->name);
     return *name;
 }
 

@@ -85,6 +85,8 @@ static void add_options(struct report *report)
     verdict_option(verdict, "model", "%s", models[options->model]);
     if (options->function)
         verdict_option(verdict, "function", "%s", options->function);
+    if (options->cache_sizes)
+        verdict_option(verdict, "cache-sizes", "%s", options->cache_sizes);
     const struct {
         const char *name;
         double value;
@@ -109,8 +111,10 @@ static void add_trace(struct report *report)
     profile_report_coverage(report);
     profile_report_advice(report);
     profile_report_culprits(report);
-    if (is_timed)
-        profile_report_latency_detail(report);
+    if (is_timed) {
+        profile_report_latency_curve(report);
+        profile_report_prefetch_tables(report);
+    }
     profile_report_sweep(report);
     profile_report_graph_detail(report);
     profile_report_sources(report);

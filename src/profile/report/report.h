@@ -2,9 +2,12 @@
 #ifndef PROFILE_REPORT_REPORT_H
 #define PROFILE_REPORT_REPORT_H
 
+#include "profile/names.h"
 #include "profile/report/blame.h"
-#include "profile/symbols.h"
 #include "verdict/verdict.h"
+
+#define TOLERATED_SLOWDOWN 1.05
+#define LEAST_FIRST_SCREEN_WEIGHT 0.01 /* of a culprit */
 
 enum grade { GRADE_LOW, GRADE_MEDIUM, GRADE_HIGH };
 
@@ -22,10 +25,15 @@ makespan_verdict *profile_report(const struct run *run);
 /* coverage.c: how the program ended, and what the figures leave out. */
 void profile_report_coverage(struct report *report);
 
-/* latency.c: the default model's answer, then its tables and plots. */
+/* latency.c: the default model's answer, and its curve. A slowdown is against LANE_BASE. */
 void profile_report_latency(struct report *report);
-void profile_report_latency_detail(struct report *report);
+void profile_report_latency_curve(struct report *report);
 double profile_predicted_seconds(const struct report *report, unsigned lane);
+double profile_slowdown(const struct report *report, unsigned lane);
+
+/* prefetch.c: the changes that matter, for the first screen; then every distance. */
+void profile_report_prefetch_changes(struct report *report);
+void profile_report_prefetch_tables(struct report *report);
 
 /* edan.c: the execution graph's figures, as the answer or beside it; then its tables and plot. */
 void profile_report_graph(struct report *report);

@@ -8,7 +8,8 @@
 
 enum { MOST_FUNCTIONS = 200, MOST_LINES = 200, MOST_SOURCES = 8, MOST_COLUMNS = 16 };
 enum { FIRST_SCREEN_ROWS = 5 };
-#define LEAST_FIRST_SCREEN_WEIGHT 0.01
+#define LEAST_SOURCE_WEIGHT 0.001 /* of a file's heaviest line, unless it is the first file */
+#define MOST_OF_THE_WEIGHT 0.5
 
 enum cell {
     CELL_NAME,
@@ -41,17 +42,18 @@ static const struct column all_columns[] = {
     [CELL_BYTES] = {"accessed_bytes", "accessed", "B", true},
 };
 
-struct layout {
+struct table_layout {
     size_t count;
     enum cell cells[MOST_COLUMNS];
     struct column columns[MOST_COLUMNS];
 };
 
-/* The cells from `first` to `last`, without those that the model lacks. */
-static struct layout lay_out(const struct report *report, enum cell first, enum cell last,
-                             bool is_brief)
+/* The cells from `first` to `last`, without those that the model lacks. A brief table also leaves
+ * out W, unless the model is the graph. */
+static struct table_layout lay_out(const struct report *report, enum cell first, enum cell last,
+                                   bool is_brief)
 {
-    struct layout layout = {0};
+    struct table_layout layout = {0};
     bool is_timed = run_is_timed(report->run);
     for (enum cell cell = first; cell <= last; cell++) {
         if ((cell == CELL_DELAY && !is_timed) || (cell == CELL_WORK && is_timed && is_brief))
@@ -83,7 +85,7 @@ static void add_cell(const struct report *report, struct verdict_table *table,
 }
 
 static void add_row(const struct report *report, struct verdict_table *table,
-                    const struct layout *layout, const struct culprit *culprit)
+                    const struct table_layout *layout, const struct culprit *culprit)
 {
     for (size_t i = 0; i < layout->count; i++)
         add_cell(report, table, culprit, layout->cells[i]);
@@ -95,9 +97,10 @@ static void add_summary(struct report *report)
     double covered = 0;
     array_each(line, &report->blame.lines)
         covered += line->weight;
-    bool by_line = covered > 0.5;
+    bool by_line = covered > MOST_OF_THE_WEIGHT;
     const culprit_list *culprits = by_line ? &report->blame.lines : &report->blame.functions;
-    struct layout layout = lay_out(report, by_line ? CELL_NAME : CELL_FUNCTION, CELL_PATTERN, true);
+    struct table_layout layout =
+        lay_out(report, by_line ? CELL_NAME : CELL_FUNCTION, CELL_PATTERN, true);
     struct verdict_table *table =
         verdict_table(report->verdict, "blame", "Most to blame", FIRST_SCREEN, layout.columns);
     for (size_t i = 0; i < culprits->count && i < FIRST_SCREEN_ROWS; i++) {
@@ -112,7 +115,7 @@ static void add_summary(struct report *report)
 static void add_table(struct report *report, const char *key, const char *title, enum cell first,
                       const culprit_list *culprits, size_t most)
 {
-    struct layout layout = lay_out(report, first, CELL_BYTES, false);
+    struct table_layout layout = lay_out(report, first, CELL_BYTES, false);
     struct verdict_table *table =
         verdict_table(report->verdict, key, title, DETAIL, layout.columns);
     for (size_t i = 0; i < culprits->count && i < most; i++)
@@ -159,7 +162,7 @@ static void add_source(struct report *report, const char *path, const char *text
             array_push(report->arena, &lines, *line);
     array_sort(&lines, compare_lines);
     verdict_protect_input(report->verdict, path);
-    struct layout layout = lay_out(report, CELL_DELAY, CELL_RELOADS, true);
+    struct table_layout layout = lay_out(report, CELL_DELAY, CELL_RELOADS, true);
     struct verdict_table *table =
         verdict_source(report->verdict, arena_format(report->arena, "source_%u", number), path,
                        text, layout.columns);
@@ -174,7 +177,7 @@ void profile_report_sources(struct report *report)
     struct map seen = {report->arena};
     unsigned count = 0;
     array_each(line, &report->blame.lines) {
-        if (count == MOST_SOURCES || (count && line->weight < LEAST_FIRST_SCREEN_WEIGHT / 10))
+        if (count == MOST_SOURCES || (count && line->weight < LEAST_SOURCE_WEIGHT))
             return;
         if (map_get_name(&seen, line->place.file) != MAP_ABSENT)
             continue;
