@@ -92,7 +92,8 @@ static bool divides_by_constant(const struct term *term)
 static bool holds(const struct rule_text *text)
 {
     struct arena *arena = arena_create();
-    struct rule rule = rule_parse(arena, text);
+    struct rule rule;
+    assert_true(rule_parse(arena, text, &rule));
     struct proof proof = {prover_create()};
     for (size_t i = 0; i < RULE_VARIABLE_COUNT; i++)
         proof.variables[i] = new_variable(&proof.prover);
@@ -125,11 +126,34 @@ TEST(false_and_empty_rules_are_caught)
     assert_false(holds(&(struct rule_text){"x + y", "x", {"high(x) < low(x)"}}));
 }
 
+TEST(what_the_simplifier_could_not_apply_is_no_rule)
+{
+    static const struct rule_text texts[] = {
+        {"x +", "x"},
+        {"(x + y", "x"},
+        {"x + q", "x"},
+        {"x + y + z", "x"},
+        {"x + 4294967296", "x"},
+        {"x", "x"},
+        {"low(x) + y", "y"},
+        {"x + 0", "y"},
+        {"x + y", "log(y)"},
+        {"x + y", "x", {"y == 0"}},
+        {"x + a", "x", {"high(x + a) < 2"}},
+        {"x + a", "x", {"a ? 0 : 1"}},
+    };
+    struct arena *arena = arena_create();
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_false(rule_parse(arena, &texts[i], &(struct rule){0}));
+    arena_destroy(arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_rule_holds_and_can_apply),
         cmocka_unit_test(false_and_empty_rules_are_caught),
+        cmocka_unit_test(what_the_simplifier_could_not_apply_is_no_rule),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,8 @@
 option(MAKESPAN_FUZZ "Link the fuzz targets with libFuzzer, as scripts/fuzz does" OFF)
 
 function(add_fuzz_program name)
-  makespan_add_program(${name} ${ARGN} harness.c targets.c)
+  makespan_add_program(${name} ${ARGN} harness.c promises.c targets.c targets_compile.c
+                       targets_triage.c)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE makespan-commands)
   if(MAKESPAN_WITH_LLVM)
@@ -11,6 +12,7 @@ function(add_fuzz_program name)
   endif()
   if(MAKESPAN_WITH_PROFILE)
     target_compile_definitions(${name} PRIVATE MAKESPAN_WITH_PROFILE)
+    target_sources(${name} PRIVATE targets_profile.c targets_record.c)
     target_link_libraries(${name} PRIVATE makespan-engine)
   endif()
 endfunction()

@@ -1,93 +1,18 @@
 /* One target for each reader and decoder. What a reader accepts goes on to its analysis and to the
  * renderers, on a small budget, since that is where an odd value does its harm. */
-#include "fuzz/targets.h"
-
 #include "base/document.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "cli/command.h"
-#include "compile/front/kernel.h"
-#include "compile/ir/text.h"
+#include "fuzz/promises.h"
 #include "verdict/verdict.h"
 
-#include <makespan/compile.h>
 #include <makespan/run.h>
 #include <makespan/schedule.h>
 #include <makespan/sync.h>
 #include <makespan/triage.h>
 
-#include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
-#ifdef MAKESPAN_WITH_LLVM
-#include "compile/front/reader/reader.h"
-#endif
-#ifdef MAKESPAN_WITH_PROFILE
-#include "profile/decode/instruction.h"
-#include "profile/names.h"
-#include "profile/proc.h"
-#include "profile/run.h"
-#include "profile/symbols.h"
-#endif
-
-enum { MEMORY_WORDS = 2048, CYCLE_LIMIT = 1000, SYNC_BUDGET = 20000 };
-
-static void broken(const char *promise, const makespan_error *error)
-{
-    fprintf(stderr, "%s: status %d, '%s'\n", promise, error->status, error->message);
-    abort();
-}
-
-/* Hands on whether the call succeeded. */
-static bool accepted(bool succeeded, const makespan_error *error)
-{
-    bool is_refusal = error->status == MAKESPAN_BAD_INPUT || error->status == MAKESPAN_UNDECIDED;
-    if (!succeeded && !(is_refusal && *error->message))
-        broken("a refusal must blame the input and give a cause", error);
-    return succeeded;
-}
-
-static void render(const makespan_verdict *verdict, makespan_form form)
-{
-    char *text = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&text, &length);
-    makespan_error error = {0};
-    bool written =
-        makespan_verdict_write(verdict, &(makespan_rendering){form, true}, stream, &error);
-    fclose(stream);
-    struct document document = {arena_create(), &error, SYNTAX_JSON};
-    if (accepted(written, &error) && form != MAKESPAN_TEXT && !document_parse(&document, "", text))
-        broken("what is written as JSON must be JSON", &error);
-    arena_destroy(document.arena);
-    free(text);
-}
-
-static void finish(makespan_verdict *verdict, const makespan_error *error)
-{
-    if (!accepted(verdict, error))
-        return;
-    render(verdict, MAKESPAN_TEXT);
-    render(verdict, MAKESPAN_JSON);
-    render(verdict, MAKESPAN_TRACE);
-    makespan_verdict_free(verdict);
-}
-
-static const char *as_text(struct arena *arena, struct input input)
-{
-    return arena_substring(arena, (const char *)input.bytes, input.length);
-}
-
-/* Sheets and hardware files name other files, which must stay within the scratch folder. */
-static bool may_leave_folder(struct input input)
-{
-    for (size_t i = 0; i < input.length; i++)
-        if (input.bytes[i] == '\\' ||
-            (input.bytes[i] == '/' && !(i && isalnum(input.bytes[i - 1]))))
-            return true;
-    return false;
-}
+enum { CYCLE_LIMIT = 1000, SYNC_BUDGET = 20000 };
 
 static bool visit_node(void *document, const struct node *node)
 {
@@ -151,74 +76,6 @@ static void fuzz_memory(struct input input)
     makespan_memory_free(&memory);
 }
 
-/* What the C reader hands to the library: a layout, then a graph. */
-static void fuzz_ir(struct input input)
-{
-    makespan_error error = {0};
-    makespan_kernel kernel = {arena_create()};
-    const char *text = as_text(kernel.arena, input);
-    struct ir *ir = kernel_parse_layout(&kernel, &text) ? ir_parse("input", text, &error) : NULL;
-    if (ir)
-        ir_print_live(&(struct text){kernel.arena}, ir);
-    ir_destroy(ir);
-    arena_destroy(kernel.arena);
-}
-
-#ifdef MAKESPAN_WITH_LLVM
-enum { MOST_COMPILED_NODES = 1000, MOST_SETTINGS = 8 };
-
-/* In this process, where libFuzzer sees its coverage, and with limits that end a loop soon. */
-static bool read_bitcode(struct arena *arena, const struct process_request *request,
-                         struct process_result *result, makespan_error *error)
-{
-    (void)error;
-    *result = run_reader(arena, request, (struct work_limits){20000, 100000});
-    return true;
-}
-
-/* What follows `option` in the words of the first line, as in "// --arg=n=4 --array=a=8". */
-static const char **option_values(struct arena *arena, const char *source, const char *option)
-{
-    const char **values = arena_array(arena, const char *, MOST_SETTINGS + 1);
-    const char **word = text_split(arena, *text_split(arena, source, '\n'), ' ');
-    for (size_t count = 0; *word && count < MOST_SETTINGS; word++)
-        if (text_starts_with(*word, option))
-            values[count++] = *word + strlen(option);
-    return values;
-}
-
-/* The compiler checks its program against the graph, and fails as an internal error. */
-static void compile_briefly(const makespan_kernel *kernel)
-{
-    makespan_error error = {0};
-    makespan_compile_options options = {.effort.threads = 1, .first_only = true};
-    makespan_machine *machine = makespan_machine_load(NULL, &error);
-    makespan_program *program = NULL;
-    finish(makespan_compile(kernel, machine, &options, &program, &error), &error);
-    makespan_program_free(program);
-    makespan_machine_free(machine);
-}
-
-static void fuzz_kernel(struct input input)
-{
-    struct arena *arena = arena_create();
-    const char *source = as_text(arena, input);
-    makespan_kernel_options options = {.outputs = option_values(arena, source, "--outputs="),
-                                       .arguments = option_values(arena, source, "--arg="),
-                                       .arrays = option_values(arena, source, "--array=")};
-    /* The preprocessor is clang's, and would read other files. */
-    if (!memchr(input.bytes, '#', input.length) && !memmem(input.bytes, input.length, "%:", 2)) {
-        makespan_error error = {0};
-        makespan_kernel *kernel = kernel_load(input.path, &options, read_bitcode, &error);
-        if (accepted(kernel, &error) && kernel->ir->nodes.count <= MOST_COMPILED_NODES &&
-            makespan_kernel_memory_words(kernel) <= MEMORY_WORDS)
-            compile_briefly(kernel);
-        makespan_kernel_free(kernel);
-    }
-    arena_destroy(arena);
-}
-#endif
-
 static void fuzz_tasks(struct input input)
 {
     makespan_error error = {0};
@@ -268,49 +125,6 @@ static void fuzz_report(struct input input)
     finish(verdict, &error);
 }
 
-static void triage_on(const char *hardware_name, const char *path, makespan_phase phase)
-{
-    makespan_error error = {0};
-    makespan_hardware *hardware = makespan_hardware_load(hardware_name, &error);
-    makespan_triage_options options = {hardware, .phase = phase};
-    finish(hardware ? makespan_triage(path, &options, &error) : NULL, &error);
-    makespan_hardware_free(hardware);
-}
-
-static void fuzz_hardware(struct input input)
-{
-    if (!may_leave_folder(input))
-        triage_on(input.path, "tests/stored/sheet.yaml", MAKESPAN_PHASE_DEFAULT);
-}
-
-/* triage tells a file's kind by its content, so each of these targets is set by its seeds. */
-static void fuzz_described(struct input input)
-{
-    makespan_error error = {0};
-    if (!may_leave_folder(input))
-        finish(makespan_triage(input.path, NULL, &error), &error);
-}
-
-static void fuzz_config(struct input input)
-{
-    if (!may_leave_folder(input))
-        triage_on("h100-sxm", input.path, (makespan_phase)(input.length % (MAKESPAN_SERVE + 1)));
-}
-
-static void fuzz_onnx(struct input input)
-{
-    if (input.length > 1 && input.bytes[0] == '\x08')
-        triage_on("h100-sxm", input.path, MAKESPAN_PHASE_DEFAULT);
-}
-
-static void fuzz_trace(struct input input)
-{
-    makespan_error error = {0};
-    bool is_gzip = input.length > 1 && input.bytes[0] == 0x1F && input.bytes[1] == 0x8B;
-    if (is_gzip || memmem(input.bytes, input.length, "\"traceEvents\"", strlen("\"traceEvents\"")))
-        finish(makespan_triage(input.path, NULL, &error), &error);
-}
-
 /* A line for each word. The command is not run. */
 static void fuzz_arguments(struct input input)
 {
@@ -348,79 +162,6 @@ static void fuzz_settings(struct input input)
     arena_destroy(arena);
 }
 
-#ifdef MAKESPAN_WITH_PROFILE
-static void fuzz_elf(struct input input)
-{
-    struct arena *arena = arena_create();
-    struct symbols symbols = profile_symbols_read(arena, input.path);
-    array_each(function, &symbols.functions) {
-        profile_symbol_at(&symbols, function->offset + function->size / 2);
-        profile_symbols_address(&symbols, function->offset);
-        profile_short_name(arena, function->name);
-        profile_symbol_is(arena, function->name, "solver::step");
-    }
-    arena_destroy(arena);
-}
-
-static void fuzz_header(struct input input)
-{
-    struct arena *arena = arena_create();
-    for (int native = 0; native <= 1; native++) {
-        makespan_error error = {0};
-        char *bytes = arena_copy(arena, input.bytes, input.length, 1);
-        accepted(profile_program_parse(arena, "input", bytes, input.length, native,
-                                       &(struct program){0}, &error),
-                 &error);
-    }
-    arena_destroy(arena);
-}
-
-static void fuzz_proc(struct input input)
-{
-    struct arena *arena = arena_create();
-    const char *text = as_text(arena, input);
-    mapping_list mappings = profile_proc_mappings(arena, text);
-    array_each(mapping, &mappings)
-        profile_mapping_at(&mappings, mapping->start);
-    profile_proc_state(text);
-    profile_proc_children(arena, text, &(process_list){0});
-    arena_destroy(arena);
-}
-
-/* A line each for --cache, --cache-sizes and --edges. */
-static void fuzz_cache(struct input input)
-{
-    struct run run = {arena_create(), .program = {"", &(struct isa){0}}};
-    const char **lines = text_split(run.arena, as_text(run.arena, input), '\n');
-    makespan_error error = {0};
-    run.options = (makespan_profile_options){MAKESPAN_PROFILE_EDAN, .cache = lines[0]};
-    run.options.cache_sizes = run.options.cache ? lines[1] : NULL;
-    run.options.edges = run.options.cache_sizes ? lines[2] : NULL;
-    accepted(profile_options_check(&run.options, &error) && profile_settings_make(&run, &error),
-             &error);
-    arena_destroy(run.arena);
-}
-
-/* An instruction is tried at every offset, with the mode that those before it left. */
-static void decode_all(decoder *decode, struct input input)
-{
-    uint32_t mode = 0;
-    struct instruction instruction;
-    for (size_t at = 0; at < input.length; at++)
-        decode((struct code){input.bytes + at, input.length - at}, &mode, &instruction);
-}
-
-static void fuzz_x86(struct input input)
-{
-    decode_all(profile_decode_x86, input);
-}
-
-static void fuzz_riscv(struct input input)
-{
-    decode_all(profile_decode_riscv, input);
-}
-#endif
-
 const struct target fuzz_targets[] = {
     {"json", "input.json", fuzz_document},
     {"yaml", "input.yaml", fuzz_document},
@@ -429,6 +170,8 @@ const struct target fuzz_targets[] = {
     {"machine", "input.yaml", fuzz_machine},
     {"memory", "input.json", fuzz_memory},
     {"ir", NULL, fuzz_ir},
+    {"rule", NULL, fuzz_rule},
+    {"messages", NULL, fuzz_messages},
     {"tasks", "input", fuzz_tasks},
     {"dot", "input.dot", fuzz_tasks},
     {"psplib", "input.sm", fuzz_tasks},
@@ -441,6 +184,7 @@ const struct target fuzz_targets[] = {
     {"native", "input.json", fuzz_described},
     {"onnx", "input.onnx", fuzz_onnx},
     {"trace", "input.json", fuzz_trace},
+    {"system", NULL, fuzz_system},
     {"arguments", NULL, fuzz_arguments},
     {"settings", NULL, fuzz_settings},
 #ifdef MAKESPAN_WITH_LLVM
@@ -448,9 +192,11 @@ const struct target fuzz_targets[] = {
 #endif
 #ifdef MAKESPAN_WITH_PROFILE
     {"elf", "input", fuzz_elf},
+    {"lines", "input", fuzz_lines},
     {"header", NULL, fuzz_header},
     {"proc", NULL, fuzz_proc},
     {"cache", NULL, fuzz_cache},
+    {"record", "drawing.dot", fuzz_record},
     {"x86", NULL, fuzz_x86},
     {"riscv", NULL, fuzz_riscv},
 #endif

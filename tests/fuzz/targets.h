@@ -11,10 +11,18 @@ struct input {
     const char *path; /* of a file that holds the same bytes; NULL where the target needs none */
 };
 
+typedef void target_function(struct input input);
+
+/* Those that are not in targets.c are in the file of their part. */
+target_function fuzz_ir, fuzz_rule, fuzz_messages, fuzz_kernel;
+target_function fuzz_hardware, fuzz_described, fuzz_config, fuzz_onnx, fuzz_trace, fuzz_system;
+target_function fuzz_elf, fuzz_lines, fuzz_header, fuzz_proc, fuzz_cache, fuzz_x86, fuzz_riscv;
+target_function fuzz_record;
+
 struct target {
     const char *name;
     const char *file_name; /* some readers go by the extension; NULL where no file is needed */
-    void (*run)(struct input input);
+    target_function *run;
 };
 
 /* Ends with a NULL name. */

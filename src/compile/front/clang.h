@@ -16,6 +16,12 @@ bool clang_check(struct arena *arena, makespan_error *error);
 bool clang_run(makespan_kernel *kernel, struct arena *arena, const makespan_control *control,
                struct process_result *result, makespan_error *error);
 
+/* ---- clang_messages.c */
+
+/* Moves the lines that list headers from the result's errors to the kernel. */
+void clang_take_headers(makespan_kernel *kernel, struct arena *arena,
+                        struct process_result *result);
+
 /* Passes on the first error of a program that failed, with its hint. Returns false. */
 bool clang_pass_error_on(const makespan_kernel *kernel, struct arena *arena, const char *program,
                          const struct process_result *result, makespan_error *error);

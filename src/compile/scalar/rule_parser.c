@@ -1,16 +1,17 @@
-/* Turns the text of a rule into trees. The rules are our own, so a bad one is an assertion. */
+/* Turns the text of a rule into trees, and checks that they mean what the simplifier will do. */
 #include "base/ascii.h"
 #include "base/text.h"
 #include "compile/scalar/rules.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* After a fault it goes on to the end, and its trees are whole but mean nothing. */
 struct parser {
     struct arena *arena;
     const char *at;
-    uint32_t orders;
+    uint32_t orders, operand_count;
+    bool has_failed;
 };
 
 struct spelling {
@@ -39,35 +40,46 @@ static bool accept(struct parser *parser, const char *token)
 
 static void expect(struct parser *parser, const char *token)
 {
-    bool found = accept(parser, token);
-    assert(found);
+    if (!accept(parser, token))
+        parser->has_failed = true;
 }
 
 static const struct term *parse_formula(struct parser *parser);
 
+static struct term parse_leaf(struct parser *parser)
+{
+    if (ascii_is_digit(*parser->at)) {
+        char *end;
+        unsigned long long number = strtoull(parser->at, &end, 0);
+        parser->at = end;
+        parser->has_failed |= number > UINT32_MAX;
+        return (struct term){TERM_NUMBER, (uint32_t)number};
+    }
+    for (uint32_t i = 0; i < RULE_VARIABLE_COUNT; i++)
+        if (accept(parser, (const char[]){RULE_VARIABLES[i], '\0'}))
+            return (struct term){TERM_VARIABLE, i};
+    parser->has_failed = true;
+    return (struct term){TERM_NUMBER};
+}
+
 static const struct term *parse_operand(struct parser *parser)
 {
-    if (accept(parser, "(")) {
-        const struct term *inner = parse_formula(parser);
-        expect(parser, ")");
-        return inner;
-    }
     struct term *term = arena_new(parser->arena, struct term);
+    parser->has_failed |= ++parser->operand_count > RULE_MOST_OPERANDS;
+    if (parser->has_failed)
+        return term;
+    if (accept(parser, "(")) {
+        *term = *parse_formula(parser);
+        expect(parser, ")");
+        return term;
+    }
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         if (accept(parser, functions[i].text)) {
             *term = (struct term){functions[i].meaning, .operands = {parse_operand(parser)}};
             return term;
         }
     }
-    if (ascii_is_digit(*parser->at)) {
-        char *end;
-        *term = (struct term){TERM_NUMBER, strtoul(parser->at, &end, 0)};
-        parser->at = end;
-        return term;
-    }
-    const char letter[] = {*parser->at++, '\0'};
-    *term = (struct term){TERM_VARIABLE, strcspn(RULE_VARIABLES, letter)};
-    assert(term->value < RULE_VARIABLE_COUNT);
+    *term = parse_leaf(parser);
     return term;
 }
 
@@ -99,21 +111,75 @@ static const struct term *parse_formula(struct parser *parser)
     return term;
 }
 
+/* NULL for a text that is no formula. `orders` may be NULL. */
 static const struct term *parse_whole(struct arena *arena, const char *text, uint32_t *orders)
 {
-    struct parser parser = {arena, text, 1};
+    struct parser parser = {arena, text, .orders = 1};
     const struct term *term = parse_formula(&parser);
-    assert(*parser.at == '\0');
     if (orders)
         *orders = parser.orders;
-    return term;
+    return parser.has_failed || *parser.at ? NULL : term;
 }
 
-struct rule rule_parse(struct arena *arena, const struct rule_text *text)
+/* ---- What the simplifier can do. `bound` has a bit for each variable of the pattern. */
+
+static bool can_match(const struct term *term, uint32_t *bound)
 {
-    struct rule rule = {.result = parse_whole(arena, text->result, NULL)};
-    rule.pattern = parse_whole(arena, text->pattern, &rule.orders);
-    for (size_t i = 0; i < RULE_MOST_CONDITIONS && text->conditions[i]; i++)
-        rule.conditions[i] = parse_whole(arena, text->conditions[i], NULL);
-    return rule;
+    if (term->kind == TERM_VARIABLE)
+        *bound |= 1U << term->value;
+    if (term->kind != TERM_OPERATION)
+        return term->kind == TERM_NUMBER || term->kind == TERM_VARIABLE;
+    for (uint32_t i = 0; i < ir_opcodes[term->value].operand_count; i++)
+        if (!can_match(term->operands[i], bound))
+            return false;
+    return true;
+}
+
+static bool is_bound(const struct term *term, uint32_t bound)
+{
+    return term->kind == TERM_VARIABLE && bound >> term->value & 1;
+}
+
+/* Of a value that is no constant, only its range and its bits are known. */
+static bool can_evaluate(const struct term *term, uint32_t bound)
+{
+    switch (term->kind) {
+    case TERM_NUMBER:
+        return true;
+    case TERM_VARIABLE:
+        return is_constant(term) && is_bound(term, bound);
+    case TERM_OPERATION:
+        return term->value != IR_SELECT && can_evaluate(term->operands[0], bound) &&
+               can_evaluate(term->operands[1], bound);
+    case TERM_LOG:
+        return can_evaluate(term->operands[0], bound);
+    default:
+        return is_bound(term->operands[0], bound);
+    }
+}
+
+static bool can_build(const struct term *term, uint32_t bound)
+{
+    if (term->kind != TERM_OPERATION)
+        return is_bound(term, bound) || can_evaluate(term, bound);
+    for (uint32_t i = 0; i < ir_opcodes[term->value].operand_count; i++)
+        if (!can_build(term->operands[i], bound))
+            return false;
+    return true;
+}
+
+bool rule_parse(struct arena *arena, const struct rule_text *text, struct rule *rule)
+{
+    uint32_t bound = 0;
+    *rule = (struct rule){.result = parse_whole(arena, text->result, NULL)};
+    rule->pattern = parse_whole(arena, text->pattern, &rule->orders);
+    if (!rule->pattern || rule->pattern->kind != TERM_OPERATION ||
+        !can_match(rule->pattern, &bound))
+        return false;
+    for (size_t i = 0; i < RULE_MOST_CONDITIONS && text->conditions[i]; i++) {
+        rule->conditions[i] = parse_whole(arena, text->conditions[i], NULL);
+        if (!rule->conditions[i] || !can_evaluate(rule->conditions[i], bound))
+            return false;
+    }
+    return rule->result && can_build(rule->result, bound);
 }

@@ -11,6 +11,7 @@
 
 #define RULE_VARIABLES "xyzwab"
 enum { RULE_VARIABLE_COUNT = 6, RULE_FIRST_CONSTANT = 4, RULE_MOST_CONDITIONS = 3 };
+enum { RULE_MOST_OPERANDS = 24 }; /* in one formula, those in brackets included */
 
 struct rule_text {
     const char *pattern, *result;
@@ -42,6 +43,7 @@ struct rule {
     uint32_t orders; /* the ways to match the pattern: every combination of its swap bits */
 };
 
-struct rule rule_parse(struct arena *arena, const struct rule_text *text);
+/* False for a text that is no rule, or one that the simplifier could not apply as it reads. */
+bool rule_parse(struct arena *arena, const struct rule_text *text, struct rule *rule);
 
 #endif

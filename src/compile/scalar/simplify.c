@@ -8,6 +8,8 @@
 #include "compile/scalar/rules.h"
 #include "compile/scalar/scalar.h"
 
+#include <assert.h>
+
 struct simplifier {
     const struct pass_context *context;
     struct ir *ir;
@@ -150,7 +152,9 @@ struct ir *scalar_simplify(const struct pass_context *context, const struct ir *
     struct rebuild rebuild = rebuild_start(ir);
     struct simplifier simplifier = {context, rebuild.to};
     for (size_t i = 0; rule_texts[i].pattern && pass_enabled(context, PASS_RULES); i++) {
-        struct rule rule = rule_parse(rebuild.arena, &rule_texts[i]);
+        struct rule rule;
+        bool is_rule = rule_parse(rebuild.arena, &rule_texts[i], &rule);
+        assert(is_rule);
         array_push(rebuild.arena, &simplifier.rules[rule.pattern->value], rule);
     }
     rebuild_each(ref, &rebuild) {

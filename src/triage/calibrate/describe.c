@@ -1,8 +1,9 @@
 /* What Linux says of the processor and its caches. */
+#include "triage/calibrate/describe.h"
+
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "triage/calibrate/machine.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -24,15 +25,44 @@ static const char *cache_property(struct arena *arena, int processor, int index,
 /* Of the processors in use, those in a list such as "0-3,8". */
 static int64_t count_listed(struct arena *arena, const struct machine *machine, const char *list)
 {
-    int64_t count = 0;
+    bool is_listed[CPU_SETSIZE] = {false};
     for (const char **range = text_split(arena, list, ','); *range; range++) {
         char *end;
-        long first = strtol(*range, &end, 10),
-             last = *end == '-' ? strtol(end + 1, NULL, 10) : first;
+        long first = strtol(*range, &end, 10);
+        long last = *end == '-' ? strtol(end + 1, NULL, 10) : first;
         array_each(processor, &machine->processors)
-            count += *processor >= first && *processor <= last;
+            is_listed[*processor] |= *processor >= first && *processor <= last;
     }
+    int64_t count = 0;
+    array_each(processor, &machine->processors)
+        count += is_listed[*processor];
     return count > 0 ? count : 1;
+}
+
+static int64_t number_within(const char *text, int64_t least, int64_t most, int64_t otherwise)
+{
+    int64_t number;
+    return text_to_integer(text, &number) && number >= least && number <= most ? number : otherwise;
+}
+
+bool triage_cache_parse(struct arena *arena, const struct machine *machine,
+                        struct cache_properties properties, struct hardware_cache *cache)
+{
+    makespan_error ignored;
+    double size;
+    if (text_equal(properties.type, "Instruction") ||
+        !units_parse(properties.size, UNITS_BYTES, "", NOWHERE, &size, &ignored) ||
+        size > HARDWARE_LARGEST_CACHE)
+        return false;
+    int64_t line =
+        number_within(properties.line, HARDWARE_SHORTEST_LINE, HARDWARE_LONGEST_LINE, USUAL_LINE);
+    *cache = (struct hardware_cache){
+        .ways = number_within(properties.ways, 1, HARDWARE_MOST_WAYS, USUAL_WAYS),
+        .line = line & (line - 1) ? USUAL_LINE : line,
+        .shared_by = count_listed(arena, machine, properties.sharers),
+    };
+    cache->size = (int64_t)size - (int64_t)size % (cache->ways * cache->line);
+    return cache->size > 0;
 }
 
 static void read_caches(struct arena *arena, struct machine *machine)
@@ -41,23 +71,15 @@ static void read_caches(struct arena *arena, struct machine *machine)
     int processor = machine->processors.items[0];
     for (int index = 0; index < MOST_CACHE_ENTRIES && cpu->cache_count < HARDWARE_MOST_CACHES;
          index++) {
-        struct hardware_cache cache = {0};
-        makespan_error ignored;
-        double size = 0;
-        if (text_equal(cache_property(arena, processor, index, "type"), "Instruction") ||
-            !units_parse(cache_property(arena, processor, index, "size"), UNITS_BYTES, "", NOWHERE,
-                         &size, &ignored))
-            continue;
-        text_to_integer(cache_property(arena, processor, index, "ways_of_associativity"),
-                        &cache.ways);
-        text_to_integer(cache_property(arena, processor, index, "coherency_line_size"),
-                        &cache.line);
-        cache.ways = cache.ways > 0 ? cache.ways : USUAL_WAYS;
-        cache.line = cache.line > 0 ? cache.line : USUAL_LINE;
-        cache.size = (int64_t)size / (cache.ways * cache.line) * (cache.ways * cache.line);
-        cache.shared_by = count_listed(arena, machine,
-                                       cache_property(arena, processor, index, "shared_cpu_list"));
-        if (cache.size > 0)
+        struct cache_properties properties = {
+            cache_property(arena, processor, index, "type"),
+            cache_property(arena, processor, index, "size"),
+            cache_property(arena, processor, index, "ways_of_associativity"),
+            cache_property(arena, processor, index, "coherency_line_size"),
+            cache_property(arena, processor, index, "shared_cpu_list"),
+        };
+        struct hardware_cache cache;
+        if (triage_cache_parse(arena, machine, properties, &cache))
             cpu->caches[cpu->cache_count++] = cache;
     }
 }
@@ -73,14 +95,14 @@ static void guess_caches(struct machine *machine)
     makespan_hardware_free(generic);
 }
 
-static const char *model_name(struct arena *arena)
+const char *triage_processor_name(struct arena *arena, const char *cpuinfo)
 {
-    makespan_error ignored;
-    const char *text = file_read_text(arena, "/proc/cpuinfo", 16 * MEBIBYTE, NULL, &ignored);
-    const char *line = text ? strstr(text, "model name") : NULL,
-               *name = line ? strstr(line, ": ") : NULL;
-    return name ? arena_substring(arena, name + 2, strcspn(name + 2, "\n\"\\"))
-                : "An unnamed processor";
+    const char *at = strstr(cpuinfo, "model name");
+    at = at ? at + strcspn(at, ":\n") : "";
+    at += strspn(at, ": ");
+    size_t length = strcspn(at, "\n\"\\");
+    return length ? text_printable(arena, arena_substring(arena, at, length))
+                  : "An unnamed processor";
 }
 
 void triage_machine_describe(struct arena *arena, int threads, struct machine *machine)
@@ -95,7 +117,9 @@ void triage_machine_describe(struct arena *arena, int threads, struct machine *m
     if (machine->processors.count == 0)
         array_push(arena, &machine->processors, 0);
     machine->cpu.cores = (int64_t)machine->processors.count;
-    machine->description = text_printable(arena, model_name(arena));
+    makespan_error ignored;
+    const char *cpuinfo = file_read_text(arena, "/proc/cpuinfo", 16 * MEBIBYTE, NULL, &ignored);
+    machine->description = triage_processor_name(arena, cpuinfo ? cpuinfo : "");
     machine->capacity = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     read_caches(arena, machine);
     if (machine->cpu.cache_count == 0)
