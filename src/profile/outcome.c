@@ -72,7 +72,9 @@ bool profile_outcome_check(const struct run *run, makespan_error *error)
     if (!run->halt && (!progress->is_loaded || !run->record->block_count)) {
         error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "%s could not %s", isa->emulator,
                   progress->is_loaded ? "start the program" : "load the plugin");
-        error_hint(error, "its own message is above. Debian 12's qemu-user, version 7.2, works");
+        error_hint(error, "its own message is above. %s",
+                   run->most_address_bytes ? "'ulimit -v' may leave it too little"
+                                           : "Debian 12's qemu-user, version 7.2, works");
         return false;
     }
     if (progress->met_unemulated && WIFSIGNALED(run->wait_status) &&

@@ -234,9 +234,9 @@ def test_a_cap_on_addresses_changes_no_figure(program):
 
 
 def test_more_code_than_a_cap_allows_gives_a_report(tmp_path):
-    binary = assemble(tmp_path, "x86", ".fill 100000, 1, 0x90")
-    verdict = edan("--", binary, **capped(500 * 10**6))
-    assert verdict["ended_by"] == "full" and 60000 < verdict["instructions"] <= 1 << 16
+    binary = assemble(tmp_path, "x86", ".fill 300000, 1, 0x90")
+    verdict = edan("--", binary, **capped(700 * 10**6))
+    assert verdict["ended_by"] == "full" and 200000 < verdict["instructions"] < 250000
 
 
 def test_more_data_than_a_cap_allows_gives_a_report(tmp_path):
