@@ -26,19 +26,25 @@ void document_error(const struct document *document, const struct node *node, co
     error_excerpt(document->error, document->text);
 }
 
-static const struct node *find_repeat(struct arena *scratch, const struct node *mapping)
+static const struct node *find_repeat_among_many(const struct node *mapping)
 {
-    struct map seen = {scratch};
-    node_each(member, mapping) {
-        if (mapping->count <= FEW_KEYS) {
-            if (node_get(mapping, member->key) != member)
-                return member;
-        } else if (map_get_name(&seen, member->key) == MAP_ABSENT) {
-            map_put_name(&seen, member->key, 0);
-        } else {
+    struct map seen = {arena_create()};
+    map_reserve(&seen, mapping->count);
+    const struct node *member = mapping->items;
+    for (; member && map_get_name(&seen, member->key) == MAP_ABSENT;
+         member = node_next(mapping, member))
+        map_put_name(&seen, member->key, 0);
+    arena_destroy(seen.arena);
+    return member;
+}
+
+static const struct node *find_repeat(const struct node *mapping)
+{
+    if (mapping->count > FEW_KEYS)
+        return find_repeat_among_many(mapping);
+    node_each(member, mapping)
+        if (node_get(mapping, member->key) != member)
             return member;
-        }
-    }
     return NULL;
 }
 
@@ -50,8 +56,7 @@ bool document_adopt(struct tree_builder *builder, struct node *parent, size_t fi
     parent->items =
         arena_copy(builder->tree, builder->stack.items + first, parent->count, sizeof *parent);
     builder->stack.count = first;
-    const struct node *repeat =
-        parent->kind == NODE_MAPPING ? find_repeat(builder->tree, parent) : NULL;
+    const struct node *repeat = parent->kind == NODE_MAPPING ? find_repeat(parent) : NULL;
     return !repeat ||
            document_fail(builder->document, repeat, "the key '%s' is given twice, first on line %d",
                          repeat->key, node_get(parent, repeat->key)->line);

@@ -136,7 +136,7 @@ static bool apply_merge(struct parser *parser, struct node *mapping)
     if (!merge || merge->key != merge_key)
         return true;
     size_t first = parser->builder.stack.count;
-    struct map present = {parser->builder.scratch};
+    struct map present = {arena_create()};
     map_put_name(&present, merge_key, 0);
     bool valid = merge_from(parser, &present, mapping);
     if (merge->kind == NODE_LIST) {
@@ -145,6 +145,7 @@ static bool apply_merge(struct parser *parser, struct node *mapping)
     } else {
         valid = valid && merge_from(parser, &present, merge);
     }
+    arena_destroy(present.arena);
     return valid && document_adopt(&parser->builder, mapping, first);
 }
 

@@ -115,6 +115,12 @@ char *file_read_text(struct arena *arena, const char *path, size_t most_bytes, s
     return text;
 }
 
+const char *file_beside(struct arena *arena, const char *file, const char *path)
+{
+    int folder_length = *path == '/' ? 0 : (int)(basename(file) - file);
+    return arena_format(arena, "%.*s%s", folder_length, file, path);
+}
+
 bool file_is_same(const char *left, const char *right)
 {
     struct stat first, second;

@@ -14,6 +14,9 @@
 char *file_read_text(struct arena *arena, const char *path, size_t most_bytes, size_t *length,
                      makespan_error *error);
 
+/* The path of a file that another file names. An absolute one comes back as it is. */
+const char *file_beside(struct arena *arena, const char *file, const char *path);
+
 /* Whether two paths name one existing regular file. */
 bool file_is_same(const char *left, const char *right);
 

@@ -67,6 +67,12 @@ def test_aliases(reader, tmp_path):
     assert "aliases expand" in refused_text(reader, "k0: &a0 x\n" + "".join(lines), tmp_path)
 
 
+def test_merges_take_no_more_than_the_members_that_they_copy(tmp_path):
+    keys = ",".join(f"k{n}" for n in range(3000))
+    (tmp_path / "a.yaml").write_text(f"a: &a {{{keys}}}\nb:\n" + "- {<<: *a}\n" * 3000)
+    assert "aliases expand" in refused("tasks", tmp_path / "a.yaml", memory=300 * 10**6)
+
+
 def test_aliases_of_a_long_text(tmp_path):
     tasks = "".join(f"  t{n}: {{duration: 1, after: *a}}\n" for n in range(20_000))
     text = f"unit: &a {'x' * MIB}\ntasks:\n{tasks}"
