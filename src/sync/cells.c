@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+/* A buffer is wide where its accesses cover more than this many cells each, and some to spare. */
+enum { NARROW_CELLS = 8, SPARE_CELLS = 4096 };
+
 static int compare_places(const void *left, const void *right)
 {
     return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
@@ -46,6 +49,30 @@ static void add_cut(struct arena *arena, struct cuts *cuts, int64_t place)
         sort_cuts(cuts);
 }
 
+/* What it would cost to visit all the accesses of one buffer. */
+struct usage {
+    uint64_t accesses, cells, rows, columns;
+};
+
+static void choose_layouts(struct trace *trace)
+{
+    struct usage *usages = arena_array(trace->arena, struct usage, trace->buffers.count);
+    array_each(access, &trace->accesses) {
+        const struct buffer *buffer = &trace->buffers.items[access->buffer];
+        struct usage *usage = &usages[access->buffer];
+        uint64_t rows = access->row_high - access->row_low, columns = access->high - access->low;
+        usage->accesses++;
+        usage->cells += rows * columns;
+        usage->rows += columns == buffer->column_cuts.places.count - 1 ? 1 : rows;
+        usage->columns += rows == buffer->row_cuts.places.count - 1 ? 1 : columns;
+    }
+    for (size_t i = 0; i < trace->buffers.count; i++) {
+        struct buffer *buffer = &trace->buffers.items[i];
+        buffer->is_wide = usages[i].cells > NARROW_CELLS * usages[i].accesses + SPARE_CELLS;
+        buffer->is_by_column = buffer->is_wide && usages[i].columns < usages[i].rows;
+    }
+}
+
 bool sync_trace_finish(struct trace *trace, makespan_error *error)
 {
     array_each(access, &trace->accesses) {
@@ -70,6 +97,7 @@ bool sync_trace_finish(struct trace *trace, makespan_error *error)
         access->row_low = find_cut(&buffer->row_cuts, access->row_low);
         access->row_high = find_cut(&buffer->row_cuts, access->row_high);
     }
+    choose_layouts(trace);
     return true;
 }
 
@@ -90,8 +118,7 @@ bool sync_accesses_conflict(const struct trace *trace, const struct operation *o
     if (its->buffer != theirs->buffer || its->low >= theirs->high || theirs->low >= its->high ||
         its->row_low >= theirs->row_high || theirs->row_low >= its->row_high)
         return false;
-    uint32_t class = access_class(trace, one, its);
-    return class == NONE || class != access_class(trace, other, theirs);
+    return !commute(access_class(trace, one, its), access_class(trace, other, theirs));
 }
 
 bool sync_commands_conflict(const struct trace *trace, uint32_t one, uint32_t other)
@@ -104,14 +131,11 @@ bool sync_commands_conflict(const struct trace *trace, uint32_t one, uint32_t ot
     return false;
 }
 
-bool sync_access_covers(const struct trace *trace, const struct access *access, uint32_t cell)
+uint32_t sync_access_reach(const struct trace *trace, const struct access *access, uint32_t cell)
 {
-    const struct buffer *buffer = &trace->buffers.items[access->buffer];
-    if (cell < buffer->first_cell)
-        return false;
-    uint32_t stride = buffer->column_cuts.places.count - 1;
-    uint32_t row = (cell - buffer->first_cell) / stride;
-    uint32_t column = (cell - buffer->first_cell) % stride;
-    return row >= access->row_low && row < access->row_high && column >= access->low &&
-           column < access->high;
+    struct strips strips = strips_of(trace, access);
+    if (cell < strips.first || cell >= strips.end)
+        return 0;
+    uint32_t offset = (cell - strips.first) % strips.stride;
+    return offset < strips.length ? strips.length - offset : 0;
 }

@@ -64,7 +64,7 @@ bool sync_add_access(struct trace *trace, struct access access, makespan_error *
         return true;
     if (trace->accesses.count == MOST_ACCESSES)
         return too_many(trace, MOST_ACCESSES, "regions", error);
-    if (access.mode == ACCESS_READ && access.has_version)
+    if (demands_version(&access))
         trace->demands_versions = trace->buffers.items[access.buffer].is_demanded = true;
     array_push(trace->arena, &trace->accesses, access);
     return true;

@@ -97,7 +97,9 @@ struct buffer {
     const char *name;
     int64_t rows, columns; /* no rows: one dimension; no columns: a scalar, or an address space */
     bool is_address_space;
-    bool is_demanded; /* some read demands a version of it */
+    bool is_demanded;  /* some read demands a version of it */
+    bool is_wide;      /* its accesses cover too many cells for each to be visited */
+    bool is_by_column; /* its cells are numbered down the columns, which makes longer strips */
     struct cuts row_cuts, column_cuts;
     uint32_t first_cell;
 };
@@ -210,7 +212,19 @@ bool sync_accesses_conflict(const struct trace *trace, const struct operation *o
                             const struct access *its, const struct operation *other,
                             const struct access *theirs);
 bool sync_commands_conflict(const struct trace *trace, uint32_t one, uint32_t other);
-bool sync_access_covers(const struct trace *trace, const struct access *access, uint32_t cell);
+/* How many cells in a row, from `cell` on, an access covers. */
+uint32_t sync_access_reach(const struct trace *trace, const struct access *access, uint32_t cell);
+
+static inline bool sync_access_covers(const struct trace *trace, const struct access *access,
+                                      uint32_t cell)
+{
+    return sync_access_reach(trace, access, cell) > 0;
+}
+
+static inline bool demands_version(const struct access *access)
+{
+    return access->mode == ACCESS_READ && access->has_version;
+}
 
 static inline const struct operation *operation_at(const struct trace *trace, uint32_t index)
 {
@@ -243,6 +257,43 @@ static inline bool has_end(const struct operation *op)
     return op->kind == OP_COMMAND || op->kind == OP_SIGNAL;
 }
 
+/* The operation that is an engine's command with this ordinal. */
+static inline uint32_t command_at(const struct trace *trace, uint32_t engine, uint32_t ordinal)
+{
+    return trace->engines.items[engine].commands.items[ordinal];
+}
+
+/* A wait for an engine's commands, rather than on an object. */
+static inline bool waits_for_commands(const struct operation *op)
+{
+    return op->kind == OP_WAIT_GROUP || op->kind == OP_DRAIN;
+}
+
+/* A signal, or a wait that its object's level decides. */
+static inline bool uses_level(const struct operation *op)
+{
+    return op->kind == OP_SIGNAL || op->kind == OP_WAIT;
+}
+
+static inline bool joins_meeting(const struct operation *op)
+{
+    return op->kind == OP_COMMAND && op->object != NONE;
+}
+
+/* Whoever learns that a command has finished learns that of its engine's earlier ones too, unless a
+ * scope can single it out. */
+static inline bool stands_for_earlier(const struct trace *trace, const struct operation *command)
+{
+    return !command->scoped || finishes_in_order(engine_of(trace, command));
+}
+
+/* Where commands finish in order, a scope that holds one proves all those before it too. */
+static inline bool covers_all_before(const struct trace *trace, const struct operation *signal)
+{
+    return !signal->scoped ||
+           (signal->low < signal->high && finishes_in_order(engine_of(trace, signal)));
+}
+
 /* The engine whose commands a signal, drain or group wait covers. */
 static inline uint32_t covered_engine(const struct operation *op)
 {
@@ -261,25 +312,49 @@ static inline uint32_t access_class(const struct trace *trace, const struct oper
     return access->mode == ACCESS_WRITE ? NONE : access->mode;
 }
 
-struct cell_walk {
-    uint32_t cell, row_end, end, width, skip;
+static inline bool commute(uint32_t class, uint32_t other_class)
+{
+    return class != NONE && class == other_class;
+}
+
+/* The cells of an access lie in strips of consecutive numbers: one for each row, or each column. */
+struct strips {
+    uint32_t first, end; /* strips start from `first` up to `end` */
+    uint32_t length, stride;
 };
 
-static inline struct cell_walk cell_walk_start(const struct trace *trace,
-                                               const struct access *access)
+static inline struct strips strips_of(const struct trace *trace, const struct access *access)
 {
     const struct buffer *buffer = &trace->buffers.items[access->buffer];
-    uint32_t stride = buffer->column_cuts.places.count - 1, width = access->high - access->low;
+    uint32_t rows = access->row_high - access->row_low, columns = access->high - access->low;
+    uint32_t stride = buffer->column_cuts.places.count - 1, length = columns, count = rows;
     uint32_t first = buffer->first_cell + access->row_low * stride + access->low;
-    uint32_t end = first + (access->row_high - access->row_low) * stride;
-    return (struct cell_walk){first, first + width, end, width, stride - width};
+    if (buffer->is_by_column) {
+        stride = buffer->row_cuts.places.count - 1;
+        length = rows;
+        count = columns;
+        first = buffer->first_cell + access->low * stride + access->row_low;
+    }
+    if (length == stride) /* they touch, and are one */
+        return (struct strips){first, first + count * length, count * length, count * length};
+    return (struct strips){first, first + count * stride, length, stride};
+}
+
+struct cell_walk {
+    uint32_t cell, strip_end;
+    struct strips strips;
+};
+
+static inline struct cell_walk cell_walk_start(struct strips strips)
+{
+    return (struct cell_walk){strips.first, strips.first + strips.length, strips};
 }
 
 static inline void cell_walk_step(struct cell_walk *walk)
 {
-    if (++walk->cell == walk->row_end) {
-        walk->cell += walk->skip;
-        walk->row_end = walk->cell + walk->width;
+    if (++walk->cell == walk->strip_end) {
+        walk->strip_end += walk->strips.stride;
+        walk->cell = walk->strip_end - walk->strips.length;
     }
 }
 
@@ -289,9 +364,13 @@ static inline void cell_walk_step(struct cell_walk *walk)
                                                             : NULL;                               \
          item && item < (trace)->accesses.items + (op)->high; item++)
 
-#define cell_each(walk, trace, access)                                                 \
-    for (struct cell_walk walk = cell_walk_start(trace, access); walk.cell < walk.end; \
-         cell_walk_step(&walk))
+#define strip_each(strip, trace, access)                                          \
+    for (struct strips strip = strips_of(trace, access); strip.first < strip.end; \
+         strip.first += strip.stride)
+
+#define cell_each(walk, trace, access)                                      \
+    for (struct cell_walk walk = cell_walk_start(strips_of(trace, access)); \
+         walk.cell < walk.strips.end; cell_walk_step(&walk))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -3,6 +3,7 @@
 #define SYNC_CHECK_DECIDE_H
 
 #include "sync/check/order.h"
+#include "sync/check/run.h"
 
 /* A fault, and how to make it happen again: by these steps if there are any, or else by the plan.
  */

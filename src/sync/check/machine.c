@@ -1,8 +1,6 @@
 /* When a step may be taken, and what it does. */
 #include "sync/check/machine.h"
 
-#include "sync/check/stamps.h"
-
 struct machine *sync_machine_create(struct arena *arena, const struct trace *trace,
                                     unsigned options)
 {
@@ -14,7 +12,7 @@ struct machine *sync_machine_create(struct arena *arena, const struct trace *tra
     machine->objects = arena_array(arena, struct object_state, trace->objects.count);
     machine->progress = arena_array(arena, uint8_t, trace->operations.count);
     if (options & WATCH_VERSIONS)
-        machine->stamps = arena_array(arena, struct stamp, trace->cell_count);
+        machine->stamps = sync_stamps_create(arena, trace, options & KEEP_HISTORY);
     for (size_t i = 0; i < trace->objects.count; i++) {
         const struct object *object = &trace->objects.items[i];
         machine->objects[i] =
@@ -32,10 +30,7 @@ static uint32_t unless_happened(const struct machine *machine, uint32_t step)
 
 static uint32_t unless_done(const struct machine *machine, uint32_t op)
 {
-    if (op == NONE)
-        return STEP_READY;
-    return unless_happened(machine,
-                           has_end(operation_at(machine->trace, op)) ? end_of(op) : begin_of(op));
+    return op == NONE ? STEP_READY : unless_happened(machine, last_step_of(machine->trace, op));
 }
 
 static uint32_t unfinished_among(const struct machine *machine, uint32_t engine, uint32_t low,
@@ -133,11 +128,32 @@ static void check_races(struct machine *machine, uint32_t index)
         const struct queue_state *queue = &machine->queues[engine];
         machine->work += queue->started - queue->finished;
         for (uint32_t ordinal = queue->finished; ordinal < queue->started; ordinal++) {
-            uint32_t other = trace->engines.items[engine].commands.items[ordinal];
+            uint32_t other = command_at(trace, engine, ordinal);
             if (is_running(machine, other) && sync_commands_conflict(trace, index, other))
                 sync_note_fault(machine, (struct fault){FAULT_RACE, index, other});
         }
     }
+}
+
+static void check_versions(struct machine *machine, uint32_t index)
+{
+    const struct operation *op = operation_at(machine->trace, index);
+    access_each(read, machine->trace, op) {
+        uint32_t cell = demands_version(read)
+                            ? sync_find_stale_cell(machine->stamps, op, read, &machine->work)
+                            : NONE;
+        if (cell != NONE)
+            sync_note_fault(machine, (struct fault){FAULT_STALE, index,
+                                                    sync_stamp_at(machine->stamps, cell).op, cell});
+    }
+}
+
+uint32_t sync_oldest_step(const struct machine *machine, uint32_t engine)
+{
+    const struct queue_state *queue = &machine->queues[engine];
+    if (queue->finished < queue->started)
+        return end_of(command_at(machine->trace, engine, queue->finished));
+    return head_of(machine, engine) == NONE ? NONE : begin_of(head_of(machine, engine));
 }
 
 void sync_note_standstill(struct machine *machine)
@@ -145,14 +161,11 @@ void sync_note_standstill(struct machine *machine)
     const struct trace *trace = machine->trace;
     uint32_t stuck = NONE;
     for (size_t engine = 0; engine < trace->engines.count; engine++) {
-        const struct queue_state *queue = &machine->queues[engine];
-        uint32_t first = queue->finished < queue->started
-                             ? trace->engines.items[engine].commands.items[queue->finished]
-                             : head_of(machine, engine);
-        stuck = first < stuck ? first : stuck;
+        uint32_t oldest = sync_oldest_step(machine, engine);
+        stuck = oldest < stuck ? oldest : stuck;
     }
     if (stuck != NONE) {
-        sync_note_fault(machine, (struct fault){FAULT_DEADLOCK, stuck, NONE});
+        sync_note_fault(machine, (struct fault){FAULT_DEADLOCK, op_of(stuck), NONE});
         return;
     }
     machine->work += trace->objects.count;
@@ -168,8 +181,8 @@ static void fire(struct machine *machine, uint32_t index, const struct operation
 {
     const struct object *object = object_of(machine->trace, op);
     struct object_state *state = &machine->objects[op->object];
-    remember(machine, state->level);
-    remember(machine, state->raised_by);
+    if (machine->options & KEEP_HISTORY)
+        array_push(machine->arena, &machine->history, *state);
     if (object->kind == OBJECT_FLAG && state->level)
         sync_note_fault(machine, (struct fault){FAULT_DOUBLE_SIGNAL, index, state->raised_by});
     if (object->kind == OBJECT_FLAG)
@@ -195,7 +208,7 @@ static void take_begin(struct machine *machine, uint32_t index, const struct ope
         if (machine->options & WATCH_RACES && !(machine->found & fault_bit(FAULT_RACE)))
             check_races(machine, index);
         if (machine->options & WATCH_VERSIONS)
-            sync_check_versions(machine, index);
+            check_versions(machine, index);
         queue->started++;
     } else if (op->kind == OP_SIGNAL) {
         queue->passed++;
@@ -229,7 +242,7 @@ void sync_take(struct machine *machine, uint32_t step)
     }
     advance(machine, &engine->commands, &machine->queues[op->engine].finished);
     if (machine->options & WATCH_VERSIONS)
-        sync_stamp_writes(machine, index);
+        machine->work += sync_stamp_writes(machine->stamps, index, false);
 }
 
 void sync_undo(struct machine *machine, uint32_t step)
@@ -247,10 +260,8 @@ void sync_undo(struct machine *machine, uint32_t step)
     }
     uint32_t *done = op->kind == OP_SIGNAL ? &queue->fired : &queue->finished;
     *done = op->ordinal < *done ? op->ordinal : *done;
-    if (op->kind == OP_SIGNAL) {
-        machine->objects[op->object].raised_by = array_pop(&machine->history);
-        machine->objects[op->object].level = array_pop(&machine->history);
-    } else if (machine->options & WATCH_VERSIONS) {
-        sync_unstamp_writes(machine);
-    }
+    if (op->kind == OP_SIGNAL)
+        machine->objects[op->object] = array_pop(&machine->history);
+    else if (machine->options & WATCH_VERSIONS)
+        sync_unstamp_writes(machine->stamps);
 }

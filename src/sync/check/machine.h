@@ -6,7 +6,7 @@
 #ifndef SYNC_CHECK_MACHINE_H
 #define SYNC_CHECK_MACHINE_H
 
-#include "sync/trace.h"
+#include "sync/check/stamps.h"
 
 static inline uint32_t begin_of(uint32_t op)
 {
@@ -26,6 +26,12 @@ static inline uint32_t op_of(uint32_t step)
 static inline bool is_end(uint32_t step)
 {
     return step % 2;
+}
+
+/* The step after which an operation is done. */
+static inline uint32_t last_step_of(const struct trace *trace, uint32_t op)
+{
+    return has_end(operation_at(trace, op)) ? end_of(op) : begin_of(op);
 }
 
 enum fault_kind {
@@ -61,11 +67,6 @@ struct object_state {
     uint32_t raised_by;
 };
 
-/* The last write that finished. Both count from 1, so that 0 is untouched memory. */
-struct stamp {
-    uint32_t op, access;
-};
-
 enum { WATCH_VERSIONS = 1, WATCH_RACES = 2, KEEP_HISTORY = 4 };
 
 struct machine {
@@ -74,11 +75,9 @@ struct machine {
     unsigned options;
     struct queue_state *queues;
     struct object_state *objects;
-    uint8_t *progress; /* how many of each operation's steps have been taken */
-    struct stamp *stamps;
-    int32_t *seams;       /* see stamps.c; NULL until a wide read needs it */
-    uint64_t memory_hash; /* with KEEP_HISTORY */
-    ARRAY(int64_t) history;
+    uint8_t *progress;                  /* how many of each operation's steps have been taken */
+    struct stamps *stamps;              /* with WATCH_VERSIONS */
+    ARRAY(struct object_state) history; /* with KEEP_HISTORY: before each signal that has fired */
     int64_t work;
     unsigned found; /* undoing a step leaves these alone */
     struct fault faults[FAULT_KIND_COUNT];
@@ -105,6 +104,10 @@ static inline uint32_t head_of(const struct machine *machine, uint32_t engine)
     return head < queue->count ? queue->items[head] : NONE;
 }
 
+/* The step that an engine is held at: the end of its oldest running command, or else the beginning
+ * of its head. NONE where it has nothing left. */
+uint32_t sync_oldest_step(const struct machine *machine, uint32_t engine);
+
 #define STEP_READY NONE
 #define STEP_NEEDS_LEVEL (NONE - 1)
 
@@ -119,32 +122,9 @@ void sync_note_standstill(struct machine *machine);
 void sync_note_fault(struct machine *machine, struct fault fault);
 
 /* False where the last write left no version. */
-bool sync_version_at(const struct machine *machine, uint32_t cell, int64_t *version);
-
-/* ---- Running in time (run.c) */
-
-enum pace {
-    PACE_INSTANT, /* nothing takes time, so this is issue order as far as the waits allow */
-    PACE_NOMINAL, /* nominal durations, overlapping where the engine lets them */
-    PACE_TIMED    /* nominal durations, one command at a time on each engine */
-};
-
-struct run_plan {
-    enum pace pace;
-    const int64_t *slowness; /* NULL, or a factor on each engine's durations */
-    uint32_t held[2];        /* steps that wait until nothing else can move */
-    int held_count;          /* two are the ends of two commands, which race if both start */
-    unsigned stop_at;        /* faults that end the run */
-};
-
-struct observer {
-    void (*see)(void *user, uint32_t step, int64_t time);
-    void *user;
-};
-
-/* Runs a new machine to a standstill, and returns the time then. `observer.see` may be NULL. */
-int64_t sync_run(struct machine *machine, const struct run_plan *plan, struct observer observer);
-/* The same, which adds the steps to a list in the machine's arena. */
-void sync_run_recorded(struct machine *machine, const struct run_plan *plan, index_list *steps);
+static inline bool sync_version_at(const struct machine *machine, uint32_t cell, int64_t *version)
+{
+    return sync_stamped_version(machine->stamps, cell, version);
+}
 
 #endif

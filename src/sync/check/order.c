@@ -49,14 +49,14 @@ static uint32_t total_key(const struct pass *pass, uint32_t signal)
 
 static uint32_t command_before(const struct trace *trace, uint32_t engine, uint32_t ordinal)
 {
-    return ordinal ? trace->engines.items[engine].commands.items[ordinal - 1] : NONE;
+    return ordinal ? command_at(trace, engine, ordinal - 1) : NONE;
 }
 
 /* What a wait learns from. */
 static uint32_t source_key(const struct pass *pass, uint32_t index)
 {
     const struct operation *op = operation_at(pass->trace, index);
-    if (op->kind == OP_WAIT_GROUP || op->kind == OP_DRAIN)
+    if (waits_for_commands(op))
         return command_before(pass->trace, covered_engine(op), op->high);
     uint32_t source = pass->pairing->source[index];
     return source != NONE && accumulates(pass->pairing, op->object) ? total_key(pass, source)
@@ -194,7 +194,7 @@ static void pass_wait(struct pass *pass, uint32_t index, const struct operation 
         return;
     clock_word *gain = sync_clock_copy(&pass->clocks, NULL);
     learn_from(pass, gain, key);
-    if (op->kind == OP_WAIT_GROUP || op->kind == OP_DRAIN)
+    if (waits_for_commands(op))
         sync_clock_finish(&pass->clocks, gain, covered_engine(op), 0, op->high);
     absorb(pass, queue, index, gain);
 }
@@ -212,8 +212,8 @@ static void check_conflicts(struct pass *pass, uint32_t index, clock_word *clock
         if (sync_clock_has_finished(&pass->clocks, clock, earlier->engine, earlier->ordinal, high))
             continue;
         array_push(pass->lasting, &pass->order->suspects, (struct suspect){*other, index});
-        bool stands_alone = earlier->scoped && !finishes_in_order(engine_of(pass->trace, earlier));
-        sync_clock_finish(&pass->clocks, clock, earlier->engine, stands_alone ? high - 1 : 0, high);
+        uint32_t low = stands_for_earlier(pass->trace, earlier) ? 0 : earlier->ordinal;
+        sync_clock_finish(&pass->clocks, clock, earlier->engine, low, high);
     }
     pass->chain[index] = start + operation_at(pass->trace, index)->amount;
     if (pass->chain[index] > pass->order->longest_chain)
@@ -254,8 +254,8 @@ static void take_begin(struct pass *pass, uint32_t index)
 
 static void fire(struct pass *pass, uint32_t index, const struct operation *op, clock_word *clock)
 {
-    bool covers_all = op->low < op->high && finishes_in_order(engine_of(pass->trace, op));
-    sync_clock_finish(&pass->clocks, clock, op->engine, covers_all ? 0 : op->low, op->high);
+    uint32_t low = covers_all_before(pass->trace, op) ? 0 : op->low;
+    sync_clock_finish(&pass->clocks, clock, op->engine, low, op->high);
     if (!adds_to_total(pass, op)) {
         sync_rivalry_signal(pass->rivalry, index, clock, clock);
         return;

@@ -64,10 +64,8 @@ static void lay_out_counters(struct arena *arena, struct pairing *pairing)
 static bool proves_as_much(const struct trace *trace, const struct operation *later,
                            const struct operation *earlier)
 {
-    if (later->engine != earlier->engine || later->position < earlier->position)
-        return false;
-    return !later->scoped ||
-           (finishes_in_order(engine_of(trace, later)) && later->low < later->high);
+    return later->engine == earlier->engine && later->position > earlier->position &&
+           covers_all_before(trace, later);
 }
 
 static void note_signal(struct pairing *pairing, struct tally *tally, uint32_t index)

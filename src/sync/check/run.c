@@ -1,7 +1,8 @@
-/* Runs the machine in time. A step that cannot be taken sleeps on its obstacle, so a run costs
- * about the same for each step, however many engines there are. */
+/* A step that cannot be taken sleeps on its obstacle, so a run costs about the same for each step,
+ * however many engines there are. */
+#include "sync/check/run.h"
+
 #include "graph/heap.h"
-#include "sync/check/machine.h"
 
 /* Links count from 1, so that zeroed lists are empty. */
 struct sleeper {
@@ -59,11 +60,6 @@ static int64_t duration_of(const struct runner *runner, const struct operation *
     return op->amount * (runner->plan->slowness ? runner->plan->slowness[op->engine] : 1);
 }
 
-static bool is_meeting(const struct operation *op)
-{
-    return op->kind == OP_COMMAND && op->object != NONE;
-}
-
 static void note_held_race(struct runner *runner, uint32_t started)
 {
     for (int i = 0; i < 2; i++) {
@@ -88,7 +84,7 @@ static void take(struct runner *runner, uint32_t step)
     }
     if (runner->plan->held_count == 2)
         note_held_race(runner, index);
-    if (is_meeting(op))
+    if (joins_meeting(op))
         runner->met_at[op->object] = runner->now;
     if (has_end(op))
         schedule(runner, end_of(index), runner->now + duration_of(runner, op));
@@ -102,8 +98,7 @@ static uint32_t pacing_obstacle(const struct runner *runner, const struct operat
 {
     if (runner->plan->pace != PACE_TIMED || op->kind != OP_COMMAND || op->ordinal == 0)
         return STEP_READY;
-    uint32_t before =
-        end_of(engine_of(runner->machine->trace, op)->commands.items[op->ordinal - 1]);
+    uint32_t before = end_of(command_at(runner->machine->trace, op->engine, op->ordinal - 1));
     return has_happened(runner->machine, before) ? STEP_READY : before;
 }
 
@@ -122,7 +117,7 @@ static void attempt(struct runner *runner, uint32_t step)
             sleep_on(runner, &runner->on_object[op->object], step);
     } else if (obstacle != STEP_READY) {
         sleep_on(runner, &runner->on_operation[op_of(obstacle)], step);
-    } else if (is_end(step) && is_meeting(op) &&
+    } else if (is_end(step) && joins_meeting(op) &&
                runner->met_at[op->object] + duration_of(runner, op) > runner->now) {
         schedule(runner, step, runner->met_at[op->object] + duration_of(runner, op));
     } else {

@@ -32,7 +32,7 @@ static uint64_t hash_flag(const struct explorer *explorer, uint32_t step)
 {
     const struct trace *trace = explorer->machine->trace;
     const struct operation *op = operation_at(trace, op_of(step));
-    if ((op->kind != OP_SIGNAL && op->kind != OP_WAIT) || object_of(trace, op)->kind != OBJECT_FLAG)
+    if (!uses_level(op) || object_of(trace, op)->kind != OBJECT_FLAG)
         return 0;
     return hash_combine(hash_mix(~(uint64_t)op->object - MOST_CELLS),
                         explorer->machine->objects[op->object].level);
@@ -49,7 +49,8 @@ static void move(struct explorer *explorer, uint32_t step,
 
 static bool is_new_state(struct explorer *explorer)
 {
-    uint64_t key = explorer->hash ^ explorer->machine->memory_hash;
+    const struct stamps *stamps = explorer->machine->stamps;
+    uint64_t key = explorer->hash ^ (stamps ? sync_hash_versions(stamps) : 0);
     uint32_t check = (uint32_t)explorer->check / 2;
     if (map_get(&explorer->seen, key) == check)
         return false;

@@ -36,6 +36,13 @@ static void note_use(struct reducer *reducer, uint32_t *list, uint32_t index, en
     reducer->machine->work++;
 }
 
+/* A wide buffer is taken as one cell, which can only make a set larger. */
+static struct access coarsened(const struct trace *trace, const struct access *access)
+{
+    struct access first_cell = {0, 1, .row_high = 1, .buffer = access->buffer};
+    return trace->buffers.items[access->buffer].is_wide ? first_cell : *access;
+}
+
 struct reducer *sync_reducer_create(struct arena *arena, struct machine *machine)
 {
     const struct trace *trace = machine->trace;
@@ -49,15 +56,17 @@ struct reducer *sync_reducer_create(struct arena *arena, struct machine *machine
     array_reserve(arena, &reducer->users, trace->objects.count);
     for (uint32_t index = 0; index < trace->operations.count; index++) {
         const struct operation *op = operation_at(trace, index);
-        if (op->kind == OP_SIGNAL || op->kind == OP_WAIT)
+        if (uses_level(op))
             note_use(reducer, &reducer->object_users[op->object], index,
                      op->kind == OP_SIGNAL ? USE_GIVING : USE_TAKING);
         if (op->kind != OP_COMMAND)
             continue;
-        access_each(access, trace, op)
-            cell_each(walk, trace, access)
+        access_each(access, trace, op) {
+            struct access region = coarsened(trace, access);
+            cell_each(walk, trace, &region)
                 note_use(reducer, &reducer->cell_users[walk.cell], index,
                          access->mode == ACCESS_READ ? USE_TAKING : USE_GIVING);
+        }
     }
     return reducer;
 }
@@ -111,7 +120,7 @@ static void include_running_conflicts(struct reducer *reducer, uint32_t index)
         const struct queue_state *queue = &reducer->machine->queues[engine];
         reducer->machine->work += queue->started - queue->finished;
         for (uint32_t ordinal = queue->finished; ordinal < queue->started; ordinal++) {
-            uint32_t other = reducer->trace->engines.items[engine].commands.items[ordinal];
+            uint32_t other = command_at(reducer->trace, engine, ordinal);
             if (is_running(reducer->machine, other) &&
                 sync_commands_conflict(reducer->trace, index, other))
                 include(reducer, end_of(other));
@@ -139,10 +148,11 @@ static void include_conflicts(struct reducer *reducer, uint32_t step)
     const struct operation *op = operation_at(reducer->trace, op_of(step));
     bool matters = false;
     access_each(access, reducer->trace, op) {
-        if (!is_end(step) && (access->mode != ACCESS_READ || !access->has_version))
+        if (!is_end(step) && !demands_version(access))
             continue;
+        struct access region = coarsened(reducer->trace, access);
         matters = true;
-        cell_each(walk, reducer->trace, access)
+        cell_each(walk, reducer->trace, &region)
             include_cell_users(reducer, op, walk.cell, access->mode != ACCESS_READ);
     }
     /* Without a race, nothing that conflicts is running. */

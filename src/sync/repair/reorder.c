@@ -90,7 +90,7 @@ static void fix_conflicts(struct reorderer *reorderer, const int64_t *setting)
     struct trace *trace =
         sync_expand(arena, reorderer->program, setting,
                     (struct expansion_options){.unbounded_buffers = true}, &ignored);
-    struct shadow *shadow = trace ? sync_shadow_create(arena, trace) : NULL;
+    struct shadow *shadow = trace ? sync_shadow_create_strict(arena, trace) : NULL;
     const bool *is_shared = trace ? sync_find_shared(arena, trace) : NULL;
     /* The order of a queue is what is in question, so the shadow must rely on none of it. */
     for (size_t engine = 0; trace && engine < trace->engines.count; engine++)

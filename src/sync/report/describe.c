@@ -130,7 +130,7 @@ const char *sync_coverage_text(struct arena *arena, const struct trace *trace, u
                                 : "nothing: it comes before every command of %s",
                             engine->name);
     const char *last = sync_operation_text(arena, trace, engine->commands.items[cover->high - 1]);
-    if (!cover->scoped || finishes_in_order(engine))
+    if (covers_all_before(trace, cover))
         return arena_format(arena, "only the commands of %s up to %s", engine->name, last);
     if (cover->high - cover->low == 1)
         return arena_format(arena, "only %s", last);

@@ -192,7 +192,7 @@ static const char *why_stuck(const struct diagnosis *diagnosis, uint32_t step)
     struct arena *arena = diagnosis->arena;
     const struct operation *op = operation_at(diagnosis->trace, op_of(step));
     uint32_t obstacle = sync_obstacle(diagnosis->replay->machine, step);
-    if (op->kind == OP_COMMAND && is_end(step) && op->object != NONE) {
+    if (joins_meeting(op) && is_end(step)) {
         if (obstacle == STEP_NEEDS_LEVEL)
             return "too few engines join its collective";
         return arena_format(arena, "it needs %s on %s, which is never reached",
@@ -213,14 +213,9 @@ static void tell_stuck_queues(struct diagnosis *diagnosis, bool are_busy)
     const struct machine *machine = diagnosis->replay->machine;
     struct finding *finding = diagnosis->finding;
     for (size_t engine = 0; engine < diagnosis->trace->engines.count; engine++) {
-        const struct queue_state *queue = &machine->queues[engine];
-        bool is_busy = queue->finished < queue->started;
-        uint32_t op = is_busy
-                          ? diagnosis->trace->engines.items[engine].commands.items[queue->finished]
-                          : head_of(machine, engine);
-        const char *why =
-            op == NONE ? NULL : why_stuck(diagnosis, is_busy ? end_of(op) : begin_of(op));
-        if (!why || is_busy != are_busy || finding->notes.count == MOST_STUCK_NOTES)
+        uint32_t step = sync_oldest_step(machine, engine), op = op_of(step);
+        const char *why = step == NONE ? NULL : why_stuck(diagnosis, step);
+        if (!why || is_end(step) != are_busy || finding->notes.count == MOST_STUCK_NOTES)
             continue;
         const char *text = arena_format(diagnosis->arena, "%s stops for ever at %s: %s",
                                         engine_name(diagnosis, op), named(diagnosis, op), why);
@@ -231,7 +226,7 @@ static void tell_stuck_queues(struct diagnosis *diagnosis, bool are_busy)
         finding->message = arena_format(diagnosis->arena, "deadlock: %s", text);
         finding->place = place_of(diagnosis->trace, op);
         array_push(diagnosis->arena, &diagnosis->central, op);
-        finding->help = is_busy
+        finding->help = are_busy
                             ? "issue the same collectives, in the same order, on every member"
                             : "give each wait a signal that does not itself depend on that wait";
     }

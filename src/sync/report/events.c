@@ -50,13 +50,6 @@ static void find_waiters(struct lister *lister, const struct engine *engine)
     }
 }
 
-/* Where commands finish in order, a scope that holds one proves all those before it too. */
-static bool covers_all_before(const struct trace *trace, const struct operation *signal)
-{
-    return !signal->scoped ||
-           (signal->low < signal->high && finishes_in_order(engine_of(trace, signal)));
-}
-
 static const char *tie_of(const struct trace *trace, const struct operation *signal)
 {
     if (!signal->scoped)

@@ -28,6 +28,7 @@ struct prover {
     struct arena *arena;
     uint32_t *time; /* of each step in the run */
     uint32_t *mark, generation;
+    struct stamps *stamps;
     uint32_t writer;
     ARRAY(struct node) nodes;
 };
@@ -49,8 +50,7 @@ static void reach_commands(struct prover *prover, uint32_t engine, uint32_t low,
     if (writer->engine == engine && writer->ordinal >= low && writer->ordinal < high)
         reach(prover, end_of(prover->writer), next, link);
     else if (low < high)
-        reach(prover, end_of(prover->trace->engines.items[engine].commands.items[high - 1]), next,
-              link);
+        reach(prover, end_of(command_at(prover->trace, engine, high - 1)), next, link);
 }
 
 static void reach_signals(struct prover *prover, uint32_t wait, uint32_t next)
@@ -95,10 +95,7 @@ static void expand_begin(struct prover *prover, uint32_t index, uint32_t at)
     if (op->position)
         reach(prover, begin_of(engine->queue.items[op->position - 1]), at, LINK_QUEUE);
     if (op->gate != NONE)
-        reach(prover,
-              has_end(operation_at(prover->trace, op->gate)) ? end_of(op->gate)
-                                                             : begin_of(op->gate),
-              at, LINK_HOST);
+        reach(prover, last_step_of(prover->trace, op->gate), at, LINK_HOST);
 }
 
 /* The node of the writer's finish, or NONE. */
@@ -199,17 +196,16 @@ static void explain(struct prover *prover, uint32_t reader, const struct access 
         tell_chain(prover, first);
 }
 
-/* `writers` holds one more than each cell's last writer. */
-static void explain_command(struct prover *prover, uint32_t reader, const uint32_t *writers)
+static void explain_read(struct prover *prover, uint32_t reader, const struct access *read)
 {
-    access_each(read, prover->trace, operation_at(prover->trace, reader)) {
-        uint32_t previous = NONE;
-        int count = 0;
-        cell_each(walk, prover->trace, read) {
-            if (read->mode != ACCESS_WRITE && writers[walk.cell] != previous &&
-                count++ < MOST_WRITERS)
-                explain(prover, reader, read, writers[walk.cell] - 1);
-            previous = writers[walk.cell];
+    int count = 0;
+    strip_each(strip, prover->trace, read)
+    {
+        for (uint32_t cell = strip.first; cell < strip.first + strip.length;
+             cell = sync_next_run(prover->stamps, cell)) {
+            if (count++ == MOST_WRITERS)
+                return;
+            explain(prover, reader, read, sync_stamp_at(prover->stamps, cell).op);
         }
     }
 }
@@ -224,22 +220,23 @@ void sync_explain_reads(struct report *report, const struct decision *decision)
                             trace,
                             arena,
                             arena_array(arena, uint32_t, steps),
-                            arena_array(arena, uint32_t, steps)};
-    uint32_t *writers = arena_array(arena, uint32_t, trace->cell_count), trips = 0;
+                            arena_array(arena, uint32_t, steps),
+                            .stamps = sync_stamps_create(arena, trace, false)};
+    uint32_t trips = 0;
     for (size_t at = 0; at < decision->steps.count && trips < MOST_TRIPS; at++) {
         uint32_t step = decision->steps.items[at], index = op_of(step);
         const struct operation *op = operation_at(trace, index);
         prover.time[step] = at + 1;
         if (op->kind != OP_COMMAND)
             continue;
-        if (!is_end(step) && place_of(trace, index).line == report->options.explain_line) {
-            explain_command(&prover, index, writers);
+        if (is_end(step)) {
+            sync_stamp_writes(prover.stamps, index, true);
+        } else if (place_of(trace, index).line == report->options.explain_line) {
+            access_each(read, trace, op)
+                if (read->mode != ACCESS_WRITE)
+                    explain_read(&prover, index, read);
             trips++;
         }
-        access_each(write, trace, op)
-            cell_each(walk, trace, write)
-                if (is_end(step) && write->mode != ACCESS_READ)
-                    writers[walk.cell] = index + 1;
     }
     arena_destroy(arena);
 }

@@ -32,9 +32,8 @@ static uint32_t last_wait_for(const struct trace *trace, uint32_t earlier, uint3
     for (uint32_t back = 0; back <= last->position && back < MOST_LOOKBACK; back++) {
         uint32_t index = engine_of(trace, last)->queue.items[last->position - back];
         const struct operation *op = operation_at(trace, index);
-        bool on_object = op->kind == OP_WAIT || op->kind == OP_WAIT_EVENT;
-        if (on_object ? signals_nearby(trace, command, op->object)
-                      : !has_end(op) && covered_engine(op) == command->engine)
+        if (waits_for_commands(op) ? covered_engine(op) == command->engine
+                                   : !has_end(op) && signals_nearby(trace, command, op->object))
             return index;
     }
     return NONE;
@@ -138,7 +137,7 @@ void sync_explain_protection(struct diagnosis *diagnosis, struct suspect pair)
     diagnosis->finding->help = arena_format(
         diagnosis->arena, "make the wait on line %d cover line %d, or %s", line_of(diagnosis, wait),
         line_of(diagnosis, pair.earlier), diagnosis->finding->help);
-    if (op->kind == OP_WAIT_GROUP || op->kind == OP_DRAIN) {
+    if (waits_for_commands(op)) {
         sync_add_note(diagnosis, wait, "%s should protect it, but covers %s",
                       named(diagnosis, wait), sync_coverage_text(diagnosis->arena, trace, wait));
         return;

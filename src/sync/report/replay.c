@@ -81,36 +81,32 @@ struct replay *sync_replay(struct arena *arena, const struct trace *trace,
 /* ---- Telling it */
 
 /* The version that a read finds: the first that is wrong, if any is. */
-static void add_version_found(struct text *text, const struct machine *machine,
-                              const struct access *read)
+static void add_version_found(struct text *text, struct machine *machine,
+                              const struct operation *op, const struct access *read)
 {
-    cell_each(walk, machine->trace, read) {
-        int64_t version;
-        bool known = sync_version_at(machine, walk.cell, &version);
-        if (known && version == read->version)
-            continue;
-        if (known)
-            text_format(text, "@%" PRId64, version);
-        text_format(text, "%s instead of @%" PRId64, known ? "" : " with no version",
-                    read->version);
-        return;
-    }
+    uint32_t cell = sync_find_stale_cell(machine->stamps, op, read, &machine->work);
+    int64_t version;
+    if (cell != NONE && sync_version_at(machine, cell, &version))
+        text_format(text, "@%" PRId64 " instead of ", version);
+    else if (cell != NONE)
+        text_add(text, " with no version instead of ");
     text_format(text, "@%" PRId64, read->version);
 }
 
-static const char *stamped_accesses(struct arena *arena, const struct machine *machine, uint32_t op)
+static const char *stamped_accesses(struct arena *arena, struct machine *machine,
+                                    const struct operation *op)
 {
     struct text text = {arena};
     int mode = -1;
-    access_each(access, machine->trace, operation_at(machine->trace, op)) {
+    access_each(access, machine->trace, op) {
         if (access->mode == mode)
             text_add(&text, ", ");
         else
             text_format(&text, "%s%s ", text.length ? "; " : "", sync_access_modes[access->mode]);
         mode = access->mode;
         text_add(&text, sync_region_text(arena, machine->trace, access));
-        if (access->has_version && mode == ACCESS_READ)
-            add_version_found(&text, machine, access);
+        if (demands_version(access))
+            add_version_found(&text, machine, op, access);
         else if (access->has_version)
             text_format(&text, "@%" PRId64, access->version);
     }
@@ -120,9 +116,9 @@ static const char *stamped_accesses(struct arena *arena, const struct machine *m
 static bool concerns_fault(const struct replay *replay, const struct operation *op)
 {
     const struct operation *faulty = operation_at(replay->trace, replay->fault.op);
-    if (faulty->kind != OP_SIGNAL && faulty->kind != OP_WAIT)
+    if (!uses_level(faulty))
         return op->kind == OP_COMMAND;
-    return (op->kind == OP_SIGNAL || op->kind == OP_WAIT) && op->object == faulty->object;
+    return uses_level(op) && op->object == faulty->object;
 }
 
 /* A signal is shown when it fires, and all else when it begins. */
@@ -144,7 +140,7 @@ static size_t tail_start(const struct replay *replay, size_t count, bool near_fa
 }
 
 static struct moment moment_of(struct arena *arena, const struct replay *replay,
-                               const struct machine *machine, uint32_t index)
+                               struct machine *machine, uint32_t index)
 {
     const struct trace *trace = replay->trace;
     const struct operation *op = operation_at(trace, index);
@@ -153,7 +149,7 @@ static struct moment moment_of(struct arena *arena, const struct replay *replay,
     return (struct moment){arena_string(arena, engine_of(trace, op)->name),
                            sync_action_text(arena, trace, index),
                            sync_trip_text(arena, trace, index),
-                           is_command ? stamped_accesses(arena, machine, index) : "",
+                           is_command ? stamped_accesses(arena, machine, op) : "",
                            place_of(trace, index).line,
                            replay->start[index],
                            replay->end[index],
