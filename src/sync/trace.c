@@ -1,8 +1,6 @@
 /* Builds a trace, and settles at issue time what each operation covers and is bound to. */
 #include "sync/trace.h"
 
-#include "base/text.h"
-
 #include <inttypes.h>
 
 struct trace *sync_trace_create(struct arena *arena)
@@ -22,6 +20,15 @@ void sync_add_thread(struct trace *trace, const char *name)
 void sync_add_buffer(struct trace *trace, struct buffer buffer)
 {
     array_push(trace->arena, &trace->buffers, buffer);
+}
+
+void sync_add_trips(struct text *text, const struct trace *trace, uint32_t frame)
+{
+    if (frame == NONE)
+        return;
+    const struct frame *trip = &trace->frames.items[frame];
+    sync_add_trips(text, trace, trip->parent);
+    text_format(text, "%s%s=%" PRId64, text->length ? " " : "", trip->name, trip->value);
 }
 
 static bool too_many(struct trace *trace, int most, const char *things, makespan_error *error)
@@ -122,9 +129,8 @@ static bool append(struct trace *trace, struct issuer by, struct operation op,
 static bool join_meeting(struct trace *trace, uint32_t engine, uint32_t collective,
                          uint32_t *number, makespan_error *error)
 {
-    uint32_t use = map_get(&trace->joins, key_of_pair(collective, engine));
-    use = use == MAP_ABSENT ? 0 : use + 1;
-    map_put(&trace->joins, key_of_pair(collective, engine), use);
+    uint32_t use = map_get_or(&trace->joins, key_of_pair(collective, engine), 0);
+    map_put(&trace->joins, key_of_pair(collective, engine), use + 1);
     *number = map_get(&trace->meeting_numbers, key_of_pair(collective, use));
     if (*number == MAP_ABSENT) {
         *number = trace->meetings.count;

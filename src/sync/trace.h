@@ -10,6 +10,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/map.h"
+#include "base/text.h"
 
 #define NONE UINT32_MAX
 
@@ -36,6 +37,12 @@ static inline bool list_holds(const index_list *list, uint32_t item)
 static inline uint64_t key_of_pair(uint32_t one, uint32_t other)
 {
     return (uint64_t)one << 32 | other;
+}
+
+static inline uint32_t map_get_or(const struct map *map, uint64_t key, uint32_t otherwise)
+{
+    uint32_t value = map_get(map, key);
+    return value == MAP_ABSENT ? otherwise : value;
 }
 
 /* A statement, or a line of the code that was recorded. */
@@ -123,7 +130,7 @@ struct access {
     uint32_t row_low, row_high, buffer;
     uint8_t mode;
     bool has_version;
-    uint16_t lock; /* from 1, where locks.c has shown that it keeps its holders apart */
+    uint16_t lock; /* from 1, where guards.c has shown that one keeps others away */
 };
 
 enum operation_kind {
@@ -205,6 +212,9 @@ bool sync_issue_group_wait(struct trace *trace, struct issuer by, uint32_t engin
 /* Cuts the buffers into cells. Nothing may be added afterwards. */
 bool sync_trace_finish(struct trace *trace, makespan_error *error);
 
+/* Adds "t=3 i=0" for a frame, which may be NONE, after a space unless the text is empty. */
+void sync_add_trips(struct text *text, const struct trace *trace, uint32_t frame);
+
 /* The cells that two accesses of one buffer share. */
 struct access sync_overlap(const struct access *one, const struct access *other);
 /* Whether one touches a cell that the other changes, in ways that do not commute. */
@@ -261,6 +271,12 @@ static inline bool has_end(const struct operation *op)
 static inline uint32_t command_at(const struct trace *trace, uint32_t engine, uint32_t ordinal)
 {
     return trace->engines.items[engine].commands.items[ordinal];
+}
+
+/* Whether a wait lowers the object's level. */
+static inline bool consumes(const struct object *object)
+{
+    return object->kind == OBJECT_FLAG || object->kind == OBJECT_SEMAPHORE;
 }
 
 /* A wait for an engine's commands, rather than on an object. */

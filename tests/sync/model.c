@@ -11,8 +11,9 @@ struct builder {
     struct model model;
     struct random *random;
     int sent[MODEL_OBJECTS], versions[MODEL_CELLS];
-    int known[MODEL_ENGINES]
-             [MODEL_ENGINES]; /* the lines of one engine that another has waited for */
+    /* The lines of one engine that another has waited for. */
+    int known[MODEL_ENGINES][MODEL_ENGINES];
+    int lock_count; /* the objects that `connect` leaves alone */
 };
 
 static int below(struct builder *builder, int bound)
@@ -29,6 +30,32 @@ static void add(struct builder *builder, struct model_line line)
 {
     if (builder->model.line_count < MODEL_LINES)
         builder->model.lines[builder->model.line_count++] = line;
+}
+
+static bool has_room(const struct builder *builder)
+{
+    return builder->model.line_count + ROOM_FOR_ONE_COMMAND < MODEL_LINES;
+}
+
+static void add_command(struct builder *builder, struct model_line line)
+{
+    for (int mode = WRITES; mode < MODEL_MODES; mode++)
+        for (int cell = 0; cell < MODEL_CELLS; cell++)
+            if (line.cells[mode] >> cell & 1)
+                builder->versions[cell] = line.versions[mode];
+    if (line.cells[READS] && line.versions[READS] > 0)
+        builder->model.traits |= DEMANDS;
+    add(builder, line);
+}
+
+/* The version that all these cells have in issue order, if there is one. */
+static int common_version(const struct builder *builder, unsigned cells)
+{
+    int version = cells ? builder->versions[__builtin_ctz(cells)] : NO_VERSION;
+    for (int cell = 0; cell < MODEL_CELLS; cell++)
+        if (cells >> cell & 1 && builder->versions[cell] != version)
+            return NO_VERSION;
+    return version;
 }
 
 static void declare(struct builder *builder)
@@ -59,13 +86,9 @@ static struct model_line random_command(struct builder *builder, int engine)
         line.cells[READS] = rectangles[below(builder, COUNT_OF(rectangles))];
     if (!line.cells[READS] || one_in(builder, 2))
         line.cells[change] = rectangles[below(builder, COUNT_OF(rectangles))];
-    if (__builtin_popcount(line.cells[READS]) == 1)
-        line.versions[READS] = builder->versions[__builtin_ctz(line.cells[READS])];
+    line.versions[READS] = common_version(builder, line.cells[READS]);
     if (change != ATOMIC && !one_in(builder, 6))
         line.versions[change] = builder->model.line_count + 1;
-    for (int cell = 0; cell < MODEL_CELLS; cell++)
-        if (line.cells[change] >> cell & 1)
-            builder->versions[cell] = line.versions[change];
     return line;
 }
 
@@ -97,7 +120,8 @@ static void add_signal(struct builder *builder, int engine, int object, int amou
 static void connect(struct builder *builder, int from, int to)
 {
     const struct model *model = &builder->model;
-    int object = below(builder, model->object_count), third = below(builder, model->engine_count);
+    int object = builder->lock_count + below(builder, model->object_count - builder->lock_count);
+    int third = below(builder, model->engine_count);
     enum model_object kind = model->objects[object];
     int round = builder->sent[object]++, amount = kind == TIMELINE ? round + 1 : 1;
     bool is_double = kind == SEMAPHORE ? one_in(builder, 3) : model->counts[object] == 2;
@@ -142,27 +166,142 @@ static void add_careful_command(struct builder *builder)
         if (clashes && !is_implied && at >= builder->known[line.engine][earlier.engine])
             order_after(builder, earlier.engine, line.engine);
     }
-    add(builder, line);
+    add_command(builder, line);
 }
 
-/* A command or two under a semaphore that starts raised, and at times under a second within it. */
-static void add_locked_commands(struct builder *builder, int engine, int depth)
+/* ---- Locks. The first objects are locks, and the rest connect engines. */
+
+static void declare_locks(struct builder *builder)
 {
-    int lock = one_in(builder, 6) ? below(builder, builder->model.object_count) : depth;
-    builder->model.objects[lock] = SEMAPHORE;
-    builder->model.counts[lock] = 1 + one_in(builder, 12);
-    add(builder, (struct model_line){WAIT, engine, lock, 1});
-    for (int count = 1 + one_in(builder, 4); count > 0; count--) {
-        struct model_line line = random_command(builder, engine);
-        line.versions[READS] = one_in(builder, 8) ? line.versions[READS] : NO_VERSION;
-        add(builder, line);
-        if (one_in(builder, 4))
+    struct model *model = &builder->model;
+    builder->lock_count = 1 + one_in(builder, 3);
+    model->object_count = MODEL_OBJECTS;
+    for (int object = 0; object < MODEL_OBJECTS; object++) {
+        bool is_lock = object < builder->lock_count;
+        enum model_object link = one_in(builder, 3) ? below(builder, BARRIER + 1) : EVENT;
+        model->objects[object] = is_lock ? SEMAPHORE : link;
+        model->counts[object] = model->objects[object] != SEMAPHORE;
+        if (is_lock)
+            model->counts[object] = one_in(builder, 3) ? 2 + below(builder, 2) : 1;
+    }
+}
+
+/* Few versions, so that writers under a lock often agree. */
+static void add_locked_command(struct builder *builder, int engine, bool only_reads)
+{
+    struct model_line line = random_command(builder, engine);
+    if (only_reads && !one_in(builder, 8))
+        line = (struct model_line){COMMAND, engine, .cells = {line.cells[READS]},
+                                   .versions = {line.versions[READS]}};
+    line.versions[READS] = one_in(builder, 3) ? line.versions[READS] : NO_VERSION;
+    for (int mode = WRITES; mode <= ADDS; mode++)
+        if (line.cells[mode] && line.versions[mode] != NO_VERSION)
+            line.versions[mode] = 1 + one_in(builder, 4);
+    add_command(builder, line);
+}
+
+/* Its holder may hand the work to another engine, which hands it back or lets go for it. */
+static void add_section(struct builder *builder, int engine, int lock, bool may_nest)
+{
+    struct model *model = &builder->model;
+    int count = one_in(builder, 2) ? model->counts[lock] : 1 + below(builder, model->counts[lock]);
+    int worker = one_in(builder, 4) ? below(builder, model->engine_count) : engine;
+    add(builder, (struct model_line){WAIT, engine, lock, count});
+    if (one_in(builder, 10))
+        connect(builder, below(builder, model->engine_count), engine);
+    if (worker != engine)
+        connect(builder, engine, worker);
+    for (int commands = 1 + one_in(builder, 3); commands > 0; commands--) {
+        add_locked_command(builder, one_in(builder, 10) ? engine : worker,
+                           2 * count <= model->counts[lock]);
+        if (commands > 1 && !one_in(builder, 4))
+            add(builder, (struct model_line){DRAIN, worker});
+    }
+    if (may_nest && one_in(builder, 2))
+        add_section(builder, worker, !lock, false);
+    bool hands_back = worker != engine && one_in(builder, 2);
+    if (hands_back)
+        connect(builder, worker, engine);
+    add_signal(builder, hands_back ? engine : worker, lock, count);
+    model->traits |= (worker != engine ? HANDS_OVER : 0) | (model->counts[lock] > 1 ? SHARES : 0);
+}
+
+static void add_meeting(struct builder *builder)
+{
+    for (int engine = 0; engine < COLLECTIVE_MEMBERS; engine++) {
+        add(builder, (struct model_line){COMMAND, engine, .collective = 1});
+        if (!one_in(builder, 3))
             add(builder, (struct model_line){DRAIN, engine});
     }
-    if (!depth && builder->model.object_count > 1 && one_in(builder, 4))
-        add_locked_commands(builder, engine, 1);
-    add(builder, (struct model_line){SIGNAL, engine, lock, 1});
+    builder->model.traits |= JOINS;
 }
+
+/* A read of the versions that issue order gives, once every engine is done. */
+static void add_final_read(struct builder *builder)
+{
+    const struct model *model = &builder->model;
+    int reader = below(builder, model->engine_count), cell = below(builder, MODEL_CELLS);
+    for (int engine = 0; engine < model->engine_count; engine++)
+        if (!one_in(builder, 10))
+            order_after(builder, engine, reader);
+    add_command(builder, (struct model_line){COMMAND, reader, .cells = {1U << cell},
+                                             .versions = {builder->versions[cell]}});
+}
+
+static void add_sections(struct builder *builder)
+{
+    const struct model *model = &builder->model;
+    declare_locks(builder);
+    for (int count = 2 + below(builder, 3); count > 0 && has_room(builder); count--) {
+        int engine = below(builder, model->engine_count);
+        if (one_in(builder, 10))
+            add_meeting(builder);
+        add_section(builder, engine, below(builder, builder->lock_count), builder->lock_count > 1);
+    }
+    if (has_room(builder) && one_in(builder, 2))
+        (one_in(builder, 3) ? add_careful_command : add_final_read)(builder);
+}
+
+/* ---- Queues. Engines pass items through the semaphores `full` and `free`, and may compete. */
+
+enum { MUTEX, FULL, FREE };
+
+static void add_turn(struct builder *builder, int engine, int takes, int gives, int count)
+{
+    bool is_bounded = builder->model.counts[FREE] > 0, has_mutex = builder->model.counts[MUTEX] > 0;
+    int giver = one_in(builder, 10) ? below(builder, builder->model.engine_count) : engine;
+    if (takes == FULL || is_bounded)
+        add(builder, (struct model_line){WAIT, engine, takes, count});
+    if (has_mutex && one_in(builder, 2)) {
+        add_section(builder, engine, MUTEX, false);
+    } else if (one_in(builder, 3)) {
+        add_command(builder, random_command(builder, engine));
+    }
+    if (giver != engine)
+        connect(builder, engine, giver);
+    if (gives == FULL || is_bounded)
+        add_signal(builder, giver, gives, count);
+}
+
+static void add_exchanges(struct builder *builder)
+{
+    struct model *model = &builder->model;
+    builder->lock_count = FREE + 1;
+    model->object_count = MODEL_OBJECTS;
+    model->objects[MUTEX] = model->objects[FULL] = model->objects[FREE] = SEMAPHORE;
+    model->objects[MODEL_OBJECTS - 1] = below(builder, SEMAPHORE + 1);
+    model->counts[MODEL_OBJECTS - 1] = model->objects[MODEL_OBJECTS - 1] != SEMAPHORE;
+    model->counts[MUTEX] = one_in(builder, 4);
+    model->counts[FULL] = one_in(builder, 8);
+    model->counts[FREE] = below(builder, 3);
+    for (int items = 2 + below(builder, 3); items > 0 && has_room(builder); items--) {
+        int count = 1 + one_in(builder, 8), last = model->engine_count - 1;
+        add_turn(builder, one_in(builder, 3), FREE, FULL, count);
+        add_turn(builder, last - below(builder, 2), FULL, FREE, count);
+    }
+}
+
+/* ---- Whole programs */
 
 static void add_noise(struct builder *builder)
 {
@@ -172,7 +311,7 @@ static void add_noise(struct builder *builder)
     bool counts = model->objects[object] >= SEMAPHORE;
     switch (below(builder, 4)) {
     case 0:
-        add(builder, random_command(builder, engine));
+        add_command(builder, random_command(builder, engine));
         break;
     case 1:
         add_signal(builder, engine, object, counts ? amount : 1);
@@ -186,6 +325,17 @@ static void add_noise(struct builder *builder)
     }
 }
 
+static void add_commands(struct builder *builder)
+{
+    bool is_noisy = one_in(builder, 4);
+    for (int count = 3 + below(builder, MOST_COMMANDS - 2); count > 0 && has_room(builder);
+         count--) {
+        if (is_noisy || one_in(builder, 12))
+            add_noise(builder);
+        add_careful_command(builder);
+    }
+}
+
 static void add_collectives(struct builder *builder)
 {
     for (int engine = 0; engine < COLLECTIVE_MEMBERS; engine++) {
@@ -195,6 +345,7 @@ static void add_collectives(struct builder *builder)
             if (line->verb == COMMAND && line->engine == engine && number >= 0 && number < 2) {
                 line->collective = number + 1;
                 number += step;
+                builder->model.traits |= JOINS;
             }
         }
     }
@@ -241,19 +392,13 @@ static bool is_well_formed(const struct model *model)
 
 struct model random_model(struct random *random)
 {
+    static void (*const families[])(struct builder *) = {add_commands, add_commands, add_commands,
+                                                         add_sections, add_sections, add_exchanges};
+    size_t family = random_below(random, COUNT_OF(families));
     for (;;) {
         struct builder builder = {.random = random};
         declare(&builder);
-        bool is_noisy = one_in(&builder, 4), has_locks = one_in(&builder, 8);
-        for (int count = 3 + below(&builder, MOST_COMMANDS - 2);
-             count > 0 && builder.model.line_count + ROOM_FOR_ONE_COMMAND < MODEL_LINES; count--) {
-            if (is_noisy || one_in(&builder, 12))
-                add_noise(&builder);
-            if (has_locks && !one_in(&builder, 6))
-                add_locked_commands(&builder, below(&builder, builder.model.engine_count), 0);
-            else
-                add_careful_command(&builder);
-        }
+        families[family](&builder);
         if (one_in(&builder, 8))
             add_collectives(&builder);
         while (one_in(&builder, 4))
@@ -261,73 +406,4 @@ struct model random_model(struct random *random)
         if (is_well_formed(&builder.model))
             return builder.model;
     }
-}
-
-/* ---- As text */
-
-static const char *subscript(unsigned cells, unsigned first, unsigned second)
-{
-    return !(cells & second) ? "[0]" : cells & first ? "[0..2]" : "[1]";
-}
-
-static void add_command_text(struct text *text, const struct model_line *line)
-{
-    static const char *const modes[] = {"reads", "writes", "adds", "atomic"};
-    text_add(text, "work");
-    for (int mode = 0; mode < MODEL_MODES; mode++) {
-        unsigned cells = line->cells[mode];
-        if (cells)
-            text_format(text, " %s m%s%s", modes[mode], subscript(cells, 3, 12),
-                        subscript(cells, 5, 10));
-        if (cells && line->versions[mode] != NO_VERSION)
-            text_format(text, "@%d", line->versions[mode]);
-    }
-    if (line->collective)
-        text_format(text, " joins together[%d]", line->collective - 1);
-}
-
-static void add_line_text(struct text *text, const struct model *model,
-                          const struct model_line *line)
-{
-    static const char *const verbs[] = {"", "signal", "begin", "end", "wait", "drain", "commit"};
-    static const char *const clauses[] = {NULL, NULL, "count", "value", "bytes"};
-    text_format(text, "e%d: ", line->engine);
-    if (line->verb == COMMAND)
-        add_command_text(text, line);
-    else if (line->verb == WAIT_GROUPS)
-        text_format(text, "wait e%d pending %d", line->target, line->amount);
-    else
-        text_add(text, verbs[line->verb]);
-    if (line->verb >= SIGNAL && line->verb <= WAIT) {
-        enum model_object kind = model->objects[line->target];
-        const char *clause = kind == BARRIER && line->verb == WAIT ? "parity" : clauses[kind];
-        text_format(text, " x%d", line->target);
-        if (clause && line->verb != BEGIN)
-            text_format(text, " %s %d", clause, line->amount);
-    }
-    text_format(text, " # %d\n", (int)(line - model->lines));
-}
-
-const char *model_text(struct arena *arena, const struct model *model)
-{
-    static const char *const engines[] = {"serial", "pipelined", "unordered", "host"};
-    static const char *const objects[] = {"event x%d\n", "flag x%d consumers %d\n",
-                                          "semaphore x%d initial %d\n", "timeline x%d\n",
-                                          "barrier x%d arrivals %d\n"};
-    struct text text = {arena};
-    text_format(&text, "buffer m[%d][%d]\ncollective together[2] members %d\n", MODEL_SIDE,
-                MODEL_SIDE, COLLECTIVE_MEMBERS);
-    for (int engine = 0; engine < model->engine_count; engine++)
-        text_format(&text, "engine e%d %s\n", engine, engines[model->engines[engine]]);
-    for (int object = 0; object < model->object_count; object++)
-        text_format(&text, objects[model->objects[object]], object, model->counts[object]);
-    for (int thread = 0; thread < 2; thread++) {
-        text_format(&text, "thread issuer[%d] {\n", thread);
-        for (const struct model_line *line = model->lines; line < model->lines + model->line_count;
-             line++)
-            if (model->threads[line->engine] == thread)
-                add_line_text(&text, model, line);
-        text_add(&text, "}\n");
-    }
-    return text_string(&text);
 }

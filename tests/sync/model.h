@@ -15,6 +15,10 @@ enum model_verb { COMMAND, SIGNAL, BEGIN, END, WAIT, DRAIN, COMMIT, WAIT_GROUPS 
 enum model_mode { READS, WRITES, ADDS, ATOMIC, MODEL_MODES };
 enum model_fault { RACE = 1, STALE = 2, DEADLOCK = 4, DOUBLE_SIGNAL = 8, LEFTOVER = 16 };
 
+/* What a program has that makes its locks hard. */
+enum model_trait { HANDS_OVER = 1, SHARES = 2, DEMANDS = 4, JOINS = 8 };
+enum { MODEL_TRAITS = 4 };
+
 struct model_line {
     enum model_verb verb;
     int engine, target, amount;
@@ -30,6 +34,7 @@ struct model {
     enum model_object objects[MODEL_OBJECTS];
     int counts[MODEL_OBJECTS];
     struct model_line lines[MODEL_LINES];
+    unsigned traits;
 };
 
 enum { COLLECTIVE_MEMBERS = 2 };

@@ -1,5 +1,6 @@
 """`makespan check`: its verdicts on the examples, its messages, and its options."""
 
+import re
 import subprocess
 
 import pytest
@@ -126,7 +127,8 @@ def test_a_lock_needs_no_search_at_any_trip_count(check):
 
 
 def test_other_rivals_need_the_search_and_a_small_budget_is_undecided(check):
-    text = LOCK.replace("initial 1", "initial 2").replace("lock\n", "lock count 2\n")
+    text = LOCK.replace("initial 1", "initial 2").replace("wait lock\n", "wait lock count 2\n")
+    text = re.sub(r".: signal lock\n", r"\g<0>\g<0>", text)
     assert check(text)["settings"][0]["method"] == "search"
     (setting,) = check(text, "--budget", 2000, status=4)["settings"]
     assert (setting["result"], setting["errors"]) == ("undecided", [])

@@ -55,44 +55,72 @@ static long check_implied_waits(const struct model *model, const char *text,
     return count;
 }
 
+struct tally {
+    long with_fault[FAULT_KIND_COUNT], safe_by[METHOD_SEARCH + 1], locked_with[MODEL_TRAITS];
+    long cut_short, implied;
+};
+
+static const struct decision *decide(struct arena *arena, const struct trace *trace,
+                                     const char *text, unsigned faults)
+{
+    const struct decision *decision = sync_decide(arena, trace, SYNC_DEFAULT_BUDGET, NULL);
+    bool is_part = !decision->is_complete && decision->faults && !(decision->faults & ~faults);
+    if (!is_part && (decision->faults != faults || !decision->is_complete))
+        fail_msg("%s\nfaults %#x, but executions reach %#x", text, decision->faults, faults);
+    return decision;
+}
+
+static void try_seed(long seed, struct tally *tally)
+{
+    struct arena *arena = arena_create();
+    struct model model = random_model(&(struct random){hash_mix(seed)});
+    const char *text = arena_format(arena, "%s# seed %ld\n", model_text(arena, &model), seed);
+    unsigned faults = explore_model(&model);
+    const struct decision *decision = decide(arena, expand(arena, text), text, faults);
+    const struct decision *as_wide =
+        decide(arena, widened(expand(arena, text), seed % 2), text, faults);
+    tally->cut_short += decision->faults != faults || as_wide->faults != faults;
+    tally->safe_by[decision->method] += !faults;
+    for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
+        tally->with_fault[kind] += faults >> kind & 1;
+    for (int trait = 0; trait < MODEL_TRAITS && decision->method == METHOD_LOCKS; trait++)
+        tally->locked_with[trait] += model.traits >> trait & 1;
+    if (!faults && has_fixed_pairing(decision->method))
+        tally->implied += check_implied_waits(&model, text, decision);
+    if (seed % REPORT_EVERY == 0)
+        check_report(text, decision->faults);
+    arena_destroy(arena);
+}
+
+static void print_tally(const struct tally *tally)
+{
+    const long *safe = tally->safe_by, *faulty = tally->with_fault, *locked = tally->locked_with;
+    print_message(
+        "%ld programs. Safe: %ld by clocks, %ld by freezing, %ld by locks, %ld by counting, "
+        "%ld by search.\n",
+        program_count, safe[METHOD_CLOCKS], safe[METHOD_FREEZING], safe[METHOD_LOCKS],
+        safe[METHOD_COUNTING], safe[METHOD_SEARCH]);
+    print_message("By locks: %ld hand one over, %ld share one, %ld demand versions, %ld join.\n",
+                  locked[0], locked[1], locked[2], locked[3]);
+    print_message("Race %ld, stale %ld, deadlock %ld, double signal %ld, leftover %ld.\n",
+                  faulty[0], faulty[1], faulty[2], faulty[3], faulty[4]);
+    print_message("In %ld that fail, the search for further kinds stopped before it found all.\n",
+                  tally->cut_short);
+}
+
 TEST(random_programs_agree_with_exhaustive_search)
 {
-    long with_fault[FAULT_KIND_COUNT] = {0}, safe_by[METHOD_SEARCH + 1] = {0}, cut_short = 0,
-         implied = 0;
-    for (long seed = first_seed; seed < first_seed + program_count; seed++) {
-        struct arena *arena = arena_create();
-        struct model model = random_model(&(struct random){hash_mix(seed)});
-        const char *text = model_text(arena, &model);
-        unsigned faults = explore_model(&model);
-        const struct decision *decision =
-            sync_decide(arena, expand(arena, text), SYNC_DEFAULT_BUDGET, NULL);
-        bool is_part = !decision->is_complete && decision->faults && !(decision->faults & ~faults);
-        cut_short += decision->faults != faults;
-        if (!is_part && (decision->faults != faults || !decision->is_complete))
-            fail_msg("%s\nseed %ld: faults %#x, but executions reach %#x", text, seed,
-                     decision->faults, faults);
-        for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
-            with_fault[kind] += faults >> kind & 1;
-        safe_by[decision->method] += !faults;
-        if (!faults && has_fixed_pairing(decision->method))
-            implied += check_implied_waits(&model, text, decision);
-        if (seed % REPORT_EVERY == 0)
-            check_report(text, decision->faults);
-        arena_destroy(arena);
-    }
-    print_message(
-        "%ld programs. Safe: %ld by clocks, %ld by freezing, %ld by locks, %ld by search. "
-        "Race %ld, stale %ld, deadlock %ld, double signal %ld, leftover %ld.\n",
-        program_count, safe_by[METHOD_CLOCKS], safe_by[METHOD_FREEZING], safe_by[METHOD_LOCKS],
-        safe_by[METHOD_SEARCH], with_fault[0], with_fault[1], with_fault[2], with_fault[3],
-        with_fault[4]);
-    print_message("In %ld that fail, the search for further kinds stopped before it found all.\n",
-                  cut_short);
-    assert_true(cut_short <= program_count / 1000 && implied > program_count / 100);
+    struct tally tally = {0};
+    for (long seed = first_seed; seed < first_seed + program_count; seed++)
+        try_seed(seed, &tally);
+    print_tally(&tally);
+    assert_true(tally.cut_short <= program_count / 1000 && tally.implied > program_count / 100);
     for (enum fault_kind kind = 0; kind < FAULT_KIND_COUNT; kind++)
-        assert_true(with_fault[kind] > program_count / 100);
-    assert_true(safe_by[METHOD_CLOCKS] > program_count / 10 && safe_by[METHOD_LOCKS] > 0 &&
-                safe_by[METHOD_SEARCH] > 0);
+        assert_true(tally.with_fault[kind] > program_count / 100);
+    for (int trait = 0; trait < MODEL_TRAITS; trait++)
+        assert_true(tally.locked_with[trait] > 0);
+    assert_true(tally.safe_by[METHOD_CLOCKS] > program_count / 10 &&
+                tally.safe_by[METHOD_COUNTING] > 0 && tally.safe_by[METHOD_SEARCH] > 0);
 }
 
 int main(int count, char **arguments)

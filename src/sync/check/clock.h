@@ -55,4 +55,11 @@ static inline bool clock_has_passed(const clock_word *clock, const struct operat
     return clock_passed(clock, op->engine) > op->position;
 }
 
+static inline bool clock_has_finished(const struct clocks *clocks, const clock_word *clock,
+                                      const struct operation *command)
+{
+    return sync_clock_has_finished(clocks, clock, command->engine, command->ordinal,
+                                   command->ordinal + 1);
+}
+
 #endif

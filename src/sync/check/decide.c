@@ -4,13 +4,13 @@
  *    disable another, so every execution ends as that run did.
  * 2. Hold the two commands of each suspect, and run all else to a standstill. Without doubts, they
  *    race exactly if both start.
- * 3. With doubts, try again without the locks. Then delay each doubted step, which shows most
- *    faults; then search.
+ * 3. With doubts, try again as if waiters did not compete. Then delay each doubted step, which
+ * shows most faults; then search.
  */
 #include "sync/check/decide.h"
 
 #include "base/control.h"
-#include "sync/check/locks.h"
+#include "sync/locks/locks.h"
 
 /* Once a trace is known to fail, the list of its other faults is worth only so much. */
 enum { RUNS_AFTER_FAULT = 4, WORK_AFTER_FAULT = 3000000 };
@@ -105,7 +105,7 @@ static bool try_suspects(struct decision *decision)
     array_each(suspect, &decision->order.suspects) {
         uint64_t pair = key_of_pair(operation_at(decision->trace, suspect->earlier)->site,
                                     operation_at(decision->trace, suspect->later)->site);
-        uint32_t tried = map_get(&tries, pair) == MAP_ABSENT ? 0 : map_get(&tries, pair);
+        uint32_t tried = map_get_or(&tries, pair, 0);
         if (tried == enough)
             continue;
         if (!can_go_on(decision))
@@ -129,40 +129,11 @@ static void try_doubts(struct decision *decision)
     }
 }
 
-static struct decision *run_once(struct arena *arena, const struct trace *trace, int64_t budget,
-                                 const makespan_control *control)
-{
-    struct decision *decision = arena_new(arena, struct decision);
-    *decision = (struct decision){arena, trace, control, budget};
-    struct run_plan in_issue_order = {PACE_INSTANT};
-    decision->machine =
-        sync_machine_create(arena, trace, trace->demands_versions ? WATCH_VERSIONS : 0);
-    sync_run_recorded(decision->machine, &in_issue_order, &decision->steps);
-    decision->order = sync_order(arena, decision->machine, &decision->steps, &decision->budget);
-    collect_faults(decision, decision->machine, in_issue_order, 0);
-    return decision;
-}
-
-static bool is_safe_under_locks(struct decision *decision)
-{
-    struct arena *arena = arena_create();
-    const struct trace *trace = sync_without_locks(arena, decision->trace);
-    const struct decision *rest =
-        trace ? run_once(arena, trace, decision->budget, decision->control) : NULL;
-    bool is_clear = rest && rest->order.is_whole && !rest->faults && !rest->order.doubts.count &&
-                    !rest->order.suspects.count;
-    decision->budget = rest ? rest->budget : decision->budget;
-    arena_destroy(arena);
-    return is_clear;
-}
-
 static bool settle(struct decision *decision)
 {
     unsigned race = fault_bit(FAULT_RACE);
-    if (decision->order.doubts.count && !decision->faults && is_safe_under_locks(decision)) {
-        decision->method = METHOD_LOCKS;
+    if (decision->order.doubts.count && !decision->faults && sync_is_safe_when_relaxed(decision))
         return true;
-    }
     bool tried_all = try_suspects(decision);
     if (!decision->order.is_whole)
         return false;
@@ -178,7 +149,14 @@ static bool settle(struct decision *decision)
 struct decision *sync_decide(struct arena *arena, const struct trace *trace, int64_t budget,
                              const makespan_control *control)
 {
-    struct decision *decision = run_once(arena, trace, budget, control);
+    struct decision *decision = arena_new(arena, struct decision);
+    *decision = (struct decision){arena, trace, control, budget};
+    struct run_plan in_issue_order = {PACE_INSTANT};
+    decision->machine =
+        sync_machine_create(arena, trace, trace->demands_versions ? WATCH_VERSIONS : 0);
+    sync_run_recorded(decision->machine, &in_issue_order, &decision->steps);
+    decision->order = sync_order(arena, decision->machine, &decision->steps, &decision->budget);
+    collect_faults(decision, decision->machine, in_issue_order, 0);
     decision->is_complete = settle(decision);
     return decision;
 }

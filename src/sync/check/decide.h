@@ -5,8 +5,7 @@
 #include "sync/check/order.h"
 #include "sync/check/run.h"
 
-/* A fault, and how to make it happen again: by these steps if there are any, or else by the plan.
- */
+/* A fault, and how to bring it about again: by these steps if any, or else by the plan. */
 struct witness {
     struct fault fault;
     struct run_plan plan;
@@ -17,6 +16,7 @@ enum method {
     METHOD_CLOCKS,
     METHOD_FREEZING, /* some pair was cleared by holding one command and running all else */
     METHOD_LOCKS,    /* clocks cleared all but what locks keep apart */
+    METHOD_COUNTING, /* the same, and it took counting to rule out a deadlock */
     METHOD_SEARCH
 };
 

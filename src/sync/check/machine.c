@@ -196,8 +196,7 @@ static void fire(struct machine *machine, uint32_t index, const struct operation
 
 static int64_t consumed_by(const struct trace *trace, const struct operation *wait)
 {
-    enum object_kind kind = object_of(trace, wait)->kind;
-    return kind == OBJECT_FLAG || kind == OBJECT_SEMAPHORE ? wait->amount : 0;
+    return consumes(object_of(trace, wait)) ? wait->amount : 0;
 }
 
 static void take_begin(struct machine *machine, uint32_t index, const struct operation *op)

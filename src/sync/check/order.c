@@ -6,37 +6,27 @@
  */
 #include "sync/check/order.h"
 
+#include "sync/check/redundancy.h"
 #include "sync/check/rivalry.h"
 #include "sync/check/shadow.h"
 
-enum { MOST_HOPEFUL_PASSES = 4, MOST_RECENT_WAITS = 8 };
+enum { MOST_HOPEFUL_PASSES = 4 };
 
-struct recent_wait {
-    uint32_t op;
-    clock_word *gain;
-};
-
-struct queue_clock {
-    clock_word *clock;
-    /* The waits that nothing has relied on yet, which a further wait may still imply. */
-    struct recent_wait recent[MOST_RECENT_WAITS];
-    int recent_count;
-};
-
-/* A kept clock's key is its operation, or the count of operations plus a rise for a running total.
- */
 struct pass {
     struct arena *arena, *lasting;
     const struct trace *trace;
     struct pairing *pairing;
     struct order *order;
     struct clocks clocks;
-    struct queue_clock *queues;
-    clock_word **kept, **meetings;
+    clock_word **queues, **meetings;
+    /* By key: an operation, or for a running total the count of operations plus its rise. */
+    clock_word **kept;
     uint32_t *readers;
-    int64_t *chain; /* the longest that ends with each command */
-    struct shadow *shadow;
+    int64_t *chain;        /* the longest that ends with each command */
+    struct shadow *shadow; /* NULL where an observer looks on instead */
+    struct clock_observer observer;
     struct rivalry *rivalry;
+    struct redundancy *redundancy;
     int64_t work;
 };
 
@@ -130,73 +120,17 @@ static void learn_from(struct pass *pass, clock_word *clock, uint32_t key)
 
 /* ---- Steps */
 
-static void forget_recent_waits(struct pass *pass, struct queue_clock *queue)
-{
-    while (queue->recent_count)
-        sync_clock_release(&pass->clocks, queue->recent[--queue->recent_count].gain);
-}
-
-/* Whether the signal that a wait takes could change if it came sooner, or without the last. */
-static bool needs_earlier_waits(const struct pass *pass, const struct operation *op, uint32_t index)
-{
-    if (op->kind != OP_WAIT)
-        return false;
-    const struct object *object = object_of(pass->trace, op);
-    if (object->kind == OBJECT_BARRIER)
-        return pass->pairing->threshold[index] > object->count;
-    const struct queue_clock *queue = &pass->queues[op->engine];
-    for (int i = 0; object->kind != OBJECT_TIMELINE && i < queue->recent_count; i++)
-        if (operation_at(pass->trace, queue->recent[i].op)->object == op->object)
-            return true;
-    return object->kind != OBJECT_TIMELINE && pass->pairing->counters[op->object].waiter == NONE;
-}
-
-/* Clocks do not show that a wait on a barrier also keeps its queue in step with the phases. */
-static bool keeps_phase(const struct pass *pass, const struct operation *op)
-{
-    if (op->kind != OP_WAIT || object_of(pass->trace, op)->kind != OBJECT_BARRIER)
-        return false;
-    const struct counter *counter = &pass->pairing->counters[op->object];
-    return pass->pairing->rises[counter->first + counter->count - 1].reached >=
-           2 * object_of(pass->trace, op)->count;
-}
-
-/* Takes over `gain`, which is what the wait learns. */
-static void absorb(struct pass *pass, struct queue_clock *queue, uint32_t index, clock_word *gain)
-{
-    bool can_go =
-        !pass->pairing->is_loose[index] && !keeps_phase(pass, operation_at(pass->trace, index));
-    if (sync_clock_includes(&pass->clocks, queue->clock, gain)) {
-        pass->order->is_implied[index] = can_go;
-        sync_clock_release(&pass->clocks, gain);
-        return;
-    }
-    sync_clock_join(&pass->clocks, queue->clock, gain);
-    for (int i = 0; i < queue->recent_count; i++)
-        if (sync_clock_includes(&pass->clocks, gain, queue->recent[i].gain))
-            pass->order->is_implied[queue->recent[i].op] = true;
-    if (can_go && queue->recent_count < MOST_RECENT_WAITS)
-        queue->recent[queue->recent_count++] = (struct recent_wait){index, gain};
-    else
-        sync_clock_release(&pass->clocks, gain);
-}
-
 static void pass_wait(struct pass *pass, uint32_t index, const struct operation *op)
 {
-    struct queue_clock *queue = &pass->queues[op->engine];
+    clock_word *clock = pass->queues[op->engine];
     uint32_t key = source_key(pass, index);
-    pass->order->is_implied[index] = false;
+    clock_word *gain = key == NONE ? NULL : sync_clock_copy(&pass->clocks, NULL);
     if (op->kind == OP_WAIT && sync_wait_can_block(pass->trace, op))
-        sync_rivalry_wait(pass->rivalry, index, queue->clock);
-    if (needs_earlier_waits(pass, op, index))
-        forget_recent_waits(pass, queue);
-    if (key == NONE)
-        return;
-    clock_word *gain = sync_clock_copy(&pass->clocks, NULL);
+        sync_rivalry_wait(pass->rivalry, index, clock);
     learn_from(pass, gain, key);
-    if (waits_for_commands(op))
+    if (gain && waits_for_commands(op))
         sync_clock_finish(&pass->clocks, gain, covered_engine(op), 0, op->high);
-    absorb(pass, queue, index, gain);
+    sync_absorb_wait(pass->redundancy, index, clock, gain);
 }
 
 /* A suspect is from then on taken as ordered, so that one fault does not raise others. That is
@@ -207,13 +141,12 @@ static void check_conflicts(struct pass *pass, uint32_t index, clock_word *clock
     const index_list *conflicts = sync_shadow_record(pass->shadow, index, &pass->work);
     array_each(other, conflicts) {
         const struct operation *earlier = operation_at(pass->trace, *other);
-        uint32_t high = earlier->ordinal + 1;
         start = pass->chain[*other] > start ? pass->chain[*other] : start;
-        if (sync_clock_has_finished(&pass->clocks, clock, earlier->engine, earlier->ordinal, high))
+        if (clock_has_finished(&pass->clocks, clock, earlier))
             continue;
         array_push(pass->lasting, &pass->order->suspects, (struct suspect){*other, index});
         uint32_t low = stands_for_earlier(pass->trace, earlier) ? 0 : earlier->ordinal;
-        sync_clock_finish(&pass->clocks, clock, earlier->engine, low, high);
+        sync_clock_finish(&pass->clocks, clock, earlier->engine, low, earlier->ordinal + 1);
     }
     pass->chain[index] = start + operation_at(pass->trace, index)->amount;
     if (pass->chain[index] > pass->order->longest_chain)
@@ -222,11 +155,12 @@ static void check_conflicts(struct pass *pass, uint32_t index, clock_word *clock
 
 static void start_command(struct pass *pass, uint32_t index, const struct operation *op)
 {
-    clock_word *clock = pass->queues[op->engine].clock;
+    clock_word *clock = pass->queues[op->engine];
     if (runs_one_at_a_time(engine_of(pass->trace, op)))
         sync_clock_finish(&pass->clocks, clock, op->engine, 0, op->ordinal);
     learn_from(pass, clock, predecessor_key(pass, begin_of(index)));
-    check_conflicts(pass, index, clock);
+    if (pass->shadow)
+        check_conflicts(pass, index, clock);
     if (op->object == NONE)
         return;
     if (!pass->meetings[op->object])
@@ -234,22 +168,29 @@ static void start_command(struct pass *pass, uint32_t index, const struct operat
     sync_clock_join(&pass->clocks, pass->meetings[op->object], clock);
 }
 
+static void show(struct pass *pass, uint32_t step, const clock_word *clock)
+{
+    if (pass->observer.see)
+        pass->work += pass->observer.see(pass->observer.user, step, &pass->clocks, clock);
+}
+
 static void take_begin(struct pass *pass, uint32_t index)
 {
     const struct operation *op = operation_at(pass->trace, index);
-    struct queue_clock *queue = &pass->queues[op->engine];
-    learn_from(pass, queue->clock, op->gate);
+    clock_word *clock = pass->queues[op->engine];
+    learn_from(pass, clock, op->gate);
     if (!has_end(op))
         pass_wait(pass, index, op);
-    clock_pass(queue->clock, op);
+    clock_pass(clock, op);
     if (op->kind == OP_COMMAND)
         start_command(pass, index, op);
     bool gates_others = engine_of(pass->trace, op)->kind == ENGINE_HOST &&
                         index + 1 < pass->trace->operations.count && op[1].engine != op->engine;
     if (has_end(op) || gates_others)
-        forget_recent_waits(pass, queue);
+        sync_rely_on_waits(pass->redundancy, op->engine);
     if (has_end(op) || pass->readers[index])
-        pass->kept[index] = sync_clock_copy(&pass->clocks, queue->clock);
+        pass->kept[index] = sync_clock_copy(&pass->clocks, clock);
+    show(pass, begin_of(index), clock);
 }
 
 static void fire(struct pass *pass, uint32_t index, const struct operation *op, clock_word *clock)
@@ -279,6 +220,7 @@ static void take_end(struct pass *pass, uint32_t index)
         if (finishes_in_order(engine_of(pass->trace, op)))
             sync_clock_finish(&pass->clocks, clock, op->engine, 0, op->ordinal + 1);
     }
+    show(pass, end_of(index), clock);
     keep(pass, index, clock);
 }
 
@@ -288,54 +230,76 @@ static void check_stuck_waits(struct pass *pass, const struct machine *machine)
         uint32_t head = head_of(machine, engine);
         if (head == NONE || sync_obstacle(machine, begin_of(head)) != STEP_NEEDS_LEVEL)
             continue;
-        learn_from(pass, pass->queues[engine].clock, operation_at(pass->trace, head)->gate);
-        sync_rivalry_stuck(pass->rivalry, head, pass->queues[engine].clock);
+        learn_from(pass, pass->queues[engine], operation_at(pass->trace, head)->gate);
+        sync_rivalry_stuck(pass->rivalry, head, pass->queues[engine]);
     }
 }
 
-static struct pass start_pass(struct arena *lasting, struct pairing *pairing, struct order *order)
+/* Its arena is the caller's to destroy. */
+static struct pass *start_pass(struct arena *lasting, struct order *order)
 {
+    struct pairing *pairing = order->pairing;
     const struct trace *trace = pairing->trace;
     struct arena *arena = arena_create();
     size_t keys = trace->operations.count + pairing->rise_count;
-    struct pass pass = {arena,
-                        lasting,
-                        trace,
-                        pairing,
-                        order,
-                        sync_clocks_for(arena, trace, USUAL_SPANS),
-                        .queues = arena_array(arena, struct queue_clock, trace->engines.count),
-                        .kept = arena_array(arena, clock_word *, keys),
-                        .meetings = arena_array(arena, clock_word *, trace->meetings.count),
-                        .readers = arena_array(arena, uint32_t, keys),
-                        .chain = arena_array(arena, int64_t, trace->operations.count),
-                        .shadow = sync_shadow_create(arena, trace),
-                        .rivalry = sync_rivalry_create(arena, pairing, lasting, &order->doubts)};
+    struct pass *pass = arena_new(arena, struct pass);
+    *pass = (struct pass){
+        arena,
+        lasting,
+        trace,
+        pairing,
+        order,
+        sync_clocks_for(arena, trace, USUAL_SPANS),
+        .queues = arena_array(arena, clock_word *, trace->engines.count),
+        .meetings = arena_array(arena, clock_word *, trace->meetings.count),
+        .kept = arena_array(arena, clock_word *, keys),
+        .readers = arena_array(arena, uint32_t, keys),
+        .chain = arena_array(arena, int64_t, trace->operations.count),
+        .rivalry = sync_rivalry_create(arena, pairing, lasting, &order->doubts),
+        .redundancy = sync_redundancy_create(arena, pairing, &pass->clocks, order->is_implied)};
     for (size_t engine = 0; engine < trace->engines.count; engine++)
-        pass.queues[engine].clock = sync_clock_copy(&pass.clocks, NULL);
-    count_readers(&pass);
+        pass->queues[engine] = sync_clock_copy(&pass->clocks, NULL);
+    count_readers(pass);
     order->suspects.count = order->doubts.count = 0;
     return pass;
+}
+
+/* False where the budget runs out. */
+static bool take_steps(struct pass *pass, const index_list *steps, int64_t *budget)
+{
+    for (size_t i = 0; i < steps->count && pass->work <= *budget; i++, pass->work++)
+        (is_end(steps->items[i]) ? take_end : take_begin)(pass, op_of(steps->items[i]));
+    *budget -= pass->work;
+    return *budget >= 0;
 }
 
 struct order sync_order(struct arena *arena, const struct machine *machine, const index_list *steps,
                         int64_t *budget)
 {
-    struct pairing *pairing = sync_pair(arena, machine->trace, steps);
-    struct order order = {pairing,
+    struct order order = {sync_pair(arena, machine->trace, steps),
                           .is_implied = arena_array(arena, bool, machine->trace->operations.count)};
     for (int passes = 1;; passes++) {
-        struct pass pass = start_pass(arena, pairing, &order);
-        for (size_t i = 0; i < steps->count && pass.work <= *budget; i++, pass.work++)
-            (is_end(steps->items[i]) ? take_end : take_begin)(&pass, op_of(steps->items[i]));
-        *budget -= pass.work;
-        order.is_whole = *budget >= 0;
+        struct pass *pass = start_pass(arena, &order);
+        pass->shadow = sync_shadow_create(pass->arena, machine->trace);
+        order.is_whole = take_steps(pass, steps, budget);
         if (order.is_whole)
-            check_stuck_waits(&pass, machine);
-        arena_destroy(pass.arena);
-        if (!order.is_whole || !sync_unsettle(pairing, false))
+            check_stuck_waits(pass, machine);
+        arena_destroy(pass->arena);
+        if (!order.is_whole || !sync_unsettle(order.pairing, false))
             return order;
         if (passes == MOST_HOPEFUL_PASSES)
-            sync_unsettle(pairing, true);
+            sync_unsettle(order.pairing, true);
     }
+}
+
+bool sync_watch_clocks(struct arena *arena, const struct order *order, const index_list *steps,
+                       struct clock_observer observer, int64_t *budget)
+{
+    size_t count = order->pairing->trace->operations.count;
+    struct order again = {order->pairing, .is_implied = arena_array(arena, bool, count)};
+    struct pass *pass = start_pass(arena, &again);
+    pass->observer = observer;
+    bool is_whole = take_steps(pass, steps, budget);
+    arena_destroy(pass->arena);
+    return is_whole;
 }

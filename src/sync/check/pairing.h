@@ -60,4 +60,17 @@ static inline bool accumulates(const struct pairing *pairing, uint32_t object)
            pairing->trace->objects.items[object].kind != OBJECT_TIMELINE;
 }
 
+static inline bool has_rival_waiters(const struct pairing *pairing, uint32_t object)
+{
+    return pairing->counters[object].waiter == NONE;
+}
+
+/* What a counter has reached at the end of the run. */
+static inline int64_t final_level(const struct pairing *pairing, uint32_t object)
+{
+    const struct counter *counter = &pairing->counters[object];
+    return counter->count ? pairing->rises[counter->first + counter->count - 1].reached
+                          : counter->initial;
+}
+
 #endif

@@ -8,7 +8,6 @@ enum { MOST_LOOKBACK = 1024 };
  * links count from 1, so that zeroed lists are empty. */
 struct rounds {
     uint32_t newest, before_round, before_previous_round;
-
     int64_t consumed, consumed_before_round;
 };
 
@@ -49,7 +48,7 @@ static void require_passed(struct rivalry *rivalry, uint32_t link, uint32_t end,
             doubt(rivalry, begin_of(link - 1));
             return;
         }
-        if (rivalry->pairing->counters[wait->object].waiter != NONE)
+        if (!has_rival_waiters(rivalry->pairing, wait->object))
             return;
     }
 }
@@ -114,7 +113,7 @@ void sync_rivalry_wait(struct rivalry *rivalry, uint32_t wait, const clock_word 
     enum object_kind kind = object_of(rivalry->trace, op)->kind;
     if (kind == OBJECT_SEMAPHORE && !shares_round(rivalry, rounds, wait))
         start_round(rounds);
-    if (kind == OBJECT_SEMAPHORE || kind == OBJECT_FLAG) {
+    if (consumes(object_of(rivalry->trace, op))) {
         require_passed(rivalry, rounds->before_round, rounds->before_previous_round, clock);
         rounds->consumed += op->amount;
     } else if (kind == OBJECT_BARRIER) {
@@ -129,12 +128,11 @@ void sync_rivalry_stuck(struct rivalry *rivalry, uint32_t wait, const clock_word
 {
     const struct operation *op = operation_at(rivalry->trace, wait);
     const struct object *object = object_of(rivalry->trace, op);
-    const struct counter *counter = &rivalry->pairing->counters[op->object];
     const struct rounds *rounds = &rivalry->rounds[op->object];
-    if (object->kind == OBJECT_SEMAPHORE || object->kind == OBJECT_FLAG) {
+    if (consumes(object)) {
         require_passed(rivalry, rounds->newest, rounds->before_round, clock);
-    } else if (object->kind == OBJECT_BARRIER && counter->count) {
-        int64_t level = rivalry->pairing->rises[counter->first + counter->count - 1].reached;
+    } else if (object->kind == OBJECT_BARRIER) {
+        int64_t level = final_level(rivalry->pairing, op->object);
         require_recent_phase(rivalry, op, sync_barrier_threshold(object, level, op->amount), clock);
     }
 }

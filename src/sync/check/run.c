@@ -3,23 +3,17 @@
 #include "sync/check/run.h"
 
 #include "graph/heap.h"
-
-/* Links count from 1, so that zeroed lists are empty. */
-struct sleeper {
-    uint32_t step, next;
-};
+#include "sync/check/links.h"
 
 struct runner {
     struct machine *machine;
     const struct run_plan *plan;
     struct observer observer;
-    struct arena *arena;
     struct heap agenda;
     int64_t now;
-    ARRAY(struct sleeper) sleepers;
-    uint32_t spare;
-    uint32_t *on_operation, *on_object;
-    int64_t *met_at; /* when the latest member of each meeting started */
+    struct links sleepers;
+    uint32_t *on_operation, *on_object; /* lists of the steps that sleep on each */
+    int64_t *met_at;                    /* when the latest member of each meeting started */
     int held_count;
 };
 
@@ -29,28 +23,10 @@ static void schedule(struct runner *runner, uint32_t step, int64_t time)
     heap_push(&runner->agenda, 2 * time + !is_end(step), step);
 }
 
-static void sleep_on(struct runner *runner, uint32_t *list, uint32_t step)
+static void wake(struct runner *runner, uint32_t *sleepers)
 {
-    if (!runner->spare) {
-        array_push(runner->arena, &runner->sleepers, (struct sleeper){0});
-        runner->spare = runner->sleepers.count;
-    }
-    uint32_t link = runner->spare;
-    runner->spare = runner->sleepers.items[link - 1].next;
-    runner->sleepers.items[link - 1] = (struct sleeper){step, *list};
-    *list = link;
-}
-
-static void wake(struct runner *runner, uint32_t *list)
-{
-    while (*list) {
-        uint32_t link = *list;
-        struct sleeper *sleeper = &runner->sleepers.items[link - 1];
-        schedule(runner, sleeper->step, runner->now);
-        *list = sleeper->next;
-        sleeper->next = runner->spare;
-        runner->spare = link;
-    }
+    while (*sleepers)
+        schedule(runner, links_pop(&runner->sleepers, sleepers), runner->now);
 }
 
 static int64_t duration_of(const struct runner *runner, const struct operation *op)
@@ -114,9 +90,9 @@ static void attempt(struct runner *runner, uint32_t step)
         obstacle = pacing_obstacle(runner, op);
     if (obstacle == STEP_NEEDS_LEVEL) {
         if (op->kind == OP_WAIT)
-            sleep_on(runner, &runner->on_object[op->object], step);
+            links_push(&runner->sleepers, &runner->on_object[op->object], step);
     } else if (obstacle != STEP_READY) {
-        sleep_on(runner, &runner->on_operation[op_of(obstacle)], step);
+        links_push(&runner->sleepers, &runner->on_operation[op_of(obstacle)], step);
     } else if (is_end(step) && joins_meeting(op) &&
                runner->met_at[op->object] + duration_of(runner, op) > runner->now) {
         schedule(runner, step, runner->met_at[op->object] + duration_of(runner, op));
@@ -151,13 +127,13 @@ int64_t sync_run(struct machine *machine, const struct run_plan *plan, struct ob
     struct runner runner = {machine,
                             plan,
                             observer,
-                            arena,
                             {arena},
+                            .sleepers = {arena},
                             .on_operation = arena_array(arena, uint32_t, trace->operations.count),
                             .on_object = arena_array(arena, uint32_t, trace->objects.count),
                             .met_at = arena_array(arena, int64_t, trace->meetings.count),
                             .held_count = plan->held_count};
-    array_reserve(arena, &runner.sleepers, trace->engines.count);
+    array_reserve(arena, &runner.sleepers.pool, trace->engines.count);
     array_each(engine, &trace->engines)
         if (engine->queue.count)
             schedule(&runner, begin_of(engine->queue.items[0]), 0);

@@ -3,17 +3,14 @@
 #include "sync/check/shadow.h"
 
 #include "sync/check/backlog.h"
+#include "sync/check/links.h"
 
 /* A group keeps every command that a scope singles out, so more than these make a crowd. */
 enum { MOST_SINGLED_OUT = 256 };
 
-/* Links count from 1, so that zeroed lists are empty. */
-struct member {
-    uint32_t command, next;
-};
-
 struct cell {
-    uint32_t class, group, previous_group;
+    uint32_t class;
+    uint32_t group, previous_group; /* lists of commands */
 };
 
 struct shadow {
@@ -21,8 +18,7 @@ struct shadow {
     const struct trace *trace;
     bool is_strict;
     struct cell *cells;
-    ARRAY(struct member) members;
-    uint32_t spare;
+    struct links members;
     bool *has_backlog;         /* for each buffer */
     struct backlogs *backlogs; /* NULL where none has */
     uint32_t *listed_for; /* for each command, one more than the last that it was a conflict of */
@@ -37,6 +33,7 @@ struct shadow *sync_shadow_create_strict(struct arena *arena, const struct trace
                               trace,
                               .is_strict = true,
                               .cells = arena_array(arena, struct cell, trace->cell_count),
+                              .members = {arena},
                               .has_backlog = arena_array(arena, bool, trace->buffers.count),
                               .listed_for = arena_array(arena, uint32_t, trace->operations.count)};
     return shadow;
@@ -71,32 +68,19 @@ struct shadow *sync_shadow_create(struct arena *arena, const struct trace *trace
     return shadow;
 }
 
-static struct member *member_at(const struct shadow *shadow, uint32_t link)
-{
-    return &shadow->members.items[link - 1];
-}
-
 static void list_conflicts(struct shadow *shadow, const struct cell *cell, uint32_t class)
 {
     uint32_t link = commute(class, cell->class) ? cell->previous_group : cell->group;
-    for (shadow->work++; link; link = member_at(shadow, link)->next, shadow->work++)
-        array_push(shadow->arena, &shadow->conflicts, member_at(shadow, link)->command);
-}
-
-static void drop_first(struct shadow *shadow, uint32_t *list)
-{
-    uint32_t link = *list;
-    *list = member_at(shadow, link)->next;
-    member_at(shadow, link)->next = shadow->spare;
-    shadow->spare = link;
+    for (shadow->work++; link; link = linked_at(&shadow->members, link)->next, shadow->work++)
+        array_push(shadow->arena, &shadow->conflicts, linked_at(&shadow->members, link)->value);
 }
 
 static void drop_engine(struct shadow *shadow, uint32_t *list, uint32_t engine)
 {
     for (; *list; shadow->work++) {
-        struct member *member = member_at(shadow, *list);
-        if (operation_at(shadow->trace, member->command)->engine == engine)
-            drop_first(shadow, list);
+        struct linked *member = linked_at(&shadow->members, *list);
+        if (operation_at(shadow->trace, member->value)->engine == engine)
+            links_pop(&shadow->members, list);
         else
             list = &member->next;
     }
@@ -107,19 +91,12 @@ static void add_member(struct shadow *shadow, struct cell *cell, uint32_t class,
     const struct operation *op = operation_at(shadow->trace, command);
     if (!commute(class, cell->class)) {
         while (cell->previous_group)
-            drop_first(shadow, &cell->previous_group);
+            links_pop(&shadow->members, &cell->previous_group);
         *cell = (struct cell){class, 0, cell->group};
     } else if (!shadow->is_strict && stands_for_earlier(shadow->trace, op)) {
         drop_engine(shadow, &cell->group, op->engine);
     }
-    if (!shadow->spare) {
-        array_push(shadow->arena, &shadow->members, (struct member){0});
-        shadow->spare = shadow->members.count;
-    }
-    uint32_t link = shadow->spare;
-    shadow->spare = member_at(shadow, link)->next;
-    *member_at(shadow, link) = (struct member){command, cell->group};
-    cell->group = link;
+    links_push(&shadow->members, &cell->group, command);
 }
 
 static void drop_repeated_conflicts(struct shadow *shadow, uint32_t command)

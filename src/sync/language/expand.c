@@ -362,9 +362,7 @@ static void locate_error(const struct expander *expander, const int64_t *setting
     const struct trace *trace = expander->trace;
     struct text when = {trace->arena};
     text_add(&when, sync_setting_text(trace->arena, expander->program, setting));
-    for (uint32_t at = expander->frame; at != NONE; at = trace->frames.items[at].parent)
-        text_format(&when, "%s%s=%" PRId64, when.length ? " " : "", trace->frames.items[at].name,
-                    trace->frames.items[at].value);
+    sync_add_trips(&when, trace, expander->frame);
     struct place place = {expander->program->path, 0, 0};
     if (expander->statement)
         place = place_at(expander, cause.line ? cause.column : expander->statement->column);

@@ -1,11 +1,8 @@
 /* Parses and evaluates C's integer expressions, with `min` and `max`. */
 #include "sync/language/expression.h"
 
-#include "base/text.h"
-
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 const struct operator_form sync_operators[EXPRESSION_KIND_COUNT] = {
     [EXPRESSION_NEGATE] = {"-", 0},   [EXPRESSION_NOT] = {"!", 0},

@@ -1,17 +1,13 @@
 /* Parses a file's blocks, loops, conditions and variables. */
 #include "sync/language/parser.h"
 
+#include "base/file.h"
+
 #include <string.h>
 
-static bool parse_block(struct parser *parser, struct statement *owner, struct statement **first);
+#define MOST_SOURCE_BYTES (16 * MEBIBYTE)
 
-int sync_word_index(const struct scanner *scanner, const char *const *words)
-{
-    for (int index = 0; words[index]; index++)
-        if (sync_token_is(scanner, words[index]))
-            return index;
-    return -1;
-}
+static bool parse_block(struct parser *parser, struct statement *owner, struct statement **first);
 
 bool sync_parse_value(struct parser *parser, const struct expression **value)
 {
@@ -272,6 +268,11 @@ static bool split_lines(struct arena *arena, struct program *program, makespan_e
     return true;
 }
 
+const char *sync_read_source(struct arena *arena, const char *path, makespan_error *error)
+{
+    return file_read_text(arena, path, MOST_SOURCE_BYTES, NULL, error);
+}
+
 struct program *sync_parse(struct arena *arena, const char *path, const char *text,
                            makespan_error *error)
 {
@@ -289,33 +290,4 @@ struct program *sync_parse(struct arena *arena, const char *path, const char *te
     }
     sync_find_trip_counts(program);
     return program;
-}
-
-static void each_in_range(const struct range *range,
-                          void (*visit)(const struct expression *, void *), void *context)
-{
-    for (; range; range = range->next) {
-        visit(range->low, context);
-        if (range->high)
-            visit(range->high, context);
-    }
-}
-
-void sync_each_expression(const struct statement *statement,
-                          void (*visit)(const struct expression *, void *), void *context)
-{
-    if (statement->value)
-        visit(statement->value, context);
-    each_in_range(statement->range, visit, context);
-    each_in_range(statement->engine.subscripts[0], visit, context);
-    each_in_range(statement->target.subscripts[0], visit, context);
-    array_each(region, &statement->regions) {
-        each_in_range(region->where.subscripts[0], visit, context);
-        each_in_range(region->where.subscripts[1], visit, context);
-        if (region->version)
-            visit(region->version, context);
-    }
-    array_each(declarator, &statement->declarators)
-        for (int dimension = 0; dimension < declarator->symbol->dimensions; dimension++)
-            visit(declarator->sizes[dimension], context);
 }

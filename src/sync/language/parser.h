@@ -12,8 +12,6 @@ struct parser {
     int depth;
 };
 
-/* The position of the current token in `words`, which ends with NULL, or -1. */
-int sync_word_index(const struct scanner *scanner, const char *const *words);
 bool sync_parse_value(struct parser *parser, const struct expression **value);
 const struct range *sync_parse_range(struct scanner *scanner, const struct variable *scope);
 
@@ -23,6 +21,12 @@ void sync_find_trip_counts(struct program *program);
 
 bool sync_starts_declaration(const struct scanner *scanner);
 bool sync_parse_declaration(struct parser *parser, struct statement *statement);
+bool sync_parse_reference(struct parser *parser, enum symbol_kind kind,
+                          struct reference *reference);
+/* NULL where it has not been declared. */
+const struct symbol *sync_find_symbol(struct parser *parser, enum symbol_kind kind,
+                                      const char *name);
+
 /* A line of the form `ENGINE: ...`. */
 bool sync_parse_queued(struct parser *parser, struct statement *statement);
 

@@ -109,6 +109,8 @@ extern const char *const sync_engine_kinds[];
 extern const char *const sync_object_kinds[];
 extern const char *const sync_access_modes[];
 
+/* The text of a .sync file, within the limit on its size. */
+const char *sync_read_source(struct arena *arena, const char *path, makespan_error *error);
 /* `path` and `text` must last as long as the program. */
 struct program *sync_parse(struct arena *arena, const char *path, const char *text,
                            makespan_error *error);
@@ -131,8 +133,7 @@ typedef ARRAY(const int64_t *) setting_list;
 bool sync_override(struct arena *arena, struct program *program, const char *const *overrides,
                    makespan_error *error);
 int64_t sync_least_value(const struct parameter *parameter);
-/* How much a parameter must grow to add a trip: 128 where it bounds a loop as (bytes + 127) / 128.
- */
+/* How much a parameter must grow to add a trip: 128 for a bound of (bytes + 127) / 128. */
 int64_t sync_stride(const struct program *program, size_t parameter, const int64_t *setting);
 /* Every combination; the last parameter changes fastest. */
 bool sync_list_settings(struct arena *arena, const struct program *program, setting_list *settings,
@@ -140,6 +141,9 @@ bool sync_list_settings(struct arena *arena, const struct program *program, sett
 /* "n=2 fused=0", or "" with no parameters. */
 const char *sync_setting_text(struct arena *arena, const struct program *program,
                               const int64_t *setting);
+/* The same for its trip counts alone, or else its modes alone. */
+const char *sync_partial_setting_text(struct arena *arena, const struct program *program,
+                                      const int64_t *setting, bool trip_counts);
 
 /* ---- Expansion */
 

@@ -1,6 +1,5 @@
-/* Splits a line into names, numbers and symbols. No word is reserved: a buffer may be called `in`.
- */
-#include "sync/language/expression.h"
+/* Splits a line into names, numbers and symbols. No word is reserved: `in` can be a name. */
+#include "sync/language/scanner.h"
 
 #include "base/ascii.h"
 
@@ -11,8 +10,8 @@ static size_t letter_length(const char *at)
 {
     unsigned char first = *at;
     if (first < 0x80)
-        return ascii_is_digit(*at) || first == '_' ||
-               ((first | 0x20) >= 'a' && (first | 0x20) <= 'z');
+        return ascii_is_word(*at);
+    /* The blocks from U+0080, U+2000, U+3000 and U+FF00. */
     bool is_punctuation = first == 0xC2 || text_starts_with(at, "\xE2\x80") ||
                           text_starts_with(at, "\xE3\x80") || text_starts_with(at, "\xEF\xBC");
     return is_punctuation ? 0 : text_character_length(at);
@@ -80,12 +79,28 @@ bool sync_token_is(const struct scanner *scanner, const char *text)
     return strncmp(scanner->start, text, scanner->length) == 0 && text[scanner->length] == '\0';
 }
 
+int sync_word_index(const struct scanner *scanner, const char *const *words)
+{
+    for (int index = 0; words[index]; index++)
+        if (sync_token_is(scanner, words[index]))
+            return index;
+    return -1;
+}
+
 bool sync_accept(struct scanner *scanner, const char *text)
 {
     if (!sync_token_is(scanner, text))
         return false;
     sync_scan_next(scanner);
     return true;
+}
+
+void sync_skip_reference(struct scanner *scanner)
+{
+    sync_scan_next(scanner);
+    if (sync_accept(scanner, "["))
+        while (scanner->kind != TOKEN_END && !sync_accept(scanner, "]"))
+            sync_scan_next(scanner);
 }
 
 void sync_report_unexpected(const struct scanner *scanner, const char *what)

@@ -42,31 +42,6 @@ bool sync_parse_parameter_values(struct scanner *scanner, struct parameter *para
            fail_at(scanner->error, place, "this range is empty: a..b leaves out b");
 }
 
-/* `ruled_out` keeps a chain of lets that each use the last twice from taking exponential time. */
-static bool mentions(const struct expression *expression, const struct variable *variable,
-                     bool *ruled_out)
-{
-    if (!expression)
-        return false;
-    const struct variable *used = expression->variable;
-    if (!used)
-        return mentions(expression->operands[0], variable, ruled_out) ||
-               mentions(expression->operands[1], variable, ruled_out) ||
-               mentions(expression->operands[2], variable, ruled_out);
-    if (used == variable)
-        return true;
-    if (used->definition->kind != STATEMENT_LET || ruled_out[used->slot])
-        return false;
-    ruled_out[used->slot] = true;
-    return mentions(used->definition->value, variable, ruled_out);
-}
-
-bool sync_depends_on(const struct expression *expression, const struct variable *variable)
-{
-    bool ruled_out[MOST_VARIABLES] = {false};
-    return mentions(expression, variable, ruled_out);
-}
-
 void sync_find_trip_counts(struct program *program)
 {
     array_each(statement, &program->statements)
@@ -74,16 +49,6 @@ void sync_find_trip_counts(struct program *program)
             array_each(parameter, &program->parameters)
                 parameter->is_trip_count |= sync_depends_on(range->low, parameter->variable) ||
                                             sync_depends_on(range->high, parameter->variable);
-}
-
-void sync_evaluate_lets(const struct variable *variable, int64_t *values)
-{
-    const struct expression *ignored = NULL;
-    if (!variable)
-        return;
-    sync_evaluate_lets(variable->outer, values);
-    if (variable->definition->kind == STATEMENT_LET)
-        values[variable->slot] = sync_evaluate(variable->definition->value, values, &ignored);
 }
 
 int64_t sync_stride(const struct program *program, size_t parameter, const int64_t *setting)
@@ -183,12 +148,26 @@ bool sync_list_settings(struct arena *arena, const struct program *program, sett
     return true;
 }
 
+static void add_assignment(struct text *text, const struct parameter *parameter, int64_t value)
+{
+    text_format(text, "%s%s=%" PRId64, text->length ? " " : "", parameter->variable->name, value);
+}
+
 const char *sync_setting_text(struct arena *arena, const struct program *program,
                               const int64_t *setting)
 {
     struct text text = {arena};
     for (size_t i = 0; i < program->parameters.count; i++)
-        text_format(&text, "%s%s=%" PRId64, i ? " " : "",
-                    program->parameters.items[i].variable->name, setting[i]);
+        add_assignment(&text, &program->parameters.items[i], setting[i]);
+    return text_string(&text);
+}
+
+const char *sync_partial_setting_text(struct arena *arena, const struct program *program,
+                                      const int64_t *setting, bool trip_counts)
+{
+    struct text text = {arena};
+    for (size_t i = 0; i < program->parameters.count; i++)
+        if (program->parameters.items[i].is_trip_count == trip_counts)
+            add_assignment(&text, &program->parameters.items[i], setting[i]);
     return text_string(&text);
 }

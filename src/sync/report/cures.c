@@ -1,8 +1,7 @@
 /* Finds the smallest change that helps, by checking each proposed edit.
  *
  * An edit must remove the finding, and give no setting a kind of fault that it did not have, nor
- * more races. Of
- * those, the one that leaves the fewest settings failing wins.
+ * more races. Of those, the one that leaves the fewest settings failing wins.
  *
  * A large setting is first tried with most of its trips left out. That proves nothing, so an edit
  * that passes there is then checked in full.

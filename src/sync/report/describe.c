@@ -15,19 +15,10 @@ const char *sync_faults_text(struct arena *arena, unsigned faults)
     return text_string(&text);
 }
 
-static void add_trips(struct text *text, const struct trace *trace, uint32_t index)
-{
-    if (index == NONE)
-        return;
-    const struct frame *frame = &trace->frames.items[index];
-    add_trips(text, trace, frame->parent);
-    text_format(text, "%s%s=%" PRId64, text->length ? " " : "", frame->name, frame->value);
-}
-
 const char *sync_trip_text(struct arena *arena, const struct trace *trace, uint32_t op)
 {
     struct text text = {arena};
-    add_trips(&text, trace, operation_at(trace, op)->frame);
+    sync_add_trips(&text, trace, operation_at(trace, op)->frame);
     return text_string(&text);
 }
 
@@ -129,12 +120,13 @@ const char *sync_coverage_text(struct arena *arena, const struct trace *trace, u
                                 ? "nothing: no command of %s is in an old enough group"
                                 : "nothing: it comes before every command of %s",
                             engine->name);
-    const char *last = sync_operation_text(arena, trace, engine->commands.items[cover->high - 1]);
+    const char *last = sync_operation_text(
+        arena, trace, command_at(trace, covered_engine(cover), cover->high - 1));
     if (covers_all_before(trace, cover))
         return arena_format(arena, "only the commands of %s up to %s", engine->name, last);
     if (cover->high - cover->low == 1)
         return arena_format(arena, "only %s", last);
-    return arena_format(arena, "only the commands from %s to %s",
-                        sync_operation_text(arena, trace, engine->commands.items[cover->low]),
-                        last);
+    return arena_format(
+        arena, "only the commands from %s to %s",
+        sync_operation_text(arena, trace, command_at(trace, cover->engine, cover->low)), last);
 }

@@ -1,8 +1,17 @@
-/* What diagnose.c and protection.c share while they put one fault into words. */
+/* Putting one fault into words. */
 #ifndef SYNC_REPORT_DIAGNOSIS_H
 #define SYNC_REPORT_DIAGNOSIS_H
 
 #include "sync/report/replay.h"
+
+/* The two commands of a race in the order that was most likely meant. */
+struct suspect sync_orient_race(const struct decision *decision, struct fault fault);
+
+/* Fills in all of a finding but its settings. */
+void sync_diagnose(struct arena *arena, const struct decision *decision,
+                   const struct witness *witness, struct finding *finding);
+
+/* ---- What diagnose.c and protection.c share */
 
 struct diagnosis {
     struct arena *arena; /* of the finding */

@@ -27,6 +27,11 @@ static const char *text_of(const struct proposer *proposer, const struct stateme
     return arena_substring(proposer->arena, start, length);
 }
 
+static const char *label_of(const struct proposer *proposer, const struct statement *statement)
+{
+    return sync_label(proposer->arena, proposer->program, statement);
+}
+
 static struct change removal(int line)
 {
     return (struct change){line, .removes = true};
@@ -69,10 +74,7 @@ static const char *amount_in(const char *text, const struct statement *statement
 {
     struct scanner scanner = {0};
     sync_scan_line(&scanner, text + (statement->target.column - statement->column), 0);
-    sync_scan_next(&scanner);
-    if (sync_accept(&scanner, "["))
-        while (!sync_accept(&scanner, "]"))
-            sync_scan_next(&scanner);
+    sync_skip_reference(&scanner);
     sync_scan_next(&scanner);
     return statement->value ? scanner.start : NULL;
 }
@@ -218,8 +220,7 @@ static void propose_partner(struct proposer *proposer, const struct statement *s
     bool signals = statement->kind == STATEMENT_WAIT;
     if (!signals && statement->kind != STATEMENT_SIGNAL && statement->kind != STATEMENT_END)
         return;
-    const char *text = arena_format(proposer->arena, "%s: %s %s",
-                                    sync_label(proposer->arena, proposer->program, command),
+    const char *text = arena_format(proposer->arena, "%s: %s %s", label_of(proposer, command),
                                     signals ? "signal" : "wait", operand_of(proposer, statement));
     propose_insertion(proposer, text, command->line, signals);
     array_each(branch, &proposer->empty_branches)
@@ -234,8 +235,7 @@ static void propose_lock(struct proposer *proposer, const struct statement *wait
     if (wait->kind != STATEMENT_WAIT || wait->target.symbol->object_kind != OBJECT_SEMAPHORE ||
         proposer->finding->kind != FAULT_RACE)
         return;
-    const char *label = sync_label(proposer->arena, proposer->program, command),
-               *lock = operand_of(proposer, wait);
+    const char *label = label_of(proposer, command), *lock = operand_of(proposer, wait);
     const char *take = arena_format(arena, "%s: wait %s", label, lock),
                *give = arena_format(arena, "%s: signal %s", label, lock);
     propose(proposer, (struct edit){arena_format(arena, "put line %d between '%s' and '%s'",
@@ -252,15 +252,11 @@ static void propose_additions(struct proposer *proposer)
         command_on(proposer->program, proposer->finding->later.place.line);
     if (!earlier || !later)
         return;
-    propose_insertion(
-        proposer,
-        arena_format(arena, "%s: drain", sync_label(proposer->arena, proposer->program, later)),
-        later->line, false);
+    propose_insertion(proposer, arena_format(arena, "%s: drain", label_of(proposer, later)),
+                      later->line, false);
     const char *name = arena_format(arena, "after_line_%d", earlier->line);
-    const char *signal = arena_format(
-        arena, "%s: signal %s", sync_label(proposer->arena, proposer->program, earlier), name);
-    const char *wait = arena_format(arena, "%s: wait %s",
-                                    sync_label(proposer->arena, proposer->program, later), name);
+    const char *signal = arena_format(arena, "%s: signal %s", label_of(proposer, earlier), name);
+    const char *wait = arena_format(arena, "%s: wait %s", label_of(proposer, later), name);
     propose(proposer,
             (struct edit){
                 arena_format(arena, "add an event, with '%s' after line %d and '%s' before line %d",

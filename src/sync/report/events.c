@@ -2,6 +2,8 @@
  * relies on it. A row is a logical instance; its slot may serve many. */
 #include "sync/report/report.h"
 
+#include <inttypes.h>
+
 enum { MOST_ROWS = 500, MOST_NAMED = 4 };
 
 struct lister {
@@ -42,9 +44,8 @@ static void find_waiters(struct lister *lister, const struct engine *engine)
             add_waiter(lister, source, *wait);
             continue;
         }
-        uint32_t rise = map_get(&relied_on, object);
-        for (rise = rise == MAP_ABSENT ? pairing->counters[object].first : rise;
-             rise <= pairing->rise[source]; rise++)
+        uint32_t rise = map_get_or(&relied_on, object, pairing->counters[object].first);
+        for (; rise <= pairing->rise[source]; rise++)
             add_waiter(lister, pairing->rises[rise].signal, *wait);
         map_put(&relied_on, object, rise);
     }
@@ -81,7 +82,7 @@ static void add_results(struct text *results, const struct trace *trace, uint32_
             continue;
         add_item(results, sync_region_text(results->arena, trace, access));
         if (access->has_version)
-            text_format(results, "@%lld", (long long)access->version);
+            text_format(results, "@%" PRId64, access->version);
     }
 }
 

@@ -1,5 +1,5 @@
-/* Which settings were covered, and how each came out. */
-#include "sync/report/report.h"
+/* Which settings were covered, how each came out, and what each mode leaves out. */
+#include "sync/report/facts.h"
 
 #include <inttypes.h>
 
@@ -39,6 +39,7 @@ static void write_settings(struct report *report)
     static const char *const methods[] = {[METHOD_CLOCKS] = "happens-before",
                                           [METHOD_FREEZING] = "freezing",
                                           [METHOD_LOCKS] = "locks",
+                                          [METHOD_COUNTING] = "counting",
                                           [METHOD_SEARCH] = "search"};
     struct value *list = verdict_set_list(report->verdict, "settings");
     array_each(outcome, &report->outcomes) {
@@ -88,12 +89,9 @@ static void state_coverage(struct report *report)
 
 static const char *trip_counts_of(const struct report *report, const struct outcome *outcome)
 {
-    struct text text = {report->arena};
-    for (size_t i = 0; i < report->program->parameters.count; i++)
-        if (report->program->parameters.items[i].is_trip_count)
-            text_format(&text, "%s%s=%" PRId64, text.length ? " " : "",
-                        report->program->parameters.items[i].variable->name, outcome->values[i]);
-    return text.length ? text_string(&text) : "result";
+    const char *text =
+        sync_partial_setting_text(report->arena, report->program, outcome->values, true);
+    return *text ? text : "result";
 }
 
 /* Every mode has the same trip counts, in the same order. Where they are many, they go down. */
@@ -143,4 +141,45 @@ void sync_write_matrix(struct report *report)
     state_coverage(report);
     write_grid(report,
                makespan_verdict_status(report->verdict) == MAKESPAN_OK ? DETAIL : FIRST_SCREEN);
+}
+
+static const char *list_statements(struct report *report, uint32_t mode, bool scopes,
+                                   struct value *lines)
+{
+    struct text text = {report->arena};
+    array_each(statement, &report->program->statements) {
+        unsigned facts = facts_in_mode(report, mode, (*statement)->number);
+        if (scopes ? !(facts & FACT_EMPTY_SCOPE) : (*statement)->kind != STATEMENT_COMMAND || facts)
+            continue;
+        text_format(&text, "%s%s (line %d)", text.length ? ", " : "",
+                    scopes ? (*statement)->target.symbol->name : (*statement)->name,
+                    (*statement)->line);
+        value_add_integer(lines, NULL, (*statement)->line);
+    }
+    return text_string(&text);
+}
+
+void sync_write_modes(struct report *report)
+{
+    static const struct column columns[] = {{"mode", "mode"},
+                                            {"dropped", "commands dropped"},
+                                            {"empty_scopes", "scopes left empty"},
+                                            {0}};
+    struct value *modes = verdict_set_list(report->verdict, "modes");
+    struct verdict_table *table =
+        verdict_table(report->verdict, "modes", "What each mode leaves out", FIRST_SCREEN, columns);
+    for (uint32_t mode = 0; report->program && mode < report->modes.count; mode++) {
+        const char *name = report->modes.items[mode];
+        struct value *entry = value_add_object(modes, NULL);
+        value_add_text(entry, "mode", name);
+        const char *dropped =
+            list_statements(report, mode, false, value_add_list(entry, "dropped_lines"));
+        const char *empty =
+            list_statements(report, mode, true, value_add_list(entry, "empty_scope_lines"));
+        if (!*dropped && !*empty)
+            continue;
+        verdict_cell_text(table, "%s", *name ? name : "all");
+        verdict_cell_text(table, "%s", dropped);
+        verdict_cell_text(table, "%s", empty);
+    }
 }

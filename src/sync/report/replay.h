@@ -25,13 +25,4 @@ NEVER_NULL struct replay *sync_replay(struct arena *arena, const struct trace *t
 void sync_tell_replay(struct arena *arena, const struct replay *replay, const index_list *central,
                       struct finding *finding);
 
-/* ---- diagnose.c */
-
-/* The two commands of a race in the order that was most likely meant. */
-struct suspect sync_orient_race(const struct decision *decision, struct fault fault);
-
-/* Fills in all of a finding but its settings. */
-void sync_diagnose(struct arena *arena, const struct decision *decision,
-                   const struct witness *witness, struct finding *finding);
-
 #endif

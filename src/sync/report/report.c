@@ -2,11 +2,8 @@
 #include "sync/report/report.h"
 
 #include "base/control.h"
-#include "base/file.h"
 
 #include <inttypes.h>
-
-#define MOST_SOURCE_BYTES (16 * MEBIBYTE)
 
 static struct report *start_report(struct arena *arena, makespan_verdict *verdict,
                                    const makespan_check_options *options)
@@ -36,7 +33,7 @@ static void check_trace(struct report *report, struct arena *arena, const struct
     outcome->is_complete = decision->is_complete;
     outcome->method = decision->method;
     sync_gather_findings(report, decision);
-    sync_gather_warnings(report, decision);
+    sync_gather_facts(report, decision);
     sync_gather_timing(report, decision);
     if (options->explain_line)
         sync_explain_reads(report, decision);
@@ -104,20 +101,17 @@ static void add_outcome(struct report *report, const int64_t *values, struct map
     const struct program *program = report->program;
     struct outcome outcome = {values, sync_setting_text(report->arena, program, values),
                               .is_largest = true};
-    struct text mode = {report->arena};
+    const char *mode = sync_partial_setting_text(report->arena, program, values, false);
     for (size_t i = 0; i < program->parameters.count; i++) {
         const struct parameter *parameter = &program->parameters.items[i];
-        if (!parameter->is_trip_count)
-            text_format(&mode, "%s%s=%" PRId64, mode.length ? " " : "", parameter->variable->name,
-                        values[i]);
         array_each(other, &parameter->values)
             outcome.is_largest &= !parameter->is_trip_count || *other <= values[i];
     }
-    if (map_get_name(modes, text_string(&mode)) == MAP_ABSENT) {
-        map_put_name(modes, text_string(&mode), report->modes.count);
-        array_push(report->arena, &report->modes, text_string(&mode));
+    if (map_get_name(modes, mode) == MAP_ABSENT) {
+        map_put_name(modes, mode, report->modes.count);
+        array_push(report->arena, &report->modes, mode);
     }
-    outcome.mode = map_get_name(modes, text_string(&mode));
+    outcome.mode = map_get_name(modes, mode);
     array_push(report->arena, &report->outcomes, outcome);
 }
 
@@ -205,11 +199,6 @@ makespan_verdict *makespan_check_text(const char *name, const char *text,
     }
     arena_destroy(arena);
     return verdict;
-}
-
-const char *sync_read_source(struct arena *arena, const char *path, makespan_error *error)
-{
-    return file_read_text(arena, path, MOST_SOURCE_BYTES, NULL, error);
 }
 
 makespan_verdict *makespan_check_file(const char *path, const makespan_check_options *options,

@@ -90,7 +90,7 @@ struct report {
     uint32_t featured;
     struct arena *featured_arena;
     moment_list featured_run;
-    /* What warnings.c, explain.c, events.c and timing.c carry from setting to setting. */
+    /* What facts.c, explain.c, events.c and sweep.c carry from setting to setting. */
     struct site_facts *site_facts;
     struct map facts_by_mode, proof_shapes;
     struct value *proofs;
@@ -104,7 +104,7 @@ static inline bool is_proved(const struct outcome *outcome)
 
 /* Each of these looks at the latest outcome, whose trace was decided as given. */
 void sync_gather_findings(struct report *report, const struct decision *decision);
-void sync_gather_warnings(struct report *report, const struct decision *decision);
+void sync_gather_facts(struct report *report, const struct decision *decision);
 void sync_gather_timing(struct report *report, const struct decision *decision);
 void sync_sweep_speeds(struct report *report, const struct decision *decision);
 void sync_explain_reads(struct report *report, const struct decision *decision);
@@ -118,6 +118,7 @@ void sync_find_cures(struct report *report);
 void sync_relate_findings(struct report *report);
 
 void sync_write_findings(struct report *report);
+/* Withholds the warning from each wait that one of these settings needs. */
 void sync_excuse_waits(struct report *report, const setting_list *further);
 void sync_write_warnings(struct report *report);
 void sync_write_matrix(struct report *report);
@@ -128,6 +129,7 @@ const char *sync_settings_phrase(const struct report *report, const index_list *
 /* `group` tells one run's tracks from another's, and may be NULL. */
 void sync_draw_moments(struct report *report, struct timeline *timeline, const moment_list *moments,
                        const char *group);
+void sync_draw_counterexample(struct report *report, const struct finding *finding, size_t number);
 
 /* Checks every setting and fills in the verdict; false for bad input. A wait that one of the
  * `further` settings needs is not called redundant. They may be NULL. */
@@ -137,8 +139,5 @@ bool sync_check_program(struct arena *arena, makespan_verdict *verdict,
 makespan_verdict *sync_check_recording(const char *name, const struct trace *trace,
                                        size_t site_count, const makespan_check_options *options,
                                        makespan_error *error);
-
-/* The text of a .sync file, within the limit on its size. */
-const char *sync_read_source(struct arena *arena, const char *path, makespan_error *error);
 
 #endif

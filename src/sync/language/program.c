@@ -1,0 +1,66 @@
+/* Questions about a parsed program: where its expressions are, and what they depend on. */
+#include "sync/language/program.h"
+
+static void each_in_range(const struct range *range,
+                          void (*visit)(const struct expression *, void *), void *context)
+{
+    for (; range; range = range->next) {
+        visit(range->low, context);
+        if (range->high)
+            visit(range->high, context);
+    }
+}
+
+void sync_each_expression(const struct statement *statement,
+                          void (*visit)(const struct expression *, void *), void *context)
+{
+    if (statement->value)
+        visit(statement->value, context);
+    each_in_range(statement->range, visit, context);
+    each_in_range(statement->engine.subscripts[0], visit, context);
+    each_in_range(statement->target.subscripts[0], visit, context);
+    array_each(region, &statement->regions) {
+        each_in_range(region->where.subscripts[0], visit, context);
+        each_in_range(region->where.subscripts[1], visit, context);
+        if (region->version)
+            visit(region->version, context);
+    }
+    array_each(declarator, &statement->declarators)
+        for (int dimension = 0; dimension < declarator->symbol->dimensions; dimension++)
+            visit(declarator->sizes[dimension], context);
+}
+
+/* `ruled_out` keeps a chain of lets that each use the last twice from taking exponential time. */
+static bool mentions(const struct expression *expression, const struct variable *variable,
+                     bool *ruled_out)
+{
+    if (!expression)
+        return false;
+    const struct variable *used = expression->variable;
+    if (!used)
+        return mentions(expression->operands[0], variable, ruled_out) ||
+               mentions(expression->operands[1], variable, ruled_out) ||
+               mentions(expression->operands[2], variable, ruled_out);
+    if (used == variable)
+        return true;
+    if (used->definition->kind != STATEMENT_LET || ruled_out[used->slot])
+        return false;
+    ruled_out[used->slot] = true;
+    return mentions(used->definition->value, variable, ruled_out);
+}
+
+bool sync_depends_on(const struct expression *expression, const struct variable *variable)
+{
+    bool ruled_out[MOST_VARIABLES] = {false};
+    return mentions(expression, variable, ruled_out);
+}
+
+void sync_evaluate_lets(const struct variable *variable, int64_t *values)
+{
+    const struct expression *ignored = NULL;
+    if (!variable)
+        return;
+    sync_evaluate_lets(variable->outer, values);
+    if (variable->definition->kind == STATEMENT_LET)
+        values[variable->slot] = sync_evaluate(variable->definition->value, values, &ignored);
+}

@@ -1,0 +1,70 @@
+/* Gives each access the lock that guards it. Accesses with one lock then commute, as atomics do.
+ *
+ * Any choice among a command's sections is sound. The useful one is the lock that others hold there
+ * too, so each change votes for the locks that it is made under.
+ */
+#include "sync/locks/locksmith.h"
+
+struct ballot {
+    struct locksmith *smith;
+    struct map by_cell, by_buffer; /* with the lock */
+    uint32_t *best;                /* for each access: the support for its lock so far */
+};
+
+/* Sections that do not exclude each other can guard only reads. */
+static bool can_guard(const struct section *section, const struct access *access)
+{
+    return section->is_exclusive || access->mode == ACCESS_READ;
+}
+
+static uint64_t cell_key(const struct ballot *ballot, const struct access *access, uint32_t lock)
+{
+    return key_of_pair(lock, strips_of(&ballot->smith->relaxed, access).first);
+}
+
+static void vote(struct ballot *ballot, struct membership member)
+{
+    const struct trace *trace = &ballot->smith->relaxed;
+    const struct section *section = &ballot->smith->sections.items[member.section];
+    access_each(access, trace, operation_at(trace, member.command)) {
+        if (access->mode == ACCESS_READ || !section->is_exclusive)
+            continue;
+        uint64_t key = cell_key(ballot, access, section->lock);
+        map_put(&ballot->by_cell, key, map_get_or(&ballot->by_cell, key, 0) + 1);
+        map_put(&ballot->by_buffer, key_of_pair(section->lock, access->buffer), 1);
+    }
+}
+
+/* A buffer that is only read under a lock stays unguarded, so that it may be read outside too. */
+static void elect(struct ballot *ballot, struct membership member)
+{
+    struct locksmith *smith = ballot->smith;
+    const struct operation *op = operation_at(&smith->relaxed, member.command);
+    const struct section *section = &smith->sections.items[member.section];
+    for (uint32_t at = op->low; at < op->high; at++) {
+        struct access *access = &smith->relaxed.accesses.items[at];
+        uint32_t support =
+            map_get_or(&ballot->by_buffer, key_of_pair(section->lock, access->buffer), 0) +
+            map_get_or(&ballot->by_cell, cell_key(ballot, access, section->lock), 0);
+        bool wins = support == ballot->best[at] ? section->lock + 1 < access->lock
+                                                : support > ballot->best[at];
+        if (wins && can_guard(section, access)) {
+            ballot->best[at] = support;
+            access->lock = section->lock + 1;
+            smith->guards[at] = member.section;
+        }
+    }
+}
+
+void sync_choose_guards(struct locksmith *smith)
+{
+    struct ballot ballot = {smith,
+                            {smith->arena},
+                            {smith->arena},
+                            arena_array(smith->arena, uint32_t, smith->relaxed.accesses.count)};
+    array_each(member, &smith->members)
+        vote(&ballot, *member);
+    array_each(member, &smith->members)
+        if (smith->is_lock[smith->sections.items[member->section].lock])
+            elect(&ballot, *member);
+}

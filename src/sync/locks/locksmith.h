@@ -1,0 +1,42 @@
+/* What the steps of the argument in locks.h share. */
+#ifndef SYNC_LOCKS_LOCKSMITH_H
+#define SYNC_LOCKS_LOCKSMITH_H
+
+#include "sync/locks/locks.h"
+
+/* From a wait on a lock to the signal that gives the same count back, on any engine. */
+struct section {
+    uint32_t lock;
+    bool is_exclusive; /* it takes over half of the count; others exclude only such sections */
+};
+
+/* A command that starts after a section has, and finishes before it does, in every execution. */
+struct membership {
+    uint32_t command, section;
+};
+
+struct locksmith {
+    struct arena *arena;
+    struct decision *decision; /* its trace, its first run, and its budget */
+    bool *is_relaxed;          /* for each object */
+    struct trace relaxed;
+    struct order order; /* of that */
+    ARRAY(struct section) sections;
+    ARRAY(struct membership) members;
+    bool *is_lock;    /* for each relaxed semaphore: each of its signals ends a section */
+    uint32_t *guards; /* for each access that has a `lock`: its section */
+};
+
+/* The first run is also one of a trace that has fewer waits. */
+struct order sync_order_relaxed(struct locksmith *smith, const struct trace *trace);
+
+/* Fills in `sections`, `members` and `is_lock`. True where that also shows that nothing hangs. */
+bool sync_find_sections(struct locksmith *smith);
+/* True where the counts of the semaphores and flags show that nothing hangs. */
+bool sync_counts_rule_out_deadlock(struct locksmith *smith);
+/* Fills in `guards`, and the `lock` of each access of `relaxed`. */
+void sync_choose_guards(struct locksmith *smith);
+/* For a trace with no race: whether every execution reads the versions that the first run did. */
+bool sync_versions_are_fixed(struct locksmith *smith);
+
+#endif

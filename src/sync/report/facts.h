@@ -1,0 +1,28 @@
+/* What each statement did, in each mode and in all. */
+#ifndef SYNC_REPORT_FACTS_H
+#define SYNC_REPORT_FACTS_H
+
+#include "sync/report/report.h"
+
+enum fact {
+    FACT_ISSUED = 1,
+    FACT_EMPTY_SCOPE = 2,
+    FACT_WAITS_FOR_SOMETHING = 4,
+    FACT_WAITS_FOR_NOTHING = 8,
+    FACT_IMPLIED = 16,
+    FACT_NEEDED = 32,    /* a wait that is not implied, or its signal */
+    FACT_LEFT_ABOVE = 64 /* a signal that leaves its semaphore above the initial count */
+};
+
+struct site_facts {
+    unsigned in_setting, overall;
+    bool is_excused;        /* a wait that some further setting needs */
+    uint32_t consumed_site; /* of a wait that consumes: one more than its signal's */
+};
+
+static inline unsigned facts_in_mode(const struct report *report, uint32_t mode, uint32_t site)
+{
+    return map_get_or(&report->facts_by_mode, key_of_pair(mode, site), 0);
+}
+
+#endif
