@@ -100,9 +100,10 @@ const char *triage_processor_name(struct arena *arena, const char *cpuinfo)
     const char *at = strstr(cpuinfo, "model name");
     at = at ? at + strcspn(at, ":\n") : "";
     at += strspn(at, ": ");
-    size_t length = strcspn(at, "\n\"\\");
-    return length ? text_printable(arena, arena_substring(arena, at, length))
-                  : "An unnamed processor";
+    size_t length = 0;
+    while (at[length] >= ' ' && at[length] <= '~' && !strchr("\"\\", at[length]))
+        length++;
+    return length ? arena_substring(arena, at, length) : "An unnamed processor";
 }
 
 void triage_machine_describe(struct arena *arena, int threads, struct machine *machine)

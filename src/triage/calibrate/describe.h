@@ -14,7 +14,7 @@ struct cache_properties {
 bool triage_cache_parse(struct arena *arena, const struct machine *machine,
                         struct cache_properties properties, struct hardware_cache *cache);
 
-/* From the text of /proc/cpuinfo. It may stand between double quotes in a hardware file. */
+/* From the text of /proc/cpuinfo. It is plain ASCII, and may stand between quotes in YAML. */
 const char *triage_processor_name(struct arena *arena, const char *cpuinfo);
 
 #endif
