@@ -233,6 +233,17 @@ def test_a_cap_on_addresses_changes_no_figure(program):
     assert report("profile", "--hot", "--", program, "calls", **capped())["complete"]
 
 
+def test_many_threads_fit_under_a_cap(tmp_path):
+    source = """
+    volatile long cells[16][1 << 16];
+    int main(void) {
+        _Pragma("omp parallel for num_threads(16)")
+        for (int i = 0; i < 16; i++) for (int k = 0; k < 1 << 16; k += 64) cells[i][k] = k;
+    }"""
+    verdict = report("profile", "--", build(tmp_path, source, "-fopenmp"), **capped())
+    assert (verdict["threads"], verdict["complete"], verdict["exit_status"]) == (16, True, 0)
+
+
 def test_more_code_than_a_cap_allows_gives_a_report(tmp_path):
     binary = assemble(tmp_path, "x86", ".fill 300000, 1, 0x90")
     verdict = edan("--", binary, **capped(700 * 10**6))

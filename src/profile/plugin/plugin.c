@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -250,6 +251,9 @@ int qemu_plugin_install(qemu_id id, UNUSED const void *information, int count, c
     struct record *record = map_record(options[0] + strlen(RECORD_OPTION));
     if (!record)
         return -1;
+    /* Where addresses are limited, malloc must not reserve 64 MiB of them for each thread. */
+    if (record->settings.site_capacity < MOST_SITES)
+        mallopt(M_ARENA_MAX, 1);
     plugin.id = id;
     plugin.record = record;
     plugin.arena = arena_create();
