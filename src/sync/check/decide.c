@@ -12,7 +12,8 @@
 #include "base/control.h"
 #include "sync/locks/locks.h"
 
-/* Once a trace is known to fail, the list of its other faults is worth only so much. */
+/* Once a trace is known to fail, the list of its other faults is worth only so much. Suspects,
+ * which are likely to be further findings, get some whole runs beyond that. */
 enum { RUNS_AFTER_FAULT = 4, WORK_AFTER_FAULT = 3000000 };
 enum { MOST_DELAYS = 16, TRIES_IN_DOUBT = 2, SETUP_OPERATIONS_PER_UNIT = 16 };
 
@@ -35,18 +36,24 @@ size_t sync_count_races(const struct decision *decision)
     return count;
 }
 
+static void limit_budget(struct decision *decision, int runs)
+{
+    int64_t enough = WORK_AFTER_FAULT + runs * (int64_t)decision->steps.count;
+    decision->budget = decision->budget < enough ? decision->budget : enough;
+}
+
 void sync_add_witness(struct decision *decision, struct witness witness)
 {
-    int64_t enough = WORK_AFTER_FAULT + RUNS_AFTER_FAULT * (int64_t)decision->steps.count;
-    if (!decision->faults && decision->budget > enough)
-        decision->budget = enough;
+    if (!decision->faults)
+        limit_budget(decision, RUNS_AFTER_FAULT);
     decision->faults |= fault_bit(witness.fault.kind);
     array_push(decision->arena, &decision->witnesses, witness);
 }
 
-static bool can_go_on(const struct decision *decision)
+bool sync_can_go_on(const struct decision *decision)
 {
-    return decision->budget > 0 && !control_cancelled(decision->control);
+    return decision->budget > (int64_t)decision->steps.count &&
+           !(decision->faults & decision->stop_at) && !control_cancelled(decision->control);
 }
 
 /* The pairing means nothing after a double signal, since one of the two is lost. */
@@ -89,7 +96,7 @@ static bool races(struct decision *decision, struct suspect suspect)
     if (!(try_run(decision, plan, race) & race))
         return false;
     /* A read that can be overtaken may also start late, on the newer version. */
-    if (sync_open_faults(decision, fault_bit(FAULT_STALE)) && can_go_on(decision))
+    if (sync_open_faults(decision, fault_bit(FAULT_STALE)) && sync_can_go_on(decision))
         try_run(decision,
                 (struct run_plan){PACE_NOMINAL, .held = {begin_of(suspect.earlier)},
                                   .held_count = 1, .stop_at = fault_bit(FAULT_STALE)},
@@ -108,7 +115,7 @@ static bool try_suspects(struct decision *decision)
         uint32_t tried = map_get_or(&tries, pair, 0);
         if (tried == enough)
             continue;
-        if (!can_go_on(decision))
+        if (!sync_can_go_on(decision))
             return false;
         decision->method = METHOD_FREEZING;
         map_put(&tries, pair, races(decision, *suspect) ? enough : tried + 1);
@@ -121,7 +128,7 @@ static void try_doubts(struct decision *decision)
     struct map tried = {decision->arena};
     array_each(step, &decision->order.doubts) {
         uint32_t site = operation_at(decision->trace, op_of(*step))->site;
-        if (tried.count == MOST_DELAYS || !can_go_on(decision))
+        if (tried.count == MOST_DELAYS || !sync_can_go_on(decision))
             return;
         if (map_get(&tried, site) == MAP_ABSENT)
             try_run(decision, (struct run_plan){PACE_NOMINAL, .held = {*step}, .held_count = 1}, 0);
@@ -138,6 +145,8 @@ static bool settle(struct decision *decision)
     if (!decision->order.is_whole)
         return false;
     if (is_in_doubt(decision)) {
+        if (decision->faults)
+            limit_budget(decision, 0);
         try_doubts(decision);
         decision->method = METHOD_SEARCH;
         return sync_search(decision, ALL_FAULTS);
@@ -146,11 +155,11 @@ static bool settle(struct decision *decision)
     return decision->faults & race ? sync_search(decision, fault_bit(FAULT_STALE)) : tried_all;
 }
 
-struct decision *sync_decide(struct arena *arena, const struct trace *trace, int64_t budget,
-                             const makespan_control *control)
+struct decision *sync_decide_until(struct arena *arena, const struct trace *trace, int64_t budget,
+                                   const makespan_control *control, unsigned stop_at)
 {
     struct decision *decision = arena_new(arena, struct decision);
-    *decision = (struct decision){arena, trace, control, budget};
+    *decision = (struct decision){arena, trace, control, budget, stop_at};
     struct run_plan in_issue_order = {PACE_INSTANT};
     decision->machine =
         sync_machine_create(arena, trace, trace->demands_versions ? WATCH_VERSIONS : 0);
@@ -159,4 +168,10 @@ struct decision *sync_decide(struct arena *arena, const struct trace *trace, int
     collect_faults(decision, decision->machine, in_issue_order, 0);
     decision->is_complete = settle(decision);
     return decision;
+}
+
+struct decision *sync_decide(struct arena *arena, const struct trace *trace, int64_t budget,
+                             const makespan_control *control)
+{
+    return sync_decide_until(arena, trace, budget, control, 0);
 }

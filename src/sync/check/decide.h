@@ -31,6 +31,7 @@ struct decision {
     const struct trace *trace;
     const makespan_control *control;
     int64_t budget;
+    unsigned stop_at; /* faults after which no other matters */
 
     unsigned faults;  /* each of these has been seen to happen */
     bool is_complete; /* and no other can */
@@ -48,6 +49,11 @@ struct decision {
 NEVER_NULL struct decision *sync_decide(struct arena *arena, const struct trace *trace,
                                         int64_t budget, const makespan_control *control);
 
+/* The same, which gives up at the first of these faults. */
+NEVER_NULL struct decision *sync_decide_until(struct arena *arena, const struct trace *trace,
+                                              int64_t budget, const makespan_control *control,
+                                              unsigned stop_at);
+
 static inline bool is_safe(const struct decision *decision)
 {
     return decision->is_complete && !decision->faults;
@@ -57,6 +63,8 @@ size_t sync_count_races(const struct decision *decision);
 
 /* For search.c: the faults that are still in question, among `kinds`. */
 unsigned sync_open_faults(const struct decision *decision, unsigned kinds);
+/* Whether a further run is wanted, and within the budget. */
+bool sync_can_go_on(const struct decision *decision);
 void sync_add_witness(struct decision *decision, struct witness witness);
 /* Tries every execution that could show one of `kinds`. False where the budget ran out. */
 bool sync_search(struct decision *decision, unsigned kinds);

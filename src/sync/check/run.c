@@ -5,11 +5,14 @@
 #include "graph/heap.h"
 #include "sync/check/links.h"
 
+#define NO_ENTRY ((struct heap_entry){INT64_MAX, NONE})
+
 struct runner {
     struct machine *machine;
     const struct run_plan *plan;
     struct observer observer;
     struct heap agenda;
+    struct heap_entry fresh; /* stays out of the heap, since a new step is often due at once */
     int64_t now;
     struct links sleepers;
     uint32_t *on_operation, *on_object; /* lists of the steps that sleep on each */
@@ -20,7 +23,24 @@ struct runner {
 /* At one moment ends come before beginnings, so a command that has just finished is not running. */
 static void schedule(struct runner *runner, uint32_t step, int64_t time)
 {
-    heap_push(&runner->agenda, 2 * time + !is_end(step), step);
+    struct heap_entry entry = {2 * time + !is_end(step), step};
+    if (heap_precedes(entry, runner->fresh)) {
+        struct heap_entry displaced = runner->fresh;
+        runner->fresh = entry;
+        entry = displaced;
+    }
+    if (entry.item != NONE)
+        heap_push(&runner->agenda, entry.key, entry.item);
+}
+
+/* NO_ENTRY where there is none. */
+static struct heap_entry next_due(struct runner *runner)
+{
+    struct heap_entry fresh = runner->fresh;
+    if (runner->agenda.count && heap_precedes(runner->agenda.items[0], fresh))
+        return heap_pop(&runner->agenda);
+    runner->fresh = NO_ENTRY;
+    return fresh;
 }
 
 static void wake(struct runner *runner, uint32_t *sleepers)
@@ -45,6 +65,26 @@ static void note_held_race(struct runner *runner, uint32_t started)
     }
 }
 
+/* False where the step is ready. */
+static bool put_to_sleep(struct runner *runner, uint32_t step, uint32_t obstacle)
+{
+    const struct operation *op = operation_at(runner->machine->trace, op_of(step));
+    if (obstacle == STEP_READY)
+        return false;
+    if (obstacle != STEP_NEEDS_LEVEL)
+        links_push(&runner->sleepers, &runner->on_operation[op_of(obstacle)], step);
+    else if (op->kind == OP_WAIT)
+        links_push(&runner->sleepers, &runner->on_object[op->object], step);
+    return true;
+}
+
+/* For a step that takes no time, and is often blocked. */
+static void offer(struct runner *runner, uint32_t step)
+{
+    if (!put_to_sleep(runner, step, sync_obstacle(runner->machine, step)))
+        schedule(runner, step, runner->now);
+}
+
 static void take(struct runner *runner, uint32_t step)
 {
     uint32_t index = op_of(step);
@@ -62,11 +102,13 @@ static void take(struct runner *runner, uint32_t step)
         note_held_race(runner, index);
     if (joins_meeting(op))
         runner->met_at[op->object] = runner->now;
-    if (has_end(op))
+    if (op->kind == OP_SIGNAL)
+        offer(runner, end_of(index));
+    else if (op->kind == OP_COMMAND)
         schedule(runner, end_of(index), runner->now + duration_of(runner, op));
     uint32_t next = head_of(runner->machine, op->engine);
     if (next != NONE)
-        schedule(runner, begin_of(next), runner->now);
+        offer(runner, begin_of(next));
 }
 
 /* A timed engine starts a command only when the one before has finished. */
@@ -88,13 +130,10 @@ static void attempt(struct runner *runner, uint32_t step)
     uint32_t obstacle = sync_obstacle(runner->machine, step);
     if (obstacle == STEP_READY && !is_end(step))
         obstacle = pacing_obstacle(runner, op);
-    if (obstacle == STEP_NEEDS_LEVEL) {
-        if (op->kind == OP_WAIT)
-            links_push(&runner->sleepers, &runner->on_object[op->object], step);
-    } else if (obstacle != STEP_READY) {
-        links_push(&runner->sleepers, &runner->on_operation[op_of(obstacle)], step);
-    } else if (is_end(step) && joins_meeting(op) &&
-               runner->met_at[op->object] + duration_of(runner, op) > runner->now) {
+    if (put_to_sleep(runner, step, obstacle))
+        return;
+    if (is_end(step) && joins_meeting(op) &&
+        runner->met_at[op->object] + duration_of(runner, op) > runner->now) {
         schedule(runner, step, runner->met_at[op->object] + duration_of(runner, op));
     } else {
         take(runner, step);
@@ -128,6 +167,7 @@ int64_t sync_run(struct machine *machine, const struct run_plan *plan, struct ob
                             plan,
                             observer,
                             {arena},
+                            NO_ENTRY,
                             .sleepers = {arena},
                             .on_operation = arena_array(arena, uint32_t, trace->operations.count),
                             .on_object = arena_array(arena, uint32_t, trace->objects.count),
@@ -138,8 +178,8 @@ int64_t sync_run(struct machine *machine, const struct run_plan *plan, struct ob
         if (engine->queue.count)
             schedule(&runner, begin_of(engine->queue.items[0]), 0);
     while (!(machine->found & plan->stop_at)) {
-        if (runner.agenda.count) {
-            struct heap_entry next = heap_pop(&runner.agenda);
+        struct heap_entry next = next_due(&runner);
+        if (next.item != NONE) {
             runner.now = next.key / 2;
             if (!has_happened(machine, next.item))
                 attempt(&runner, next.item);

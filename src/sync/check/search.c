@@ -110,7 +110,7 @@ static uint32_t next_step(struct explorer *explorer, unsigned wanted)
     return backtrack(explorer);
 }
 
-enum outcome { OUTCOME_DONE, OUTCOME_OUT_OF_BUDGET, OUTCOME_AGAIN };
+enum outcome { OUTCOME_DONE, OUTCOME_CUT_SHORT, OUTCOME_AGAIN };
 
 static enum outcome explore(struct explorer *explorer)
 {
@@ -122,8 +122,8 @@ static enum outcome explore(struct explorer *explorer)
             return OUTCOME_AGAIN;
         decision->budget -= explorer->machine->work;
         explorer->machine->work = 0;
-        if (decision->budget <= 0)
-            return OUTCOME_OUT_OF_BUDGET;
+        if (decision->budget <= 0 || decision->faults & decision->stop_at)
+            return OUTCOME_CUT_SHORT;
         uint32_t step = next_step(explorer, wanted);
         if (step == NONE)
             break;
@@ -139,7 +139,7 @@ bool sync_search(struct decision *decision, unsigned kinds)
     enum outcome outcome = OUTCOME_AGAIN;
     while (outcome == OUTCOME_AGAIN) {
         unsigned wanted = sync_open_faults(decision, kinds);
-        if (!wanted || decision->budget <= 0)
+        if (!wanted || !sync_can_go_on(decision))
             return !wanted;
         unsigned options = KEEP_HISTORY | (wanted & fault_bit(FAULT_RACE) ? WATCH_RACES : 0) |
                            (wanted & fault_bit(FAULT_STALE) ? WATCH_VERSIONS : 0);

@@ -6,32 +6,32 @@
 enum { MOST_MOMENTS = 200, CENTRAL_MOMENTS = 5, MOST_STRETCHES_NAMED = 3 };
 
 /* The version that a read finds: the first that is wrong, if any is. */
-static void add_version_found(struct text *text, struct machine *machine,
+static void add_version_found(struct text *text, const struct stamps *stamps,
                               const struct operation *op, const struct access *read)
 {
-    uint32_t cell = sync_find_stale_cell(machine->stamps, op, read, &machine->work);
-    int64_t version;
-    if (cell != NONE && sync_version_at(machine, cell, &version))
+    int64_t version, work = 0;
+    uint32_t cell = sync_find_stale_cell(stamps, op, read, &work);
+    if (cell != NONE && sync_stamped_version(stamps, cell, &version))
         text_format(text, "@%" PRId64 " instead of ", version);
     else if (cell != NONE)
         text_add(text, " with no version instead of ");
     text_format(text, "@%" PRId64, read->version);
 }
 
-static const char *stamped_accesses(struct arena *arena, struct machine *machine,
-                                    const struct operation *op)
+static const char *stamped_accesses(struct arena *arena, const struct trace *trace,
+                                    const struct stamps *stamps, const struct operation *op)
 {
     struct text text = {arena};
     int mode = -1;
-    access_each(access, machine->trace, op) {
+    access_each(access, trace, op) {
         if (access->mode == mode)
             text_add(&text, ", ");
         else
             text_format(&text, "%s%s ", text.length ? "; " : "", sync_access_modes[access->mode]);
         mode = access->mode;
-        text_add(&text, sync_region_text(arena, machine->trace, access));
+        text_add(&text, sync_region_text(arena, trace, access));
         if (demands_version(access))
-            add_version_found(&text, machine, op, access);
+            add_version_found(&text, stamps, op, access);
         else if (access->has_version)
             text_format(&text, "@%" PRId64, access->version);
     }
@@ -65,7 +65,7 @@ static size_t tail_start(const struct replay *replay, size_t count, bool near_fa
 }
 
 static struct moment moment_of(struct arena *arena, const struct replay *replay,
-                               struct machine *machine, uint32_t index)
+                               const struct stamps *stamps, uint32_t index)
 {
     const struct trace *trace = replay->trace;
     const struct operation *op = operation_at(trace, index);
@@ -74,7 +74,7 @@ static struct moment moment_of(struct arena *arena, const struct replay *replay,
     return (struct moment){arena_string(arena, engine_of(trace, op)->name),
                            sync_action_text(arena, trace, index),
                            sync_trip_text(arena, trace, index),
-                           is_command ? stamped_accesses(arena, machine, op) : "",
+                           is_command ? stamped_accesses(arena, trace, stamps, op) : "",
                            place_of(trace, index).line,
                            replay->start[index],
                            replay->end[index],
@@ -95,27 +95,33 @@ static void mark_stuck(struct moment *moment, const char *how)
 static void list_moments(struct arena *arena, const struct replay *replay,
                          const index_list *central, moment_list *moments)
 {
-    struct machine *machine = sync_machine_create(replay->arena, replay->trace, WATCH_VERSIONS);
+    struct stamps *stamps = sync_stamps_create(replay->arena, replay->trace, false);
     size_t shown_from = tail_start(replay, MOST_MOMENTS, false);
     size_t central_from = tail_start(replay, CENTRAL_MOMENTS, true);
+    bool *is_named = arena_array(replay->arena, bool, replay->trace->operations.count);
+    array_each(op, central)
+        is_named[*op] = true;
+    if (replay->held != NONE)
+        is_named[op_of(replay->held)] = true;
     for (size_t at = 0; at < replay->steps.count; at++) {
         uint32_t step = replay->steps.items[at], index = op_of(step);
         bool is_central =
-            list_holds(central, index) || (replay->held != NONE && index == op_of(replay->held)) ||
+            is_named[index] ||
             (at >= central_from && concerns_fault(replay, operation_at(replay->trace, index)));
-        if (is_shown_at(replay, step) && (is_central || at >= shown_from)) {
-            array_push(arena, moments, moment_of(arena, replay, machine, index));
+        if ((is_central || at >= shown_from) && is_shown_at(replay, step)) {
+            array_push(arena, moments, moment_of(arena, replay, stamps, index));
             array_last(moments).is_central = is_central;
             if (replay->fault.kind == FAULT_DEADLOCK && array_last(moments).is_command &&
                 is_running(replay->machine, index))
                 mark_stuck(&array_last(moments), "never finishes");
         }
-        sync_take(machine, step);
+        if (is_end(step) && operation_at(replay->trace, index)->kind == OP_COMMAND)
+            sync_stamp_writes(stamps, index, false);
     }
     array_each(op, central) {
-        if (replay->fault.kind != FAULT_DEADLOCK || has_happened(machine, begin_of(*op)))
+        if (replay->fault.kind != FAULT_DEADLOCK || has_happened(replay->machine, begin_of(*op)))
             continue;
-        struct moment stuck = moment_of(arena, replay, machine, *op);
+        struct moment stuck = moment_of(arena, replay, stamps, *op);
         stuck.start = stuck.end = replay->fault_time;
         mark_stuck(&stuck, "never passes");
         array_push(arena, moments, stuck);

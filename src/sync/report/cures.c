@@ -21,12 +21,19 @@ struct doctor {
     unsigned *abridged_faults;    /* of each large setting before any edit */
 };
 
+/* An edit that removes a finding. */
+struct candidate {
+    const struct edit *edit;
+    size_t failing;   /* settings */
+    bool is_unproved; /* an abridged setting fails, perhaps only because of its gaps */
+};
+
 /* An edited program, and what became of it. */
 struct trial {
     struct arena *arena;
     struct program *program;
     index_list origins;
-    size_t failing;
+    struct candidate *candidate;
 };
 
 static int origin_of(const struct trial *trial, const struct trace *trace, uint32_t op)
@@ -64,7 +71,7 @@ static bool is_large(const struct outcome *outcome)
 /* NULL where the program cannot be expanded, or the work has run out. */
 static const struct decision *decide(struct doctor *doctor, struct arena *arena,
                                      const struct program *program, const struct outcome *outcome,
-                                     bool in_full)
+                                     bool in_full, unsigned stop_at)
 {
     const struct finding *focus = doctor->focus;
     struct abridgement abridgement = {focus->trips.items, focus->trips.count, KEPT_TRIPS,
@@ -79,12 +86,12 @@ static const struct decision *decide(struct doctor *doctor, struct arena *arena,
         return NULL;
     if (in_full) {
         doctor->full_operations_left -= size_of(outcome);
-        return sync_decide(arena, trace, doctor->report->options.budget,
-                           doctor->report->options.control);
+        return sync_decide_until(arena, trace, doctor->report->options.budget,
+                                 doctor->report->options.control, stop_at);
     }
     /* Versions count the trips, so they mean nothing across a gap. */
     trace->demands_versions &= !options.abridgement;
-    const struct decision *decision = sync_decide(arena, trace, TRIAL_WORK, NULL);
+    const struct decision *decision = sync_decide_until(arena, trace, TRIAL_WORK, NULL, stop_at);
     doctor->work_left -=
         OPERATION_WORK * (int64_t)trace->operations.count + TRIAL_WORK - decision->budget;
     return decision;
@@ -98,7 +105,7 @@ static void focus_on(struct doctor *doctor, const struct finding *finding)
         const struct outcome *outcome = &report->outcomes.items[setting];
         struct arena *arena = arena_create();
         const struct decision *decision =
-            is_large(outcome) ? decide(doctor, arena, report->program, outcome, false) : NULL;
+            is_large(outcome) ? decide(doctor, arena, report->program, outcome, false, 0) : NULL;
         doctor->abridged_faults[setting] = decision ? decision->faults : 0;
         arena_destroy(arena);
     }
@@ -111,46 +118,52 @@ static bool passes_setting(struct doctor *doctor, struct trial *trial,
     const struct outcome *outcome = &doctor->report->outcomes.items[setting];
     if (in_full && !is_large(outcome))
         return true;
-    struct arena *arena = arena_create();
-    const struct decision *decision = decide(doctor, arena, trial->program, outcome, in_full);
+    bool had_it = list_holds(&finding->settings, setting);
     unsigned allowed = outcome->faults | (in_full ? 0 : doctor->abridged_faults[setting]);
+    /* What a gap alone may bring about is left for the check in full. */
+    unsigned excused = allowed & ~outcome->faults;
+    if (had_it && finding->kind != FAULT_RACE)
+        allowed &= ~fault_bit(finding->kind);
+    struct arena *arena = arena_create();
+    const struct decision *decision =
+        decide(doctor, arena, trial->program, outcome, in_full, ~allowed);
     bool passes =
         decision && !(decision->faults & ~allowed) && (decision->is_complete || allowed) &&
         (sync_count_races(decision) <= outcome->races || (is_large(outcome) && !in_full)) &&
-        !(list_holds(&finding->settings, setting) && still_shows(trial, decision, finding));
-    /* What a gap alone brings about is left for the check in full. */
-    unsigned excused = allowed & ~outcome->faults;
-    trial->failing +=
-        decision && (decision->faults & ~excused || (!decision->is_complete && !excused));
+        !(had_it && still_shows(trial, decision, finding));
+    if (passes && !is_safe(decision)) {
+        bool is_excused = excused && !(decision->faults & ~excused);
+        trial->candidate->failing += !is_excused;
+        trial->candidate->is_unproved |= is_excused;
+    }
     arena_destroy(arena);
     return passes;
 }
 
-/* How many settings still fail after an edit that cures the finding; SIZE_MAX where it does not.
- * With `in_full`, only the large settings are tried and counted. */
-static size_t try_edit(struct doctor *doctor, const struct edit *edit,
-                       const struct finding *finding, bool in_full)
+/* Whether the edit cures the finding. With `in_full`, only the large settings are tried. */
+static bool try_edit(struct doctor *doctor, struct candidate *candidate,
+                     const struct finding *finding, bool in_full)
 {
     const struct program *original = doctor->report->program;
-    struct trial trial = {arena_create()};
+    struct trial trial = {arena_create(), .candidate = candidate};
+    const char *text = sync_apply_edit(trial.arena, original, candidate->edit, &trial.origins);
     makespan_error ignored;
-    trial.program =
-        sync_parse(trial.arena, original->path,
-                   sync_apply_edit(trial.arena, original, edit, &trial.origins), &ignored);
+    trial.program = sync_parse(trial.arena, original->path, text, &ignored);
     doctor->work_left -= (int64_t)LINE_WORK * original->line_count;
     uint32_t first = finding->settings.items[0];
     bool cures = trial.program && passes_setting(doctor, &trial, finding, first, in_full);
     for (uint32_t setting = doctor->report->outcomes.count; cures && setting-- > 0;)
         cures = setting == first || passes_setting(doctor, &trial, finding, setting, in_full);
     arena_destroy(trial.arena);
-    return cures ? trial.failing : SIZE_MAX;
+    return cures;
 }
 
 static bool also_cures(struct doctor *doctor, const struct edit *edit,
                        const struct finding *finding)
 {
-    return try_edit(doctor, edit, finding, false) != SIZE_MAX &&
-           try_edit(doctor, edit, finding, true) != SIZE_MAX;
+    struct candidate candidate = {edit};
+    return try_edit(doctor, &candidate, finding, false) &&
+           try_edit(doctor, &candidate, finding, true);
 }
 
 static void adopt(struct doctor *doctor, size_t number, const struct edit *edit, size_t failing)
@@ -168,11 +181,6 @@ static void adopt(struct doctor *doctor, size_t number, const struct edit *edit,
     }
 }
 
-struct candidate {
-    const struct edit *edit;
-    size_t failing;
-};
-
 static int compare_candidates(const void *left, const void *right)
 {
     const struct candidate *one = left, *other = right;
@@ -180,12 +188,10 @@ static int compare_candidates(const void *left, const void *right)
                                           : COMPARE(one->edit, other->edit);
 }
 
-static bool confirm(struct doctor *doctor, size_t number, struct candidate candidate)
+static void confirm(struct doctor *doctor, size_t number, struct candidate candidate)
 {
-    size_t failing = try_edit(doctor, candidate.edit, doctor->report->findings.items[number], true);
-    if (failing != SIZE_MAX)
-        adopt(doctor, number, candidate.edit, candidate.failing + failing);
-    return failing != SIZE_MAX;
+    if (try_edit(doctor, &candidate, doctor->report->findings.items[number], true))
+        adopt(doctor, number, candidate.edit, candidate.failing);
 }
 
 static void find_cure(struct doctor *doctor, size_t number)
@@ -200,11 +206,13 @@ static void find_cure(struct doctor *doctor, size_t number)
         if (finding->help_is_checked || doctor->work_left <= 0 ||
             control_cancelled(report->options.control))
             break;
-        struct candidate candidate = {edit, try_edit(doctor, edit, finding, false)};
-        if (!candidate.failing)
-            confirm(doctor, number, candidate);
-        else if (candidate.failing != SIZE_MAX)
+        struct candidate candidate = {edit};
+        if (!try_edit(doctor, &candidate, finding, false))
+            continue;
+        if (candidate.failing || candidate.is_unproved)
             array_push(arena, &partial, candidate);
+        else
+            confirm(doctor, number, candidate);
     }
     array_sort(&partial, compare_candidates);
     for (size_t at = 0; at < partial.count && !finding->help_is_checked; at++)
