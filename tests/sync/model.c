@@ -274,8 +274,8 @@ static void add_turn(struct builder *builder, int engine, int takes, int gives, 
         add(builder, (struct model_line){WAIT, engine, takes, count});
     if (has_mutex && one_in(builder, 2)) {
         add_section(builder, engine, MUTEX, false);
-    } else if (one_in(builder, 3)) {
-        add_command(builder, random_command(builder, engine));
+    } else if (one_in(builder, 3) || builder->model.counts[FREE] == 1) {
+        add_locked_command(builder, engine, false);
     }
     if (giver != engine)
         connect(builder, engine, giver);

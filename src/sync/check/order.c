@@ -9,6 +9,7 @@
 #include "sync/check/redundancy.h"
 #include "sync/check/rivalry.h"
 #include "sync/check/shadow.h"
+#include "sync/check/vouchers.h"
 
 enum { MOST_HOPEFUL_PASSES = 4 };
 
@@ -27,6 +28,7 @@ struct pass {
     struct clock_observer observer;
     struct rivalry *rivalry;
     struct redundancy *redundancy;
+    struct vouchers *vouchers; /* NULL where every engine finishes in order */
     int64_t work;
 };
 
@@ -127,6 +129,8 @@ static void pass_wait(struct pass *pass, uint32_t index, const struct operation 
     clock_word *gain = key == NONE ? NULL : sync_clock_copy(&pass->clocks, NULL);
     if (op->kind == OP_WAIT && sync_wait_can_block(pass->trace, op))
         sync_rivalry_wait(pass->rivalry, index, clock);
+    if (pass->vouchers)
+        sync_note_vouchers(pass->vouchers, index, clock, &pass->work);
     learn_from(pass, gain, key);
     if (gain && waits_for_commands(op))
         sync_clock_finish(&pass->clocks, gain, covered_engine(op), 0, op->high);
@@ -142,7 +146,8 @@ static void check_conflicts(struct pass *pass, uint32_t index, clock_word *clock
     array_each(other, conflicts) {
         const struct operation *earlier = operation_at(pass->trace, *other);
         start = pass->chain[*other] > start ? pass->chain[*other] : start;
-        if (clock_has_finished(&pass->clocks, clock, earlier))
+        if (clock_has_finished(&pass->clocks, clock, earlier) ||
+            (pass->vouchers && sync_is_vouched_for(pass->vouchers, *other, clock, &pass->work)))
             continue;
         array_push(pass->lasting, &pass->order->suspects, (struct suspect){*other, index});
         uint32_t low = stands_for_earlier(pass->trace, earlier) ? 0 : earlier->ordinal;
@@ -259,6 +264,8 @@ static struct pass *start_pass(struct arena *lasting, struct order *order)
         .redundancy = sync_redundancy_create(arena, pairing, &pass->clocks, order->is_implied)};
     for (size_t engine = 0; engine < trace->engines.count; engine++)
         pass->queues[engine] = sync_clock_copy(&pass->clocks, NULL);
+    if (pass->clocks.most_spans)
+        pass->vouchers = sync_vouchers_create(arena, pairing, &pass->clocks);
     count_readers(pass);
     order->suspects.count = order->doubts.count = 0;
     return pass;

@@ -62,9 +62,11 @@ void sync_choose_guards(struct locksmith *smith)
                             {smith->arena},
                             {smith->arena},
                             arena_array(smith->arena, uint32_t, smith->relaxed.accesses.count)};
+    array_each(access, &smith->relaxed.accesses)
+        access->lock = 0;
     array_each(member, &smith->members)
         vote(&ballot, *member);
     array_each(member, &smith->members)
-        if (smith->is_lock[smith->sections.items[member->section].lock])
+        if (smith->locks[smith->sections.items[member->section].lock].holds)
             elect(&ballot, *member);
 }

@@ -97,12 +97,22 @@ static bool has_no_race(struct locksmith *smith)
     return guarded.is_whole && !guarded.suspects.count;
 }
 
+static bool has_no_race_under_joint_locks(struct locksmith *smith)
+{
+    if (!sync_choose_joint_locks(smith))
+        return false;
+    sync_find_sections(smith);
+    return has_no_race(smith);
+}
+
 static bool prove(struct locksmith *smith)
 {
     if (!relax(smith))
         return false;
+    sync_choose_single_locks(smith);
     bool holders_let_go = sync_find_sections(smith);
-    if (!has_no_race(smith) || !(holders_let_go || sync_counts_rule_out_deadlock(smith)) ||
+    if (!(has_no_race(smith) || has_no_race_under_joint_locks(smith)) ||
+        !(holders_let_go || sync_counts_rule_out_deadlock(smith)) ||
         !sync_versions_are_fixed(smith))
         return false;
     smith->decision->method = holders_let_go ? METHOD_LOCKS : METHOD_COUNTING;
@@ -113,11 +123,9 @@ bool sync_is_safe_when_relaxed(struct decision *decision)
 {
     const struct trace *trace = decision->trace;
     struct arena *arena = arena_create();
-    struct locksmith smith = {arena,
-                              decision,
-                              arena_array(arena, bool, trace->objects.count),
+    struct locksmith smith = {arena, decision, arena_array(arena, bool, trace->objects.count),
                               *trace,
-                              .is_lock = arena_array(arena, bool, trace->objects.count),
+
                               .guards = arena_array(arena, uint32_t, trace->accesses.count)};
     bool is_safe = prove(&smith);
     arena_destroy(arena);

@@ -4,6 +4,13 @@
 
 #include "sync/locks/locks.h"
 
+/* One semaphore, or several that pass one count round, as `free` and `full` do. It is named by the
+ * number of one of them. */
+struct lock {
+    int64_t count;
+    bool holds; /* each of its signals has been found to end a section */
+};
+
 /* From a wait on a lock to the signal that gives the same count back, on any engine. */
 struct section {
     uint32_t lock;
@@ -21,16 +28,21 @@ struct locksmith {
     bool *is_relaxed;          /* for each object */
     struct trace relaxed;
     struct order order; /* of that */
+    uint32_t *lock_of;  /* for each object; NONE for none */
+    struct lock *locks; /* by their names */
     ARRAY(struct section) sections;
     ARRAY(struct membership) members;
-    bool *is_lock;    /* for each relaxed semaphore: each of its signals ends a section */
     uint32_t *guards; /* for each access that has a `lock`: its section */
 };
 
 /* The first run is also one of a trace that has fewer waits. */
 struct order sync_order_relaxed(struct locksmith *smith, const struct trace *trace);
 
-/* Fills in `sections`, `members` and `is_lock`. True where that also shows that nothing hangs. */
+/* These fill in `lock_of` and `locks`: with the relaxed semaphores each by itself, or else with
+ * those that pass a count round joined. False where none are joined. */
+void sync_choose_single_locks(struct locksmith *smith);
+bool sync_choose_joint_locks(struct locksmith *smith);
+/* Fills in `sections` and `members`. For single locks, true shows that nothing hangs. */
 bool sync_find_sections(struct locksmith *smith);
 /* True where the counts of the semaphores and flags show that nothing hangs. */
 bool sync_counts_rule_out_deadlock(struct locksmith *smith);

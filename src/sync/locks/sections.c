@@ -29,14 +29,21 @@ struct finder {
     int64_t work;
 };
 
-static bool takes_lock(const struct finder *finder, const struct operation *op)
+/* The lock that a wait takes or a signal gives back, or NONE. */
+static uint32_t lock_used_by(const struct finder *finder, const struct operation *op)
 {
-    return op->kind == OP_WAIT && finder->smith->is_lock[op->object] && op->amount > 0;
+    uint32_t lock = uses_level(op) && op->amount > 0 ? finder->smith->lock_of[op->object] : NONE;
+    return lock != NONE && finder->smith->locks[lock].holds ? lock : NONE;
 }
 
-static bool is_exclusive(const struct trace *trace, const struct operation *wait)
+static bool takes_lock(const struct finder *finder, const struct operation *op)
 {
-    return 2 * wait->amount > object_of(trace, wait)->count;
+    return op->kind == OP_WAIT && lock_used_by(finder, op) != NONE;
+}
+
+static bool is_exclusive(const struct finder *finder, const struct operation *wait)
+{
+    return 2 * wait->amount > finder->smith->locks[lock_used_by(finder, wait)].count;
 }
 
 /* A loose wait is a risk too, since the clocks do not hold all that it needs. Nor do they for a
@@ -50,9 +57,9 @@ static void list_risks(struct finder *finder, const struct engine *engine)
         if (takes_lock(finder, op) || finder->smith->order.pairing->is_loose[*index])
             last = *index;
         finder->last_risk[*index] = last;
-        if (!takes_lock(finder, op) || !is_exclusive(finder->trace, op))
+        if (!takes_lock(finder, op) || !is_exclusive(finder, op))
             continue;
-        int64_t *least = &finder->least_exclusive[op->object];
+        int64_t *least = &finder->least_exclusive[lock_used_by(finder, op)];
         *least = *least && *least < op->amount ? *least : op->amount;
     }
 }
@@ -64,7 +71,8 @@ static void open_section(struct finder *finder, uint32_t wait, const clock_word 
     struct locksmith *smith = finder->smith;
     const struct operation *op = operation_at(finder->trace, wait);
     size_t engines = finder->trace->engines.count;
-    int64_t least = finder->least_exclusive[op->object];
+    uint32_t lock = lock_used_by(finder, op);
+    int64_t least = finder->least_exclusive[lock];
     if (!finder->spare.count)
         array_push(
             smith->arena, &finder->spare,
@@ -73,14 +81,13 @@ static void open_section(struct finder *finder, uint32_t wait, const clock_word 
     struct open_section open = array_pop(&finder->spare);
     open.section = smith->sections.count;
     open.wait = wait;
-    open.guards = least && least + op->amount > object_of(finder->trace, op)->count;
+    open.guards = least && least + op->amount > smith->locks[lock].count;
     for (size_t engine = 0; engine < engines; engine++) {
         open.passed[engine] = clock_passed(clock, engine);
         open.first_command[engine] = NONE;
     }
     array_push(smith->arena, &finder->open, open);
-    array_push(smith->arena, &smith->sections,
-               (struct section){op->object, is_exclusive(finder->trace, op)});
+    array_push(smith->arena, &smith->sections, (struct section){lock, is_exclusive(finder, op)});
 }
 
 /* A lock does not keep one section's commands apart, so those that may overlap are compared. */
@@ -125,8 +132,8 @@ static struct open_section *section_ended_by(struct finder *finder, const struct
     array_each(open, &finder->open) {
         const struct operation *wait = operation_at(finder->trace, open->wait);
         finder->work++;
-        if (wait->object != signal->object || wait->amount != signal->amount ||
-            !clock_has_passed(clock, wait))
+        if (lock_used_by(finder, wait) != lock_used_by(finder, signal) ||
+            wait->amount != signal->amount || !clock_has_passed(clock, wait))
             continue;
         if (wait->engine == signal->engine)
             return open;
@@ -172,21 +179,12 @@ static void close_section(struct finder *finder, struct open_section *open,
 static void disqualify(struct finder *finder, uint32_t lock)
 {
     size_t kept = 0;
-    finder->smith->is_lock[lock] = false;
+    finder->smith->locks[lock].holds = false;
     finder->may_hang = true;
     array_each(open, &finder->open)
-        if (operation_at(finder->trace, open->wait)->object != lock)
+        if (finder->smith->sections.items[open->section].lock != lock)
             finder->open.items[kept++] = *open;
     finder->open.count = kept;
-}
-
-/* A lock starts raised, and all that is taken from it is given back. An access names it in 16 bits.
- */
-static bool could_be_lock(const struct decision *decision, uint32_t semaphore)
-{
-    int64_t initial = decision->trace->objects.items[semaphore].count;
-    return initial > 0 && decision->machine->objects[semaphore].level == initial &&
-           semaphore < UINT16_MAX;
 }
 
 static int64_t see_step(void *user, uint32_t step, const struct clocks *clocks,
@@ -199,13 +197,12 @@ static int64_t see_step(void *user, uint32_t step, const struct clocks *clocks,
         open_section(finder, op_of(step), clock);
     } else if (op->kind == OP_COMMAND && !is_end(step)) {
         start_command(finder, op_of(step), clocks, clock);
-    } else if (op->kind == OP_SIGNAL && is_end(step) && finder->smith->is_lock[op->object] &&
-               op->amount > 0) {
+    } else if (op->kind == OP_SIGNAL && is_end(step) && lock_used_by(finder, op) != NONE) {
         struct open_section *open = section_ended_by(finder, op, clock);
         if (open)
             close_section(finder, open, clocks, clock);
         else
-            disqualify(finder, op->object);
+            disqualify(finder, lock_used_by(finder, op));
     }
     return finder->work;
 }
@@ -217,10 +214,10 @@ bool sync_find_sections(struct locksmith *smith)
     struct finder finder = {smith, trace, arena_array(smith->arena, int64_t, trace->objects.count),
                             arena_array(smith->arena, uint32_t, trace->operations.count),
                             arena_array(smith->arena, uint32_t, trace->engines.count)};
+    smith->sections.count = smith->members.count = 0;
     finder.nesting = graph_begin();
     for (size_t object = 0; object < trace->objects.count; object++) {
-        smith->is_lock[object] = smith->is_relaxed[object] && could_be_lock(decision, object);
-        finder.may_hang |= smith->is_relaxed[object] && !smith->is_lock[object];
+        finder.may_hang |= smith->is_relaxed[object] && smith->lock_of[object] == NONE;
         graph_add_task(finder.nesting, 0);
     }
     array_each(engine, &trace->engines)
