@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `makespan check` and `makespan sync` on a chain of double-buffered engines.
+"""Measures `makespan check` and `makespan sync` on a chain of double-buffered engines, and on others.
 
     bench/synchronisation.py
     bench/synchronisation.py repairs    # instead, what `sync` makes of random programs
@@ -21,29 +21,23 @@ MAKESPAN = os.environ.get("MAKESPAN", str(ROOT / "build/makespan"))
 ENGINES, TRIPS = 12, (5_000, 12_500, 25_000, 50_000, 100_000)
 PEER_ENGINES, PEER_TRIPS = 5, 16
 RUNS = 3
-LOCK = """param n in 1
-engine E[3] serial
-buffer x
-semaphore lock initial 1
-for t in 0..n {
-    for e in 0..3 {
-        E[e]: wait lock
-        E[e]: use reads x writes x
-        E[e]: signal lock
-    }
-}
+SHAPES, SHAPE_TRIPS = ROOT / "tests/sync/shapes", (10_000, 100_000)
+# Waiters that compete for a flag need the search.
+RIVALS = """param n in 1
+engine P, C[{consumers}] serial
+flag ready, back
+for t in 0..n {{
+    for c in 0..{consumers} {{
+        P: make
+        P: signal ready
+        C[c]: wait ready
+        C[c]: use
+        C[c]: signal back
+        P: wait back
+    }}
+}}
 """
-CACHE = """param n in 1
-engine A, B serial
-buffer cache[n]
-semaphore ready
-for t in 0..n {
-    A: append writes cache[t]@1
-    A: signal ready
-    B: wait ready
-    B: attend reads cache[0..t + 1]@1
-}
-"""
+RIVAL_TRIPS = {2: (100, 1_000), 3: (8, 80)}
 REPAIRS: list[tuple[str, int, list[str]]] = [
     ("program", 1000, []),
     ("kernel", 300, []),
@@ -146,10 +140,22 @@ def growth(folder: Path) -> None:
 
 
 def other_shapes(folder: Path) -> None:
-    for name, text in (("a lock shared by 3 engines", LOCK), ("reads of cache[0..t]", CACHE)):
-        for trips in (10_000, 100_000):
+    print(f"Other programs, at {' and '.join(f'{trips:,}' for trips in SHAPE_TRIPS)} trips")
+    for path in sorted(SHAPES.glob("*.sync")):
+        figures = [makespan(folder, path.read_text(), "check", f"--set=n={n}") for n in SHAPE_TRIPS]
+        shown = "".join(f"{seconds:5.2f} s {megabytes:4.0f} MB  " for seconds, megabytes in figures)
+        print(f"  {shown}{path.stem}")
+
+
+def searches(folder: Path) -> None:
+    print("Consumers that compete for a flag")
+    for consumers, trip_counts in RIVAL_TRIPS.items():
+        for trips in trip_counts:
+            text = RIVALS.format(consumers=consumers)
             seconds, megabytes = makespan(folder, text, "check", f"--set=n={trips}")
-            print(f"  check {trips:>7,} trips  {seconds:5.2f} s  {megabytes:4.0f} MB  {name}")
+            print(
+                f"  {consumers} consumers {trips:>4} trips  {seconds:5.2f} s  {megabytes:4.0f} MB"
+            )
 
 
 def repairs(folder: Path) -> None:
@@ -196,6 +202,7 @@ def main() -> None:
             return
         growth(Path(name))
         other_shapes(Path(name))
+        searches(Path(name))
         if shutil.which("spin"):
             against_spin(Path(name))
 

@@ -13,6 +13,7 @@ struct builder {
     int sent[MODEL_OBJECTS], versions[MODEL_CELLS];
     /* The lines of one engine that another has waited for. */
     int known[MODEL_ENGINES][MODEL_ENGINES];
+    bool is_idle;   /* under locks: with no race, a deadlock is all that can go wrong */
     int lock_count; /* the objects that `connect` leaves alone */
 };
 
@@ -174,7 +175,8 @@ static void add_careful_command(struct builder *builder)
 static void declare_locks(struct builder *builder)
 {
     struct model *model = &builder->model;
-    builder->lock_count = 1 + one_in(builder, 3);
+    builder->is_idle = one_in(builder, 5);
+    builder->lock_count = 1 + (builder->is_idle || one_in(builder, 4));
     model->object_count = MODEL_OBJECTS;
     for (int object = 0; object < MODEL_OBJECTS; object++) {
         bool is_lock = object < builder->lock_count;
@@ -211,7 +213,7 @@ static void add_section(struct builder *builder, int engine, int lock, bool may_
         connect(builder, below(builder, model->engine_count), engine);
     if (worker != engine)
         connect(builder, engine, worker);
-    for (int commands = 1 + one_in(builder, 3); commands > 0; commands--) {
+    for (int commands = builder->is_idle ? 0 : 1 + one_in(builder, 3); commands > 0; commands--) {
         add_locked_command(builder, one_in(builder, 10) ? engine : worker,
                            2 * count <= model->counts[lock]);
         if (commands > 1 && !one_in(builder, 4))

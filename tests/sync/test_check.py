@@ -134,6 +134,72 @@ def test_other_rivals_need_the_search_and_a_small_budget_is_undecided(check):
     assert (setting["result"], setting["errors"]) == ("undecided", [])
 
 
+def section(engine, *lines):
+    return "".join(f"{line}\n" for line in (f"{engine}: wait m", *lines, f"{engine}: signal m"))
+
+
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        # The holder needs a signal that may come from either of two who need the lock first.
+        (
+            section("B")
+            + "B: signal s\n"
+            + section("C")
+            + "C: signal s\n"
+            + section("A", "A: wait s"),
+            "deadlock",
+        ),
+        # The holder is held up by a host that waits for another who needs it.
+        (
+            "engine H host\n" + section("B") + "B: signal e\n" + section("A", "H: wait e"),
+            "deadlock",
+        ),
+        # It is given back by an engine that never learns that it was taken.
+        (
+            "A: wait m\nU: signal m\n"
+            + section("B", "B: put writes x")
+            + section("C", "C: put writes x"),
+            "race",
+        ),
+    ],
+)
+def test_what_only_looks_like_a_lock(check, body, fault):
+    text = HEAD + "engine C serial\nsemaphore m initial 1\n" + body
+    assert errors(check(text, status=1)) == [fault]
+
+
+@pytest.mark.parametrize(
+    ("shape", "right", "wrong", "fault"),
+    [
+        ("nested-locks", "swaps = e == 4", "swaps = 0", "deadlock"),
+        ("lock-and-collective", "gpu[r]: drain", "", "deadlock"),
+        ("lock-then-version", "total@t+1", "total@t+(e > 0)", "stale"),
+        ("readers-and-writer", "count 3", "count 2", "race"),
+        ("mailbox", "initial 1", "initial 2", "race"),
+        ("two-consumers", "reads item[t]", "reads item[2 * t + c]", "race"),
+        ("interleaved-scopes", "C: wait x", "if t != 9 {\nC: wait x\n}", "race"),
+        (
+            "scoped-cache",
+            "C: wait done\n    C: store reads out[t]",
+            "if t != 9 {\nC: wait done\n}",
+            "race",
+        ),
+        (
+            "growing-write",
+            "scores[0..t + 1]@t+1\n    A",
+            "scores[t == 250..t + 1]@t+1\n    A",
+            "stale",
+        ),
+    ],
+)
+def test_a_slip_in_a_long_loop_is_found(check, shape, right, wrong, fault):
+    text = (ROOT / f"tests/sync/shapes/{shape}.sync").read_text()
+    assert right in text
+    text = text.replace(right, wrong)
+    assert fault in errors(check(text, "--set", "n=300", status=1))
+
+
 @pytest.mark.parametrize(
     "access", ["reads cache[0..t + 1]", "reads cache[t..n]", "writes cache", "adds cache[0..t + 1]"]
 )
