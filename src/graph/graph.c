@@ -30,6 +30,12 @@ void graph_abandon(struct graph_builder *builder)
     arena_destroy(builder->arena);
 }
 
+void graph_reserve(struct graph_builder *builder, size_t tasks, size_t edges)
+{
+    array_reserve(builder->arena, &builder->durations, tasks);
+    array_reserve(builder->arena, &builder->edges, edges);
+}
+
 uint32_t graph_add_task(struct graph_builder *builder, int64_t duration)
 {
     assert(duration >= 0 && builder->durations.count < NO_TASK);

@@ -54,6 +54,8 @@ struct graph_path {
 };
 
 NEVER_NULL struct graph_builder *graph_begin(void);
+/* Makes room for so many in all, which spares a large graph the memory that doubling wastes. */
+void graph_reserve(struct graph_builder *builder, size_t tasks, size_t edges);
 /* Tasks are numbered from 0 as they are added. */
 uint32_t graph_add_task(struct graph_builder *builder, int64_t duration);
 /* Edges come in any order, even before their tasks. Of several between two tasks, the one with the

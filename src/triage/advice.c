@@ -1,4 +1,4 @@
-/* What to say of a diagnosis: its place on the four axes, its metrics, and its levers in order. */
+/* What to say of a diagnosis: its place on the four axes, its metrics, levers and remedies. */
 #include "base/text.h"
 #include "triage/diagnosis.h"
 
@@ -137,28 +137,31 @@ void triage_lever(struct diagnosis *diagnosis, const char *change, const char *n
 
 void triage_hardware_levers(struct diagnosis *diagnosis, triage_pricer *price, const void *subject)
 {
-    static const char *const changes[] = {
-        "hardware: twice the FLOP/s", "hardware: twice the memory bandwidth",
-        "hardware: links twice as fast", "hardware: half the launch, link and memory latency"};
+    enum { COMPUTE, MEMORY, LINKS, LATENCY };
+    static const char *const changes[] = {[COMPUTE] = "hardware: twice the FLOP/s",
+                                          [MEMORY] = "hardware: twice the memory bandwidth",
+                                          [LINKS] = "hardware: links twice as fast",
+                                          [LATENCY] =
+                                              "hardware: half the launch, link and memory latency"};
     makespan_hardware better[COUNT_OF(changes)];
     for (size_t i = 0; i < COUNT_OF(changes); i++)
         better[i] = *diagnosis->estimate.hardware;
     for (int rate = 0; rate < RATE_COUNT; rate++)
-        better[0].peak[rate] *= 2;
-    better[1].tiers[TIER_MEMORY].bandwidth *= 2;
-    better[1].tiers[TIER_MEMORY].gathers *= 2;
-    better[1].cache_bandwidth *= 2;
-    better[2].link.bandwidth *= 2;
-    better[2].network.bandwidth *= 2;
-    better[3].launch /= 2;
-    better[3].link.latency /= 2;
-    better[3].network.latency /= 2;
-    better[3].tiers[TIER_MEMORY].latency /= 2;
+        better[COMPUTE].peak[rate] *= 2;
+    better[MEMORY].tiers[TIER_MEMORY].bandwidth *= 2;
+    better[MEMORY].tiers[TIER_MEMORY].gathers *= 2;
+    better[MEMORY].cache_bandwidth *= 2;
+    better[LINKS].link.bandwidth *= 2;
+    better[LINKS].network.bandwidth *= 2;
+    better[LATENCY].launch /= 2;
+    better[LATENCY].link.latency /= 2;
+    better[LATENCY].network.latency /= 2;
+    better[LATENCY].tiers[TIER_MEMORY].latency /= 2;
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
         struct estimate after = {&better[i]};
         price(subject, &after);
         /* That more FLOP/s buys nothing is often the news, so that row always stays. */
-        if (i == 0 || diagnosis->estimate.seconds > WORTHWHILE_SPEEDUP * after.seconds)
+        if (i == COMPUTE || diagnosis->estimate.seconds > WORTHWHILE_SPEEDUP * after.seconds)
             triage_lever(diagnosis, changes[i], NULL, &after);
     }
 }
@@ -196,4 +199,26 @@ void triage_present_levers(struct diagnosis *diagnosis)
         value_add_text(row, "change", lever->change);
         value_add_number(row, "speedup", before / lever->seconds);
     }
+}
+
+struct remedies triage_remedies_start(struct inquiry *inquiry)
+{
+    return (struct remedies){inquiry, verdict_set_list(inquiry->verdict, "would_fit"),
+                             verdict_finding(inquiry->verdict, SEVERITY_ERROR, "capacity", NOWHERE,
+                                             NULL, "the state does not fit in memory")};
+}
+
+void triage_remedy(struct remedies *remedies, const char *change)
+{
+    value_add_text(remedies->list, NULL, change);
+    verdict_finding_note(remedies->finding, NOWHERE, NULL, "it fits with %s", change);
+}
+
+void triage_overloaded(const struct inquiry *inquiry, double rate, double most, const char *advice)
+{
+    verdict_set_status(inquiry->verdict, MAKESPAN_FAULT);
+    verdict_finding(inquiry->verdict, SEVERITY_ERROR, "overload", NOWHERE, NULL,
+                    "%s requests a second is more than the %s that these devices can serve, so "
+                    "the queue grows without end; %s",
+                    SHOW(inquiry, rate, COUNT), SHOW(inquiry, most, COUNT), advice);
 }

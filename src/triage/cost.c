@@ -35,17 +35,19 @@ static double vector_peak(const makespan_hardware *hardware, enum hardware_rate 
     return peak > 0 ? peak : hardware->peak[RATE_BF16] / MATRIX_TO_VECTOR_PEAK;
 }
 
-static double peak_for(const makespan_hardware *hardware, const struct operation *operation)
+double triage_peak_for(const makespan_hardware *hardware, const struct number_type *type,
+                       enum engine engine)
 {
-    enum hardware_rate rate = operation->type->rate;
-    if (rate == RATE_FP64 && operation->engine != ENGINE_VECTOR)
+    enum hardware_rate rate = type->rate;
+    if (rate == RATE_FP64 && engine != ENGINE_VECTOR)
         return fmax(hardware->peak[RATE_FP64], hardware->peak[RATE_FP64_MATRIX]);
     return hardware->peak[rate] > 0 ? hardware->peak[rate] : vector_peak(hardware, rate);
 }
 
 static double sustained_flops(const makespan_hardware *hardware, const struct operation *operation)
 {
-    double peak = peak_for(hardware, operation), half = hardware->peak[RATE_BF16];
+    double peak = triage_peak_for(hardware, operation->type, operation->engine),
+           half = hardware->peak[RATE_BF16];
     double wide_peak = operation->type->bits < 16 && half > 0 ? half : peak;
     switch (operation->engine) {
     case ENGINE_VECTOR:
@@ -95,7 +97,7 @@ struct cost triage_operation_cost(const makespan_hardware *hardware,
     struct cost cost = {.memory = memory_seconds(hardware, operation),
                         .launch = operation->kernels * hardware->launch};
     if (operation->flops > 0) {
-        cost.peak = peak_for(hardware, operation);
+        cost.peak = triage_peak_for(hardware, operation->type, operation->engine);
         cost.compute = operation->flops / sustained_flops(hardware, operation);
     }
     if (operation->widened_weights > 0)

@@ -36,6 +36,10 @@ enum content {
 extern const char *const triage_content_names[CONTENT_COUNT];
 extern const char *const triage_tier_names[TIER_COUNT + 1];
 
+/* A backward pass takes twice the products of a forward one. */
+#define TRAINING_PASSES 3.0
+#define BACKWARD_SHARE (2 / TRAINING_PASSES)
+
 enum access { ACCESS_SEQUENTIAL, ACCESS_STRIDED, ACCESS_RANDOM, ACCESS_DEPENDENT };
 enum engine { ENGINE_MATRIX, ENGINE_ATTENTION, ENGINE_VECTOR, ENGINE_TUNED_ATTENTION };
 
@@ -64,6 +68,9 @@ struct cost {
 
 struct cost triage_operation_cost(const makespan_hardware *hardware,
                                   const struct operation *operation);
+/* FLOPs a second. */
+double triage_peak_for(const makespan_hardware *hardware, const struct number_type *type,
+                       enum engine engine);
 double triage_operation_bytes(const struct operation *operation);
 
 /* A gather also stands for a reduce-scatter, which moves as much. */

@@ -23,10 +23,8 @@ static const char *const floor_names[FLOOR_COUNT] = {
 
 double triage_peak(const struct diagnosis *diagnosis)
 {
-    struct operation product = {.type = diagnosis->type, .flops = 1};
-    if (diagnosis->class == CLASS_SIMULATION)
-        product.engine = ENGINE_VECTOR;
-    return triage_operation_cost(diagnosis->estimate.hardware, &product).peak;
+    return triage_peak_for(diagnosis->estimate.hardware, diagnosis->type,
+                           diagnosis->class == CLASS_SIMULATION ? ENGINE_VECTOR : ENGINE_MATRIX);
 }
 
 double triage_mfu(const struct diagnosis *diagnosis, double seconds)
@@ -151,7 +149,8 @@ void triage_present_measured(const struct diagnosis *diagnosis, double bound, do
     struct inquiry *inquiry = diagnosis->inquiry;
     double seconds = inquiry->options->measured_seconds;
     if (inquiry->options->measured_mfu > 0)
-        seconds = triage_mfu(diagnosis, inquiry->options->measured_mfu);
+        seconds = diagnosis->estimate.useful_flops / triage_peak(diagnosis) /
+                  inquiry->options->measured_mfu;
     if (inquiry->options->measured_mfu > 0 && seconds == 0)
         verdict_finding(inquiry->verdict, SEVERITY_WARNING, "measured", NOWHERE, NULL,
                         "no FLOPs are known, so an MFU says nothing; give --measured a time");

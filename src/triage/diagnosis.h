@@ -35,6 +35,9 @@ enum question {
 /* A change that gains less than this buys nothing. */
 #define WORTHWHILE_SPEEDUP 1.01
 
+/* The note of a lever that changes the result too. */
+#define CHECK_ACCURACY "check the accuracy"
+
 struct lever {
     const char *change, *note;
     double seconds; /* for the same work, after the change */
@@ -95,6 +98,17 @@ const struct lever *triage_best_lever(struct diagnosis *diagnosis);
 
 double triage_peak(const struct diagnosis *diagnosis);
 double triage_mfu(const struct diagnosis *diagnosis, double seconds);
+
+/* The finding that the state does not fit, and the list of what would. */
+struct remedies {
+    struct inquiry *inquiry;
+    struct value *list, *finding;
+};
+
+struct remedies triage_remedies_start(struct inquiry *inquiry);
+void triage_remedy(struct remedies *remedies, const char *change);
+/* The finding that more requests arrive than `most` a second. */
+void triage_overloaded(const struct inquiry *inquiry, double rate, double most, const char *advice);
 
 enum { SWEEP_STEPS = 13 }; /* each doubles the one before */
 

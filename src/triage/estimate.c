@@ -149,6 +149,8 @@ void triage_add(struct estimate *estimate, const struct estimate *more, double t
     estimate->network_bytes += times * more->network_bytes;
     estimate->message_latency += times * more->message_latency;
     estimate->message_transfer += times * more->message_transfer;
+    estimate->host_core_seconds += times * more->host_core_seconds;
+    estimate->storage_bytes += times * more->storage_bytes;
     for (size_t i = 0; i < more->part_count; i++) {
         struct part *part = part_named(estimate, more->parts[i].name);
         part->flops += times * more->parts[i].flops;

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#define LARGEST_COUNT 1e30
+#define LARGEST_TOTAL 1e30
 /* Of the issue width, what dependences and branches leave to ordinary code. */
 #define USUAL_ISSUE_SHARE 0.5
 
@@ -42,7 +42,7 @@ static bool read_program(const struct document *document, struct program *progra
                              "this is a report of `%s`, and triage reads only those of `profile`",
                              command);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (!document_number(document, node_get(root, counts[i].key), 0, LARGEST_COUNT,
+        if (!document_number(document, node_get(root, counts[i].key), 0, LARGEST_TOTAL,
                              counts[i].value))
             return false;
     if (program->instructions < 1 || !node_get(root, "memory_bytes"))
@@ -206,7 +206,7 @@ bool triage_native(struct inquiry *inquiry, const struct document *document)
     makespan_hardware used = share_of(inquiry->hardware, program.threads);
     struct diagnosis diagnosis = {
         inquiry,
-        program.name,
+        triage_shown_name(inquiry, program.name),
         "runs",
         .aim = AIM_LATENCY,
         .type = triage_type(program.flops_fp32 > program.flops_fp64 ? "fp32" : "fp64"),

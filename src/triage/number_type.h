@@ -4,7 +4,7 @@
 
 #include "hardware/hardware.h"
 
-enum { FP32_BYTES = 4 };
+enum { FP16_BYTES = 2, FP32_BYTES = 4 };
 
 struct number_type {
     const char *name;

@@ -1,6 +1,7 @@
 """Models and small helpers for the triage tests. The sizes are those of the published models."""
 
 import csv
+import resource
 
 from support import ROOT
 
@@ -27,6 +28,14 @@ LLAMA_70B = decoder("llama", 80, 8192, 64, 8, 28672, 128256)
 MIXTRAL = decoder("mixtral", 32, 4096, 32, 8, 14336, 32000, num_local_experts=8)
 GEMMA_1B = decoder("gemma3_text", 26, 1152, 4, 1, 6912, 262144, sliding_window=512)
 DEEPSEEK_V3 = {"model_type": "deepseek_v3"}
+
+
+def capped(memory=10**9):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    return {"preexec_fn": limit}
 
 
 def rows(report, key):

@@ -1,25 +1,13 @@
 """Past each limit of triage's own formats comes a refusal that names it, in little memory."""
 
-import gzip
-import json
-import resource
-
 import pytest
 from robustness.test_growth import MOST_GROWTH, instructions
 from support import SANITIZED, refusal, report
 
 from triage.onnx_files import FLOAT, field, graph, integers, model, node, one, varint
-from triage.samples import MIB
+from triage.samples import MIB, capped
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the sanitizers reserve terabytes of addresses")
-
-
-def capped(memory=10**9):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
-
-    return {"preexec_fn": limit}
 
 
 def branches(depth):
@@ -86,19 +74,6 @@ def test_the_weights_in_an_onnx_file_take_no_memory(tmp_path):
     path = sparse_model(tmp_path / "large", 500_000)
     assert report("triage", path, **capped(200 * MIB))["multiply_adds"] == 512_000_000
     assert "2,147,483,648" in refusal("triage", sparse_model(path, 2**19), **capped())
-
-
-def test_what_a_trace_skips_takes_no_memory(write):
-    kernel = json.dumps({"ph": "X", "cat": "kernel", "ts": 0, "dur": 5})
-    pieces = [f'{{"traceEvents": [{kernel}], "deep": ', "[" * 30 * MIB, "]" * 30 * MIB, "}"]
-    path = write(gzip.compress("".join(pieces).encode(), compresslevel=6))
-    assert report("triage", path, **capped(100 * MIB))["device"]["busy_us"] == 5
-
-
-def test_a_trace_with_more_kernels_than_memory_says_so(write):
-    kernel = '{"ph":"X","cat":"kernel","ts":0,"dur":1},'
-    path = write(gzip.compress(('{"traceEvents": [' + kernel * 1_500_000 + "]}").encode(), 1))
-    assert "out of memory" in refusal("triage", path, **capped(100 * MIB))
 
 
 def test_ten_times_the_nodes_cost_about_ten_times(write):

@@ -135,7 +135,7 @@ static bool read_beside(struct inquiry *inquiry, const char *config_path, struct
                          config_path, names[i]);
         if (access(path, F_OK) != 0)
             continue;
-        if (!document_read(&document, path, LARGEST_DOCUMENT))
+        if (!triage_read_document(&document, path))
             return false;
         const struct node *settings = find_settings(document.root);
         read_settings(inquiry->arena, settings ? settings : document.root, model);

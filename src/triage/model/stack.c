@@ -1,4 +1,4 @@
-/* The shape of a stack of layers, and the exact count of its parameters. */
+/* From a config to the shape of a stack of layers, and the exact count of its parameters. */
 #include "triage/model/config.h"
 
 #include "base/c_locale.h"
@@ -7,73 +7,6 @@
 #include <stdlib.h>
 
 enum { MOST_LAYERS = 10000, USUAL_MLP_RATIO = 4 };
-
-double triage_attention_weights(const struct stack *stack)
-{
-    double hidden = stack->hidden, queries = stack->heads * stack->key_size;
-    double output = (1 + stack->gates_output) * stack->heads * stack->value_size * hidden;
-    if (stack->latent == 0)
-        return hidden * (queries + triage_kv_width(stack, 1)) + output;
-    double query =
-        stack->query_latent ? stack->query_latent * (hidden + queries) : hidden * queries;
-    double expanded = stack->heads * (stack->key_size - stack->rotary + stack->value_size);
-    double indexer =
-        stack->indexer.heads * (stack->query_latent * stack->indexer.key_size + hidden);
-    return query + hidden * triage_kv_width(stack, 1) + stack->latent * expanded + indexer + output;
-}
-
-/* Queries, keys, values and the output's gate; and for each head a rate and a decay. */
-double triage_recurrence_width(const struct recurrence *recurrence)
-{
-    return 2 * (recurrence->key_heads * recurrence->key_size +
-                recurrence->value_heads * (recurrence->value_size + 1));
-}
-
-double triage_recurrence_state(const struct recurrence *recurrence)
-{
-    return recurrence->value_heads * recurrence->key_size * recurrence->value_size;
-}
-
-double triage_recurrence_weights(const struct stack *stack)
-{
-    const struct recurrence *own = &stack->recurrence;
-    return stack->hidden * (triage_recurrence_width(own) + own->value_heads * own->value_size);
-}
-
-double triage_mlp_weights(const struct stack *stack, double width)
-{
-    return (stack->gated ? 3 : 2) * stack->hidden * width;
-}
-
-double triage_expert_weights(const struct stack *stack)
-{
-    return stack->expert_layers * stack->experts * triage_mlp_weights(stack, stack->expert_width);
-}
-
-double triage_active_weights(const struct stack *stack)
-{
-    double chosen_width = stack->chosen_experts * stack->expert_width + stack->shared_width;
-    return triage_attention_layers(stack) * (1 + stack->reads_encoder) *
-               triage_attention_weights(stack) +
-           stack->recurrence.layers * triage_recurrence_weights(stack) +
-           (stack->layers - stack->expert_layers) * triage_mlp_weights(stack, stack->mlp_width) +
-           stack->expert_layers *
-               (triage_mlp_weights(stack, chosen_width) + stack->hidden * stack->experts);
-}
-
-double triage_active_parameters(const struct model *model)
-{
-    return model->parameters - model->stack.expert_layers * model->expert_parameters *
-                                   (model->stack.experts - model->stack.chosen_experts);
-}
-
-/* A KV head is not split: devices beyond their number hold copies. */
-double triage_kv_width(const struct stack *stack, double devices)
-{
-    if (stack->latent)
-        return stack->latent + stack->rotary + stack->indexer.key_size;
-    return ceil(stack->kv_heads / devices) * (stack->key_size + stack->value_size);
-}
 
 static void read_indexer(struct config *config, struct indexer *indexer)
 {
@@ -179,12 +112,33 @@ static void read_windows(struct config *config, struct stack *stack)
         stack->window_layers = stack->layers;
 }
 
-static bool is_listed(const struct node *list, int layer)
+/* For each layer that a model may have, whether the list has its number. */
+static const bool *listed_layers(const struct config *config, const struct node *list)
 {
-    node_each(item, list)
-        if (item->kind == NODE_NUMBER && c_strtod(item->text, NULL) == layer)
-            return true;
-    return false;
+    bool *is_listed = arena_array(config->inquiry->arena, bool, MOST_LAYERS);
+    node_each(item, list) {
+        double layer = item->kind == NODE_NUMBER ? c_strtod(item->text, NULL) : -1;
+        if (layer >= 0 && layer < MOST_LAYERS && layer == floor(layer))
+            is_listed[(int)layer] = true;
+    }
+    return is_listed;
+}
+
+static double count_expert_layers(struct config *config, double layers)
+{
+    double first = triage_config_count(config, "first_k_dense_replace", 0);
+    double period = triage_config_count(config, "moe_layer_freq", 1);
+    double step = triage_config_count(config, "decoder_sparse_step", 1);
+    const struct node *list = triage_config_find(config, "moe_layers");
+    const bool *is_sparse = listed_layers(config, list);
+    const bool *is_dense = listed_layers(config, triage_config_find(config, "mlp_only_layers"));
+    double count = 0;
+    for (int layer = 0; !config->failed && layer < layers; layer++)
+        count += list && list->kind == NODE_LIST
+                     ? is_sparse[layer]
+                     : layer >= first && fmod(layer, period) == 0 && fmod(layer + 1, step) == 0 &&
+                           !is_dense[layer];
+    return count;
 }
 
 static void read_experts(struct config *config, struct stack *stack)
@@ -203,16 +157,7 @@ static void read_experts(struct config *config, struct stack *stack)
         triage_config_refuse(config, triage_config_find(config, "num_experts_per_tok"),
                              "a token cannot choose %.0f of %.0f experts", stack->chosen_experts,
                              stack->experts);
-    double first = triage_config_count(config, "first_k_dense_replace", 0);
-    double period = triage_config_count(config, "moe_layer_freq", 1);
-    double step = triage_config_count(config, "decoder_sparse_step", 1);
-    const struct node *dense = triage_config_find(config, "mlp_only_layers");
-    const struct node *sparse = triage_config_find(config, "moe_layers");
-    for (int layer = 0; !config->failed && layer < stack->layers; layer++)
-        stack->expert_layers += sparse && sparse->kind == NODE_LIST
-                                    ? is_listed(sparse, layer)
-                                    : layer >= first && fmod(layer, period) == 0 &&
-                                          fmod(layer + 1, step) == 0 && !is_listed(dense, layer);
+    stack->expert_layers = count_expert_layers(config, stack->layers);
 }
 
 static double norms_in_layer(struct config *config, const struct stack *stack)

@@ -18,12 +18,12 @@ static bool infer_unary(struct call *call)
         {"Floor", floor}, {"Ceil", ceil}, {"Sqrt", sqrt}, {"Abs", fabs}, {"Round", rint}};
     call->flops = triage_onnx_elements(input);
     for (size_t i = 0; input->values && i < COUNT_OF(functions); i++)
-        if (onnx_is(call, functions[i].name) && triage_onnx_give_values(onnx_arena(call), output))
+        if (onnx_is(call, functions[i].name) && triage_onnx_give_values(call->network, output))
             for (size_t j = 0; j < (size_t)call->flops; j++)
                 output->values[j] = functions[i].apply(input->values[j]);
     bool negates = onnx_is(call, "Neg");
     if (input->values && (negates || onnx_is(call, "Not")) &&
-        triage_onnx_give_values(onnx_arena(call), output))
+        triage_onnx_give_values(call->network, output))
         for (size_t j = 0; j < (size_t)call->flops; j++)
             output->values[j] = negates ? -input->values[j] : input->values[j] == 0;
     if (onnx_is(call, "IsNaN") || onnx_is(call, "IsInf"))
@@ -37,7 +37,7 @@ static bool infer_cast(struct call *call)
     struct tensor *output = &call->outputs[0];
     output->type =
         like ? like->type : (int)fmin(fmax(triage_onnx_integer(call, "to", 0), 0), INT16_MAX);
-    if (!input->values || !triage_onnx_give_values(onnx_arena(call), output))
+    if (!input->values || !triage_onnx_give_values(call->network, output))
         return true;
     for (size_t i = 0; i < (size_t)triage_onnx_elements(input); i++)
         output->values[i] = output->type == ONNX_BOOL            ? input->values[i] != 0
@@ -98,7 +98,7 @@ static void combine_values(struct call *call)
         return;
     for (size_t i = 0; i < call->input_count; i++) {
         spread[i] = *output;
-        triage_onnx_spread_values(onnx_arena(call), call->inputs[i], &spread[i]);
+        triage_onnx_spread_values(call->network, call->inputs[i], &spread[i]);
         if (!spread[i].values)
             return;
     }
@@ -171,7 +171,7 @@ static bool infer_reduction(struct call *call)
             output->sizes[output->rank++] = chosen[i] || takes_all ? 1 : input->sizes[i];
     call->flops = triage_onnx_elements(input);
     if (onnx_is(call, "ReduceProd") && input->values && triage_onnx_elements(output) == 1 &&
-        triage_onnx_give_values(onnx_arena(call), output)) {
+        triage_onnx_give_values(call->network, output)) {
         output->values[0] = 1;
         for (size_t i = 0; i < (size_t)call->flops; i++)
             output->values[0] *= input->values[i];
@@ -198,12 +198,10 @@ static bool infer_top(struct call *call)
 
 const struct onnx_operator triage_onnx_arithmetic[] = {
     {" Relu LeakyRelu PRelu ThresholdedRelu Elu Selu Celu Gelu FastGelu BiasGelu QuickGelu Mish "
-     "Swish "
-     "Sigmoid HardSigmoid HardSwish Softplus Softsign Tanh Erf Exp Log Sqrt Reciprocal Neg Abs "
-     "Sign "
-     "Floor Ceil Round Clip Sin Cos Tan Not IsNaN IsInf BatchNormalization Trilu RotaryEmbedding "
-     "Shrink BitwiseNot Asin Acos Atan Sinh Cosh Asinh Acosh Atanh "
-     "BiasAdd QLinearSigmoid QLinearLeakyRelu ",
+     "Swish Sigmoid HardSigmoid HardSwish Softplus Softsign Tanh Erf Exp Log Sqrt Reciprocal Neg "
+     "Abs Sign Floor Ceil Round Clip Sin Cos Tan Not IsNaN IsInf BatchNormalization Trilu "
+     "RotaryEmbedding Shrink BitwiseNot Asin Acos Atan Sinh Cosh Asinh Acosh Atanh BiasAdd "
+     "QLinearSigmoid QLinearLeakyRelu ",
      STEP_ELEMENTWISE, 1, infer_unary},
     {" Cast CastLike ", STEP_ELEMENTWISE, 1, infer_cast},
     {" QuantizeLinear DequantizeLinear DynamicQuantizeLinear ", STEP_ELEMENTWISE, 1,

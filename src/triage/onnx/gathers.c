@@ -27,7 +27,7 @@ static bool infer_gather(struct call *call)
         return false;
     call->row_elements = triage_onnx_elements_in(data, axis + 1, data->rank);
     if (data->rank == 1 && data->values && indices->values &&
-        triage_onnx_give_values(onnx_arena(call), output))
+        triage_onnx_give_values(call->network, output))
         for (size_t i = 0; i < (size_t)triage_onnx_elements(output); i++)
             output->values[i] = data->values[(size_t)triage_onnx_position(
                 indices->values[i], data->sizes[0], 0, data->sizes[0])];

@@ -97,7 +97,7 @@ static bool make_vector(struct call *call, int type, struct numbers values, bool
 {
     struct tensor *output = &call->outputs[0];
     *output = (struct tensor){!is_scalar, type, {(double)values.count}};
-    if (triage_onnx_give_values(onnx_arena(call), output) && values.count)
+    if (triage_onnx_give_values(call->network, output) && values.count)
         memcpy(output->values, values.items, values.count * sizeof *values.items);
     return true;
 }
@@ -140,7 +140,7 @@ static bool infer_filled(struct call *call)
         !triage_onnx_numbers(call, NULL, 0, &sizes) || !set_shape(call, output, sizes))
         return false;
     output->type = filler.type;
-    triage_onnx_copy_values(onnx_arena(call), &filler, 0, (double[ONNX_MOST_RANK]){0}, output);
+    triage_onnx_copy_values(call->network, &filler, 0, (double[ONNX_MOST_RANK]){0}, output);
     return true;
 }
 
@@ -155,7 +155,7 @@ static bool infer_range(struct call *call)
     double start = given[0].items[0], step = given[2].items[0];
     output->rank = 1;
     output->sizes[0] = fmax(0, ceil((given[1].items[0] - start) / step));
-    if (triage_onnx_give_values(onnx_arena(call), output))
+    if (triage_onnx_give_values(call->network, output))
         for (size_t i = 0; i < (size_t)output->sizes[0]; i++)
             output->values[i] = start + i * step;
     return true;
@@ -180,7 +180,7 @@ static bool infer_concat(struct call *call)
         has_values &= input->values != NULL;
     }
     if (!has_values || triage_onnx_elements_in(output, 0, axis) != 1 ||
-        !triage_onnx_give_values(onnx_arena(call), output))
+        !triage_onnx_give_values(call->network, output))
         return true;
     double *next = output->values;
     for (size_t i = 0; i < call->input_count; i++)
@@ -203,11 +203,18 @@ static bool infer_split(struct call *call)
     for (size_t i = 0; i < call->node->n_output; i++) {
         call->outputs[i].sizes[axis] =
             i < sizes.count ? sizes.items[i] : fmin(even, input->sizes[axis] - start);
-        triage_onnx_copy_values(onnx_arena(call), input, start * strides[axis], strides,
+        triage_onnx_copy_values(call->network, input, start * strides[axis], strides,
                                 &call->outputs[i]);
         start += call->outputs[i].sizes[axis];
     }
     return true;
+}
+
+/* The axis that item `index` of a list is about, where a node may name its axes. */
+static bool listed_axis(struct call *call, struct numbers axes, size_t index, int *axis)
+{
+    return triage_onnx_axis(call, index < axes.count ? axes.items[index] : (double)index,
+                            call->inputs[0]->rank, axis);
 }
 
 static bool infer_slice(struct call *call)
@@ -223,7 +230,7 @@ static bool infer_slice(struct call *call)
     triage_onnx_strides(input, strides);
     for (size_t i = 0; i < starts.count && i < ends.count; i++) {
         int axis;
-        if (!triage_onnx_axis(call, i < axes.count ? axes.items[i] : (double)i, input->rank, &axis))
+        if (!listed_axis(call, axes, i, &axis))
             return false;
         double size = input->sizes[axis], step = i < steps.count ? steps.items[i] : 1,
                back = step < 0;
@@ -234,7 +241,7 @@ static bool infer_slice(struct call *call)
         offset += start * strides[axis];
         strides[axis] *= step;
     }
-    triage_onnx_copy_values(onnx_arena(call), input, offset, strides, output);
+    triage_onnx_copy_values(call->network, input, offset, strides, output);
     return true;
 }
 
@@ -254,7 +261,7 @@ static bool infer_transpose(struct call *call)
         call->outputs[0].sizes[i] = input->sizes[axis];
         strides[i] = own[axis];
     }
-    triage_onnx_copy_values(onnx_arena(call), input, 0, strides, &call->outputs[0]);
+    triage_onnx_copy_values(call->network, input, 0, strides, &call->outputs[0]);
     return true;
 }
 
@@ -265,15 +272,8 @@ static bool infer_expand(struct call *call)
     if (!triage_onnx_numbers(call, NULL, 1, &sizes) || !set_shape(call, &wanted, sizes) ||
         !triage_onnx_broadcast(call, &call->outputs[0], &wanted))
         return false;
-    triage_onnx_spread_values(onnx_arena(call), call->inputs[0], &call->outputs[0]);
+    triage_onnx_spread_values(call->network, call->inputs[0], &call->outputs[0]);
     return true;
-}
-
-/* The axis that item `index` of a list is about, where a node may name its axes. */
-static bool listed_axis(struct call *call, struct numbers axes, size_t index, int *axis)
-{
-    return triage_onnx_axis(call, index < axes.count ? axes.items[index] : (double)index,
-                            call->inputs[0]->rank, axis);
 }
 
 static bool infer_pad(struct call *call)

@@ -10,10 +10,13 @@
 #include "base/text.h"
 #include "triage/cost.h"
 #include "triage/inquiry.h"
+#include "triage/room.h"
 
 #include <onnx.pb-c.h>
 
 enum { ONNX_MOST_RANK = 12, ONNX_MOST_VALUES = 256 };
+/* The most memory for an entry of a map of names; and for a tensor, with its name and buffer. */
+enum { ONNX_NAME_BYTES = 112, ONNX_TENSOR_BYTES = 320 };
 enum { ONNX_NO_INPUT = INT32_MAX }; /* for a list that is an attribute in every opset */
 enum { ONNX_FLOAT = 1, ONNX_UINT8 = 2, ONNX_INT32 = 6, ONNX_INT64 = 7, ONNX_BOOL = 9 };
 
@@ -68,6 +71,8 @@ struct network {
     double batch;
     size_t result_count;           /* that the nodes so far have named or left out */
     struct text unknown_operators; /* whose shapes the file gave */
+    struct room room;              /* once the file is parsed */
+    double taken_bytes;
 };
 
 /* One node while its outputs are inferred. Inputs that it leaves out are NULL. */
@@ -95,12 +100,17 @@ struct onnx_operator {
 extern const struct onnx_operator triage_onnx_arithmetic[], triage_onnx_movement[],
     triage_onnx_gathers[], triage_onnx_layers[], triage_onnx_sequences[];
 
+onnx_inference triage_onnx_infer_einsum;
+
 /* Sets the work of a convolution or a product; yields true. */
 bool triage_onnx_product(struct call *call, double multiply_adds);
 
 /* Large tensors come without their data. NULL after an error. */
 const Onnx__ModelProto *triage_onnx_parse(struct inquiry *inquiry);
 bool triage_onnx_read(struct network *network);
+/* Counts memory that is about to be taken, and refuses the model where there is no room for it. A
+ * few bytes of a file can stand for kilobytes. `what` is such as "its nodes". */
+bool triage_onnx_take(struct network *network, double bytes, const char *what);
 bool triage_onnx_run_graph(struct network *network, const Onnx__GraphProto *graph, int depth);
 
 /* ---- Tensors */
@@ -111,18 +121,18 @@ double triage_onnx_elements_in(const struct tensor *tensor, int first_axis, int 
 double triage_onnx_position(double given, double size, double least, double most);
 double triage_onnx_element_bytes(const struct network *network, int type);
 bool triage_onnx_is_float(int type);
-/* Gives it zeroed values if it is small enough, and says whether it was. */
-bool triage_onnx_give_values(struct arena *arena, struct tensor *tensor);
+/* Gives it zeroed values if it is small enough and there is room, and says whether it was. */
+bool triage_onnx_give_values(struct network *network, struct tensor *tensor);
 bool triage_onnx_from_proto(struct network *network, const Onnx__TensorProto *proto,
                             struct tensor *tensor);
 /* Fills the values of `output`: a step along its axis i is one of strides[i] in `input`. */
-void triage_onnx_copy_values(struct arena *arena, const struct tensor *input, double offset,
+void triage_onnx_copy_values(struct network *network, const struct tensor *input, double offset,
                              const double *strides, struct tensor *output);
 void triage_onnx_strides(const struct tensor *tensor, double strides[ONNX_MOST_RANK]);
 /* Widens `shape` to take `other` too, as NumPy would. */
 bool triage_onnx_broadcast(struct call *call, struct tensor *shape, const struct tensor *other);
 /* The values of `input`, repeated to the shape of `output`. */
-void triage_onnx_spread_values(struct arena *arena, const struct tensor *input,
+void triage_onnx_spread_values(struct network *network, const struct tensor *input,
                                struct tensor *output);
 
 void triage_onnx_define(struct network *network, const char *name, struct tensor tensor);
@@ -138,6 +148,9 @@ struct numbers {
     const double *items;
     size_t count;
 };
+
+/* Its own name, or else that of its first output. */
+const char *triage_onnx_node_name(const struct call *call);
 
 #define onnx_fail(...) (triage_onnx_error(__VA_ARGS__), failed())
 PRINTF_LIKE(2) void triage_onnx_error(const struct call *call, const char *format, ...);

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#define LARGEST_DIMENSION ((int64_t)1 << 40)
-
 enum { MOST_SYMBOLS = 1000 };
+/* For the name and the shape of one in the report, and for drawing them. */
+enum { OUTPUT_BYTES = 4096, COPIES_OF_NAME = 16 };
 
 static bool read_settings(struct network *network)
 {
@@ -14,7 +14,7 @@ static bool read_settings(struct network *network)
     for (const char *const *text = inquiry->options->dimensions; text && *text; text++) {
         const char *equals = strrchr(*text, '=');
         int64_t size = 0;
-        if (!equals || !text_to_integer(equals + 1, &size) || size < 0 || size > LARGEST_DIMENSION)
+        if (!equals || !text_to_integer(equals + 1, &size) || size < 0 || size > LARGEST_COUNT)
             return fail(inquiry->error, "--dim takes NAME=SIZE with a whole size, not '%s'", *text);
         const char *name = arena_substring(inquiry->arena, *text, (size_t)(equals - *text));
         array_push(inquiry->arena, &network->settings,
@@ -40,7 +40,8 @@ static const Onnx__TypeProto__Tensor *tensor_type(const Onnx__ValueInfoProto *in
 }
 
 /* NULL for a fixed size. One with no name is called after its place, as "image:0". */
-static const char *symbol_of(struct arena *arena, const Onnx__ValueInfoProto *info, size_t axis)
+static const char *symbol_of(const struct inquiry *inquiry, const Onnx__ValueInfoProto *info,
+                             size_t axis)
 {
     const Onnx__TensorShapeProto__Dimension *dimension = tensor_type(info)->shape->dim[axis];
     if (dimension->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_VALUE &&
@@ -48,8 +49,8 @@ static const char *symbol_of(struct arena *arena, const Onnx__ValueInfoProto *in
         return NULL;
     if (dimension->value_case == ONNX__TENSOR_SHAPE_PROTO__DIMENSION__VALUE_DIM_PARAM &&
         *dimension->dim_param)
-        return dimension->dim_param;
-    return arena_format(arena, "%s:%zu", info->name, axis);
+        return triage_shown_name(inquiry, dimension->dim_param);
+    return arena_format(inquiry->arena, "%s:%zu", triage_shown_name(inquiry, info->name), axis);
 }
 
 static bool resolve(struct network *network, const Onnx__ValueInfoProto *info,
@@ -60,7 +61,7 @@ static bool resolve(struct network *network, const Onnx__ValueInfoProto *info,
         return false;
     *tensor = (struct tensor){(int)type->shape->n_dim, type->elem_type};
     for (size_t axis = 0; axis < type->shape->n_dim; axis++) {
-        const char *symbol = symbol_of(network->inquiry->arena, info, axis);
+        const char *symbol = symbol_of(network->inquiry, info, axis);
         const struct dimension_setting *setting = symbol ? find_setting(network, symbol) : NULL;
         if (symbol && !setting)
             return false;
@@ -88,7 +89,7 @@ static void collect_symbols(struct network *network, const Onnx__ValueInfoProto 
 {
     struct inquiry *inquiry = network->inquiry;
     for (size_t axis = 0; axis < tensor_type(info)->shape->n_dim; axis++) {
-        const char *symbol = symbol_of(inquiry->arena, info, axis);
+        const char *symbol = symbol_of(inquiry, info, axis);
         if (!symbol || map_get_name(&symbols->seen, symbol) != MAP_ABSENT)
             continue;
         map_put_name(&symbols->seen, symbol, 0);
@@ -177,7 +178,7 @@ static void declare(struct network *network, Onnx__ValueInfoProto *const *infos,
     }
 }
 
-static void mark_outputs(struct network *network, const Onnx__GraphProto *graph)
+static bool mark_outputs(struct network *network, const Onnx__GraphProto *graph)
 {
     struct value *shapes = verdict_set_list(network->inquiry->verdict, "outputs");
     for (size_t i = 0; i < graph->n_output; i++) {
@@ -186,12 +187,16 @@ static void mark_outputs(struct network *network, const Onnx__GraphProto *graph)
             continue;
         if (tensor->buffer->content == CONTENT_ACTIVATIONS)
             tensor->buffer->content = CONTENT_DATA;
+        const char *name = triage_shown_name(network->inquiry, graph->output[i]->name);
+        if (!triage_onnx_take(network, OUTPUT_BYTES + COPIES_OF_NAME * strlen(name), "its outputs"))
+            return false;
         struct value *output = value_add_object(shapes, NULL);
-        value_add_text(output, "name", graph->output[i]->name);
+        value_add_text(output, "name", name);
         struct value *shape = value_add_list(output, "shape");
         for (int axis = 0; axis < tensor->rank; axis++)
             value_add_number(shape, NULL, tensor->sizes[axis]);
     }
+    return true;
 }
 
 bool triage_onnx_read(struct network *network)
@@ -201,10 +206,15 @@ bool triage_onnx_read(struct network *network)
     if (!model)
         return false;
     const Onnx__GraphProto *graph = model->graph;
+    network->room = triage_room();
+    if (!triage_onnx_take(network,
+                          ONNX_NAME_BYTES *
+                                  (graph->n_value_info + graph->n_output + graph->n_initializer) +
+                              ONNX_TENSOR_BYTES * graph->n_input,
+                          "its many tensors"))
+        return false;
     declare(network, graph->value_info, graph->n_value_info);
     declare(network, graph->output, graph->n_output);
-    if (!define_inputs(network, graph) || !triage_onnx_run_graph(network, graph, 0))
-        return false;
-    mark_outputs(network, graph);
-    return true;
+    return define_inputs(network, graph) && triage_onnx_run_graph(network, graph, 0) &&
+           mark_outputs(network, graph);
 }

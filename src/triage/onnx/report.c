@@ -132,7 +132,7 @@ static void add_levers(const struct network *network, struct diagnosis *diagnosi
                 "fusion: elementwise chains into the products before them", NULL);
     if (diagnosis->type->bits > 16 && inquiry->hardware->peak[RATE_BF16] > 0)
         try_variant(diagnosis, (struct variant){network, .narrower = triage_type("fp16")},
-                    "--dtype fp16", "check the accuracy");
+                    "--dtype fp16", CHECK_ACCURACY);
     triage_hardware_levers(diagnosis, price, &(struct variant){network});
 }
 
@@ -193,7 +193,7 @@ static void tabulate_steps(const struct diagnosis *diagnosis, const struct price
     }
 }
 
-/* MFU is a share of the peak of the type that does most of the multiplying. */
+/* MFU is a share of the peak for the type of the largest product. */
 static bool find_main_type(const struct network *network, struct diagnosis *diagnosis,
                            double *multiply_adds)
 {

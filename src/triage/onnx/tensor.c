@@ -1,4 +1,4 @@
-/* Tensors, their small constant values, and the attributes of nodes. */
+/* Tensors, and their small constant values. */
 #include "triage/onnx/network.h"
 
 #include <math.h>
@@ -45,12 +45,13 @@ double triage_onnx_element_bytes(const struct network *network, int type)
     return stored_bytes(type);
 }
 
-bool triage_onnx_give_values(struct arena *arena, struct tensor *tensor)
+bool triage_onnx_give_values(struct network *network, struct tensor *tensor)
 {
     double count = triage_onnx_elements(tensor);
-    tensor->values = count >= 0 && count <= ONNX_MOST_VALUES
-                         ? arena_array(arena, double, (size_t)count + 1)
-                         : NULL;
+    tensor->values = NULL;
+    if (count >= 0 && count <= ONNX_MOST_VALUES &&
+        triage_onnx_take(network, (count + 2) * sizeof(double), "the values of its constants"))
+        tensor->values = arena_array(network->inquiry->arena, double, (size_t)count + 1);
     return tensor->values != NULL;
 }
 
@@ -70,7 +71,8 @@ static double raw_value(const uint8_t *bytes, int type)
                                  : (double)value.integer;
 }
 
-static void read_values(struct arena *arena, const Onnx__TensorProto *proto, struct tensor *tensor)
+static void read_values(struct network *network, const Onnx__TensorProto *proto,
+                        struct tensor *tensor)
 {
     int type = tensor->type;
     double count = triage_onnx_elements(tensor), width = stored_bytes(type);
@@ -79,7 +81,7 @@ static void read_values(struct arena *arena, const Onnx__TensorProto *proto, str
         proto->n_int64_data + proto->n_int32_data + proto->n_float_data + proto->n_double_data;
     bool is_read = type == ONNX_FLOAT || type == ONNX_DOUBLE || type == ONNX_INT32 ||
                    type == ONNX_INT64 || type == ONNX_BOOL;
-    if (!is_read || (!is_raw && listed != count) || !triage_onnx_give_values(arena, tensor))
+    if (!is_read || (!is_raw && listed != count) || !triage_onnx_give_values(network, tensor))
         return;
     for (size_t i = 0; i < (size_t)count; i++)
         tensor->values[i] = is_raw ? raw_value(proto->raw_data.data + i * (size_t)width, type)
@@ -105,7 +107,7 @@ bool triage_onnx_from_proto(struct network *network, const Onnx__TensorProto *pr
         return fail_at(network->inquiry->error, (struct place){network->inquiry->path},
                        "the tensor '%s' has a negative size, or more than %d axes",
                        proto->name ? proto->name : "", ONNX_MOST_RANK);
-    read_values(network->inquiry->arena, proto, tensor);
+    read_values(network, proto, tensor);
     return true;
 }
 
@@ -116,11 +118,11 @@ void triage_onnx_strides(const struct tensor *tensor, double strides[ONNX_MOST_R
         strides[i] = stride;
 }
 
-void triage_onnx_copy_values(struct arena *arena, const struct tensor *input, double offset,
+void triage_onnx_copy_values(struct network *network, const struct tensor *input, double offset,
                              const double *strides, struct tensor *output)
 {
     output->values = NULL;
-    if (!input->values || !triage_onnx_give_values(arena, output))
+    if (!input->values || !triage_onnx_give_values(network, output))
         return;
     size_t count = (size_t)triage_onnx_elements(output);
     for (size_t index = 0; index < count; index++) {
@@ -147,93 +149,12 @@ bool triage_onnx_broadcast(struct call *call, struct tensor *shape, const struct
     return true;
 }
 
-void triage_onnx_spread_values(struct arena *arena, const struct tensor *input,
+void triage_onnx_spread_values(struct network *network, const struct tensor *input,
                                struct tensor *output)
 {
     double own[ONNX_MOST_RANK], strides[ONNX_MOST_RANK] = {0};
     triage_onnx_strides(input, own);
     for (int i = 0; i < input->rank; i++)
         strides[output->rank - input->rank + i] = input->sizes[i] == 1 ? 0 : own[i];
-    triage_onnx_copy_values(arena, input, 0, strides, output);
-}
-
-void triage_onnx_error(const struct call *call, const char *format, ...)
-{
-    const struct inquiry *inquiry = call->network->inquiry;
-    const Onnx__NodeProto *node = call->node;
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = arena_vformat(inquiry->arena, format, arguments);
-    va_end(arguments);
-    error_set(inquiry->error, MAKESPAN_BAD_INPUT, (struct place){inquiry->path}, "%s '%s': %s",
-              node->op_type,
-              node->name && *node->name ? node->name
-              : node->n_output          ? node->output[0]
-                                        : "",
-              message);
-}
-
-const Onnx__AttributeProto *triage_onnx_attribute(const struct call *call, const char *name)
-{
-    for (size_t i = 0; name && i < call->node->n_attribute; i++)
-        if (call->node->attribute[i]->name && text_equal(call->node->attribute[i]->name, name))
-            return call->node->attribute[i];
-    return NULL;
-}
-
-double triage_onnx_integer(const struct call *call, const char *name, double otherwise)
-{
-    const Onnx__AttributeProto *attribute = triage_onnx_attribute(call, name);
-    return attribute ? (double)attribute->i : otherwise;
-}
-
-const char *triage_onnx_text(const struct call *call, const char *name)
-{
-    const Onnx__AttributeProto *attribute = triage_onnx_attribute(call, name);
-    if (!attribute || attribute->s.len == 0)
-        return "";
-    return arena_substring(onnx_arena(call), (const char *)attribute->s.data, attribute->s.len);
-}
-
-bool triage_onnx_numbers(const struct call *call, const char *name, size_t index,
-                         struct numbers *numbers)
-{
-    const Onnx__AttributeProto *attribute = triage_onnx_attribute(call, name);
-    const struct tensor *input = onnx_input(call, index);
-    *numbers = (struct numbers){0};
-    if (attribute) {
-        size_t count = attribute->n_ints ? attribute->n_ints : attribute->n_floats;
-        double *items = arena_array(onnx_arena(call), double, count + 1);
-        for (size_t i = 0; i < count; i++)
-            items[i] = attribute->n_ints ? (double)attribute->ints[i] : attribute->floats[i];
-        *numbers = (struct numbers){items, count};
-    } else if (input && triage_onnx_elements(input) > 0) {
-        if (!input->values)
-            return onnx_fail(call, "its shape depends on the values of '%s', which are not known",
-                             call->node->input[index]);
-        *numbers = (struct numbers){input->values, (size_t)triage_onnx_elements(input)};
-    }
-    return true;
-}
-
-bool triage_onnx_axis(const struct call *call, double given, int rank, int *axis)
-{
-    if (!(given >= -rank && given < rank))
-        return onnx_fail(call, "axis %.0f is outside a rank of %d", given, rank);
-    *axis = ((int)given + rank) % rank;
-    return true;
-}
-
-bool triage_onnx_axes(const struct call *call, struct numbers given, int rank,
-                      bool chosen[ONNX_MOST_RANK])
-{
-    for (size_t i = 0; i < given.count; i++) {
-        int axis;
-        if (!triage_onnx_axis(call, given.items[i], rank, &axis))
-            return false;
-        if (chosen[axis])
-            return onnx_fail(call, "axis %d is named twice", axis);
-        chosen[axis] = true;
-    }
-    return true;
+    triage_onnx_copy_values(network, input, 0, strides, output);
 }

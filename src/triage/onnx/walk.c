@@ -7,7 +7,26 @@
 enum { MOST_BRANCH_DEPTH = 16, MOST_RESULTS = 500000 };
 enum { LONGEST_OPERATOR_NAME = 60, LONGEST_LIST_OF_OPERATORS = 400 };
 
+/* The most memory for a node with its step and its price, and for each of its inputs. */
+enum { NODE_BYTES = 640, INPUT_BYTES = 48 };
+
 #define MOST_ELEMENTS 0x1p60
+
+static bool has_room(const struct network *network)
+{
+    return network->taken_bytes <= network->room.bytes;
+}
+
+/* The first refusal stands. */
+bool triage_onnx_take(struct network *network, double bytes, const char *what)
+{
+    if (!has_room(network))
+        return false;
+    network->taken_bytes += bytes;
+    return has_room(network) ||
+           triage_refuse_for_room(network->room, (struct place){network->inquiry->path}, what,
+                                  network->inquiry->error);
+}
 
 void triage_onnx_define(struct network *network, const char *name, struct tensor tensor)
 {
@@ -56,6 +75,11 @@ static bool gather_inputs(struct call *call)
     if (call->network->result_count > MOST_RESULTS)
         return onnx_fail(call, "the nodes of a model may have at most %s outputs",
                          text_count(onnx_arena(call), MOST_RESULTS));
+    if (!triage_onnx_take(call->network,
+                          NODE_BYTES + node->n_input * INPUT_BYTES +
+                              node->n_output * (sizeof(struct tensor) + ONNX_TENSOR_BYTES),
+                          "its nodes"))
+        return false;
     call->input_count = node->n_input;
     call->inputs = arena_array(onnx_arena(call), struct tensor *, node->n_input + 1);
     call->outputs = arena_array(onnx_arena(call), struct tensor, node->n_output + 1);
@@ -84,7 +108,8 @@ static bool infer_unknown(struct call *call)
                    "save the model with its shapes inferred, or with its functions inlined");
         return false;
     }
-    const char *listed = arena_format(onnx_arena(call), " %s,", call->node->op_type);
+    const char *listed =
+        arena_format(onnx_arena(call), " %.*s,", LONGEST_OPERATOR_NAME, call->node->op_type);
     if (network->unknown_operators.length < LONGEST_LIST_OF_OPERATORS &&
         !strstr(text_string(&network->unknown_operators), listed))
         text_add(&network->unknown_operators, listed);
@@ -123,8 +148,8 @@ static void add_step(struct call *call, enum step_kind kind)
     const Onnx__NodeProto *node = call->node;
     uint32_t index = (uint32_t)network->steps.count;
     int type = call->inputs[0] ? call->inputs[0]->type : ONNX_FLOAT;
-    struct step step = {node->name && *node->name ? node->name : node->output[0],
-                        node->op_type,
+    struct step step = {triage_onnx_node_name(call),
+                        triage_shown_name(network->inquiry, node->op_type),
                         kind,
                         type,
                         call->multiply_adds,
@@ -211,7 +236,8 @@ static bool run_node(struct network *network, const Onnx__NodeProto *node, int d
     for (size_t i = 0; known && i < known->least_inputs; i++)
         if (!onnx_input(&call, i))
             return onnx_fail(&call, "it needs %u inputs", known->least_inputs);
-    if (!(known ? known->infer : infer_unknown)(&call) || !check_outputs(&call))
+    if (!(known ? known->infer : infer_unknown)(&call) || !has_room(network) ||
+        !check_outputs(&call))
         return false;
     define_outputs(&call, known ? known->kind : STEP_VECTOR);
     return true;
@@ -221,7 +247,8 @@ bool triage_onnx_run_graph(struct network *network, const Onnx__GraphProto *grap
 {
     for (size_t i = 0; i < graph->n_initializer; i++) {
         struct tensor tensor;
-        if (!triage_onnx_from_proto(network, graph->initializer[i], &tensor))
+        if (!triage_onnx_take(network, ONNX_TENSOR_BYTES, "its many weights") ||
+            !triage_onnx_from_proto(network, graph->initializer[i], &tensor) || !has_room(network))
             return false;
         tensor.buffer = triage_onnx_buffer(network, &tensor, CONTENT_WEIGHTS);
         triage_onnx_define(network, graph->initializer[i]->name, tensor);

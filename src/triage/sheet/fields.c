@@ -2,9 +2,7 @@
 #include "triage/sheet/workload.h"
 
 #include <math.h>
-#include <string.h>
 
-#define LARGEST_SIZE 0x1p40
 /* Anything smaller is surely a slip, and could make a time infinite. */
 #define SMALLEST_AMOUNT 1e-12
 
@@ -30,21 +28,21 @@ static bool read_amount(const struct document *document, const struct node *node
         return false;
     if (*value < SMALLEST_AMOUNT && !(field->may_be_zero && *value == 0))
         return document_expected(document, node, "more than zero");
-    if (field->is_whole && (fabs(*value - round(*value)) > 1e-3 || *value > LARGEST_SIZE))
+    if (field->is_whole && (fabs(*value - round(*value)) > 1e-3 || *value > LARGEST_COUNT))
         return document_expected(document, node, "a whole number, up to 2^40");
     if (field->is_whole)
         *value = round(*value);
     return *value > 0 || field->may_be_zero || document_expected(document, node, "1 or more");
 }
 
-static void note_default(struct sheet_reader *reader, const struct node *mapping,
-                         const struct sheet_field *field)
+void triage_sheet_assume(struct sheet_reader *reader, const char *key, const char *value)
 {
-    const char *parent = mapping && mapping->key ? mapping->key : "";
-    const char *note = arena_format(reader->inquiry->arena, "%s%s%s %s", parent, *parent ? "." : "",
-                                    field->key, field->fallback);
-    if (!strstr(text_string(&reader->assumed), note))
-        text_format(&reader->assumed, "%s%s", reader->assumed.length ? ", " : "", note);
+    struct arena *arena = reader->inquiry->arena;
+    const char *note = arena_format(arena, "%s %s", key, value);
+    array_each(earlier, &reader->assumed)
+        if (text_equal(*earlier, note))
+            return;
+    array_push(arena, &reader->assumed, note);
 }
 
 static bool read_field(struct sheet_reader *reader, const struct node *mapping,
@@ -57,7 +55,10 @@ static bool read_field(struct sheet_reader *reader, const struct node *mapping,
             return true;
         if (text_equal(field->fallback, REQUIRED))
             return document_require(reader->document, mapping, field->key);
-        note_default(reader, mapping, field);
+        const char *key = mapping && mapping->key ? arena_format(reader->inquiry->arena, "%s.%s",
+                                                                 mapping->key, field->key)
+                                                  : field->key;
+        triage_sheet_assume(reader, key, field->fallback);
         node = &fallback;
     }
     return field->choices ? document_choice(reader->document, node, field->choices, member)
@@ -88,6 +89,14 @@ bool triage_sheet_type(struct sheet_reader *reader, const struct node *mapping,
            triage_type_parse(name, place, type, reader->inquiry->error) &&
            (!name ||
             triage_type_check(*type, reader->inquiry->hardware, place, reader->inquiry->error));
+}
+
+bool triage_sheet_name(struct sheet_reader *reader, const struct node *mapping, const char **name)
+{
+    if (!document_text(reader->document, node_get(mapping, "name"), name))
+        return false;
+    *name = triage_shown_name(reader->inquiry, *name);
+    return true;
 }
 
 bool triage_sheet_sizes(struct sheet_reader *reader, const struct node *mapping, const char *key,

@@ -77,7 +77,7 @@ static void price(const void *subject, struct estimate *estimate)
     const struct workload *workload = subject;
     const struct graph_network *graph = workload->details;
     double element = triage_type_bytes(workload->type),
-           passes = workload->phase == PHASE_TRAIN ? 3 : 1;
+           passes = workload->phase == PHASE_TRAIN ? TRAINING_PASSES : 1;
     double seeds = workload->batch / workload->devices, nodes = seeds, sampled = 0;
     /* An all-to-all keeps a device's own share at home, which a random cut would too. */
     double cut = fmin(1, graph->edge_cut * workload->devices / fmax(1, workload->devices - 1));
@@ -125,7 +125,6 @@ static void diagnose(const struct workload *workload, struct diagnosis *diagnosi
     const struct graph_network *graph = workload->details;
     struct graph_network parted = *graph, thinner = *graph, compressed = *graph, cached = *graph,
                          reused = *graph;
-    const char *caution = "check the accuracy";
     diagnosis->class = CLASS_GRAPH_NETWORK;
     diagnosis->samples = "seeds";
     diagnosis->is_sparse = true;
@@ -133,17 +132,18 @@ static void diagnose(const struct workload *workload, struct diagnosis *diagnosi
     if (workload->devices > 1)
         triage_workload_try(workload, &parted, diagnosis, "partitioning: half the edge cut", NULL);
     thinner.fan_out[graph->hops - 1] = ceil(graph->fan_out[graph->hops - 1] / 2);
-    triage_workload_try(workload, &thinner, diagnosis, "sampling: half the last fan-out", caution);
+    triage_workload_try(workload, &thinner, diagnosis, "sampling: half the last fan-out",
+                        CHECK_ACCURACY);
     compressed.compression /= 2;
     triage_workload_try(workload, &compressed, diagnosis, "compression: features half as wide",
-                        caution);
+                        CHECK_ACCURACY);
     cached.hit_rate = (1 + graph->hit_rate) / 2;
     triage_workload_try(workload, &cached, diagnosis, "a feature cache that halves the misses",
                         NULL);
     reused.feature_size = graph->hidden * triage_type_bytes(workload->type);
     if (--reused.hops > 0)
         triage_workload_try(workload, &reused, diagnosis,
-                            "cached embeddings in place of the last hop", caution);
+                            "cached embeddings in place of the last hop", CHECK_ACCURACY);
 }
 
 static void report(const struct workload *workload, const struct diagnosis *diagnosis)

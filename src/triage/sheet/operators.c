@@ -72,7 +72,7 @@ static bool read_operator(struct sheet_reader *reader, const struct node *node,
     const struct node *message = node_get(node, "message");
     *item = (struct listed_operator){arena_format(document->arena, "line %d", node->line)};
     if (!triage_sheet_fields(reader, node, operator_fields, others, item) ||
-        !document_text(document, node_get(node, "name"), &item->name) ||
+        !triage_sheet_name(reader, node, &item->name) ||
         !triage_sheet_type(reader, node, &item->type) ||
         !triage_sheet_tier(reader, node, item->tier) ||
         (message && !triage_sheet_fields(reader, message, message_fields, NULL, &item->message)))

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_TABLE_GROUPS = 1000 };
+enum { MOST_TABLE_GROUPS = 1000, MOST_SKEW = 10 };
 enum { SGD, ROWWISE_ADAGRAD, ADAGRAD, ADAM };
 
 struct table {
@@ -83,7 +83,7 @@ static bool read_recommender(struct sheet_reader *reader, const struct node *nod
     if (list->count < 1 || list->count > MOST_TABLE_GROUPS)
         return document_fail(document, list, "'tables' has from 1 to %d entries",
                              MOST_TABLE_GROUPS);
-    if (model->cache.skew > 10)
+    if (model->cache.skew > MOST_SKEW)
         return document_expected(document, node_get(cache, "skew"), "a Zipf exponent, up to 10");
     struct table *table = arena_array(reader->inquiry->arena, struct table, list->count);
     model->tables = table;
@@ -272,7 +272,7 @@ static void diagnose(const struct workload *workload, struct diagnosis *diagnosi
     triage_workload_try(workload, &faster, diagnosis, "dense layers 30% faster", NULL);
     smaller.row_scale /= 2;
     triage_workload_try(workload, &smaller, diagnosis, "smaller tables: rows half as wide",
-                        "check the accuracy");
+                        CHECK_ACCURACY);
     merged.merged_messages = true;
     if (!model->merged_messages)
         triage_workload_try(workload, &merged, diagnosis, "merged messages: one for all tables",

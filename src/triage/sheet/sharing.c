@@ -11,6 +11,8 @@
 /* Two workloads want different machines where their ratios of compute to memory differ this much.
  */
 #define DIFFERENT_SHAPE 4.0
+/* Shares that add up to all of a resource may come to this by rounding. */
+#define FULL_LOAD (1 + 1e-9)
 
 enum resource {
     DEVICES,
@@ -124,7 +126,7 @@ static void find_overloads(struct sharing *sharing)
 {
     const struct inquiry *inquiry = sharing->inquiry;
     for (int resource = 0; resource < RESOURCE_COUNT; resource++) {
-        if (sharing->load[resource] <= 1 + 1e-9)
+        if (sharing->load[resource] <= FULL_LOAD)
             continue;
         struct text text = {inquiry->arena};
         text_format(&text, "they need %s of the cluster's %s",
@@ -257,7 +259,7 @@ static void tabulate_loads(const struct sharing *sharing)
 static void summarise(const struct sharing *sharing)
 {
     struct inquiry *inquiry = sharing->inquiry;
-    enum resource busiest = sharing->load[DEVICES] > 1 + 1e-9 ? DEVICES : COMPUTE;
+    enum resource busiest = sharing->load[DEVICES] > FULL_LOAD ? DEVICES : COMPUTE;
     for (enum resource resource = COMPUTE; resource < RESOURCE_COUNT; resource++)
         if (sharing->load[resource] > sharing->load[busiest])
             busiest = resource;

@@ -1,7 +1,6 @@
-/* A workload sheet: the keys that all classes share, and what is reported of any one workload. */
+/* Reading a workload sheet: the class of each workload, and the keys that all classes share. */
 #include "triage/sheet/workload.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { MOST_WORKLOADS = 64 };
@@ -18,48 +17,6 @@ bool triage_is_sheet(const struct node *root)
         if (member->key && text_nearest(member->key, telling_keys))
             return true;
     return false;
-}
-
-struct estimate triage_workload_price(const struct workload *workload,
-                                      const makespan_hardware *hardware)
-{
-    struct estimate estimate = {hardware};
-    workload->kind->price(workload, &estimate);
-    return estimate;
-}
-
-void triage_workload_try(const struct workload *workload, const void *details,
-                         struct diagnosis *diagnosis, const char *change, const char *note)
-{
-    struct workload changed = *workload;
-    changed.details = details;
-    struct estimate after = triage_workload_price(&changed, diagnosis->estimate.hardware);
-    triage_lever(diagnosis, change, note, &after);
-}
-
-void triage_run_dense(const struct workload *workload, const struct dense_part *dense,
-                      struct estimate *estimate)
-{
-    bool trains = workload->phase == PHASE_TRAIN;
-    double samples = workload->batch / workload->devices, passes = trains ? 3 : 1;
-    double weights = dense->parameters * triage_type_bytes(workload->type);
-    struct operation layers = {
-        .name = "dense layers",
-        .type = workload->type,
-        .flops = samples * dense->flops,
-        .bytes = {[CONTENT_WEIGHTS] = passes * weights,
-                  [CONTENT_ACTIVATIONS] = samples * dense->activation_bytes},
-        .kernels = passes * dense->layers * 2, /* a product, and what follows it */
-    };
-    double before = estimate->seconds;
-    triage_run(estimate, &layers, 1);
-    estimate->useful_flops += layers.flops;
-    /* Training also keeps gradients, an FP32 copy and two moments. */
-    triage_hold(estimate, "dense state", CONTENT_WEIGHTS,
-                trains ? 2 * weights + 3 * FP32_BYTES * dense->parameters : weights);
-    struct collective gradients = {"gradient all-reduce", ALL_REDUCE, weights, workload->devices};
-    if (trains && weights > 0)
-        triage_communicate(estimate, &gradients, 1, (estimate->seconds - before) * 2 / 3);
 }
 
 static bool find_kind(struct sheet_reader *reader, const struct node *node,
@@ -147,8 +104,7 @@ static bool read_type(struct sheet_reader *reader, const struct node *node,
     if (!triage_type_parse(name, NOWHERE, &workload->type, inquiry->error))
         return false;
     if (!inquiry->options->dtype)
-        text_format(&reader->assumed, "%sdtype %s", reader->assumed.length ? ", " : "",
-                    workload->type->name);
+        triage_sheet_assume(reader, "dtype", workload->type->name);
     return triage_type_check(workload->type, inquiry->hardware, NOWHERE, inquiry->error);
 }
 
@@ -157,14 +113,14 @@ static bool read_workload(struct sheet_reader *reader, const struct node *node,
 {
     struct inquiry *inquiry = reader->inquiry;
     const makespan_triage_options *options = inquiry->options;
-    reader->assumed = (struct text){inquiry->arena};
+    reader->assumed.count = 0;
     if (!document_mapping(reader->document, node) || !find_kind(reader, node, workload))
         return false;
     void *details = arena_allocate(inquiry->arena, 1, workload->kind->details_size);
     *workload = (struct workload){workload->kind, workload->kind->name, .batch = 1, .busy = 1,
                                   .details = details};
     if (!read_keys(reader, node, workload, details) || !read_type(reader, node, workload) ||
-        !document_text(reader->document, node_get(node, "name"), &workload->name))
+        !triage_sheet_name(reader, node, &workload->name))
         return false;
     if (workload->devices > MOST_DEVICES)
         return document_fail(reader->document, node_get(node, "devices"),
@@ -181,107 +137,11 @@ static bool read_workload(struct sheet_reader *reader, const struct node *node,
         return false;
     if (!(triage_workload_price(workload, inquiry->hardware).seconds > 0))
         return document_fail(reader->document, node, "this workload does no work");
-    if (reader->assumed.length)
-        verdict_assume(inquiry->verdict, "%s: %s", workload->name, text_string(&reader->assumed));
+    array_push(inquiry->arena, &reader->assumed, NULL);
+    if (reader->assumed.items[0])
+        verdict_assume(inquiry->verdict, "%s: %s", workload->name,
+                       text_join(inquiry->arena, reader->assumed.items, ", "));
     return true;
-}
-
-static struct diagnosis diagnose(struct inquiry *inquiry, const struct workload *workload)
-{
-    struct diagnosis diagnosis = {
-        .inquiry = inquiry,
-        .title = arena_format(inquiry->arena, "A step of '%s'", workload->name),
-        .samples = "samples",
-        .aim = workload->phase == PHASE_SERVE ? AIM_LATENCY : AIM_THROUGHPUT,
-        .type = workload->type,
-        .estimate = triage_workload_price(workload, inquiry->hardware),
-    };
-    workload->kind->diagnose(workload, &diagnosis);
-    if (workload->kind != &triage_transformer)
-        triage_hardware_levers(&diagnosis, workload->kind->price, workload);
-    return diagnosis;
-}
-
-/* A batch fills, waits its turn, and runs. The wait is that of an M/D/1 queue, whose tail is
- * nearly exponential. */
-static void report_queue(const struct workload *workload, const struct diagnosis *diagnosis)
-{
-    const struct inquiry *inquiry = diagnosis->inquiry;
-    double service = diagnosis->estimate.seconds, most = diagnosis->estimate.samples / service;
-    double load = workload->rate / most, filling = (workload->batch - 1) / workload->rate;
-    verdict_set_number(inquiry->verdict, "serving.qps", fmin(workload->rate, most));
-    verdict_set_number(inquiry->verdict, "serving.most_qps", most);
-    if (load >= 1) {
-        verdict_set_status(inquiry->verdict, MAKESPAN_FAULT);
-        verdict_finding(inquiry->verdict, SEVERITY_ERROR, "overload", NOWHERE, NULL,
-                        "%s requests a second is more than the %s that it can serve",
-                        SHOW(inquiry, workload->rate, COUNT), SHOW(inquiry, most, COUNT));
-        return;
-    }
-    double wait = service / (2 * (1 - load));
-    double running = service + diagnosis->overlapped_seconds;
-    double median = 0.5 * filling + running + wait * fmax(0, log(load / 0.5));
-    double tail = 0.99 * filling + running + wait * fmax(0, log(load / 0.01));
-    verdict_set_number(inquiry->verdict, "serving.latency_p50", median);
-    verdict_set_number(inquiry->verdict, "serving.latency_p99", tail);
-    verdict_note(inquiry->verdict,
-                 "At %s QPS it is %s busy: P50 %s and P99 %s, with the wait for a full batch.",
-                 SHOW(inquiry, workload->rate, COUNT), SHOW(inquiry, load, FRACTION),
-                 SHOW(inquiry, median, SECONDS), SHOW(inquiry, tail, SECONDS));
-}
-
-static void sweep(const struct workload *workload, const struct diagnosis *diagnosis)
-{
-    bool of_batch = diagnosis->inquiry->options->sweep == MAKESPAN_SWEEP_BATCH;
-    struct sweep sweep =
-        triage_sweep_start(diagnosis, "sweep", "Sweep", of_batch ? "batch" : "devices");
-    struct workload changed = *workload;
-    double *value = of_batch ? &changed.batch : &changed.devices;
-    double first = of_batch ? fmax(1, floor(ldexp(workload->batch, -SWEEP_STEPS / 2))) : 1;
-    for (int step = 0; step < SWEEP_STEPS; step++) {
-        *value = ldexp(first, step);
-        struct estimate estimate = triage_workload_price(&changed, diagnosis->estimate.hardware);
-        if (estimate.seconds > 0)
-            triage_sweep_add(&sweep, *value, &estimate);
-    }
-}
-
-static void report_remedy(const struct workload *workload, struct diagnosis *diagnosis)
-{
-    struct inquiry *inquiry = diagnosis->inquiry;
-    struct value *list = verdict_set_list(inquiry->verdict, "would_fit");
-    struct value *finding = verdict_finding(inquiry->verdict, SEVERITY_ERROR, "capacity", NOWHERE,
-                                            NULL, "the state does not fit in memory");
-    for (struct workload changed = *workload; (changed.devices *= 2) <= MOST_DEVICES;) {
-        struct estimate estimate = triage_workload_price(&changed, inquiry->hardware);
-        if (estimate.seconds > 0 && triage_fits(&estimate)) {
-            value_add_text(list, NULL,
-                           arena_format(inquiry->arena, "--devices %.0f", changed.devices));
-            break;
-        }
-    }
-    array_each(lever, &diagnosis->levers)
-        value_add_text(list, NULL, lever->change);
-    value_each(remedy, list)
-        verdict_finding_note(finding, NOWHERE, NULL, "it fits with %s", remedy->text);
-}
-
-static void report_one(struct inquiry *inquiry, const struct workload *workload)
-{
-    struct diagnosis diagnosis = diagnose(inquiry, workload);
-    verdict_set_text(inquiry->verdict, "class", workload->kind->name);
-    verdict_option(inquiry->verdict, "devices", "%.0f", workload->devices);
-    verdict_option(inquiry->verdict, "batch", "%.0f", workload->batch);
-    verdict_option(inquiry->verdict, "dtype", "%s", workload->type->name);
-    if (inquiry->options->sweep)
-        sweep(workload, &diagnosis);
-    triage_present(&diagnosis);
-    if (!triage_fits(&diagnosis.estimate))
-        report_remedy(workload, &diagnosis);
-    else if (workload->rate > 0)
-        report_queue(workload, &diagnosis);
-    if (workload->kind->report)
-        workload->kind->report(workload, &diagnosis);
 }
 
 static bool report_chosen(struct sheet_reader *reader, const struct node *list)
@@ -297,7 +157,7 @@ static bool report_chosen(struct sheet_reader *reader, const struct node *list)
             continue;
         if (!read_workload(reader, node, &workload))
             return false;
-        report_one(inquiry, &workload);
+        triage_workload_report(inquiry, &workload);
         return true;
     }
     document_error(reader->document, list, "no workload is named '%s'", inquiry->options->workload);
@@ -328,7 +188,7 @@ static bool report_several(struct sheet_reader *reader, const struct node *list)
     for (size_t i = 0; i < list->count; i++) {
         if (!read_workload(reader, &list->items[i], &workloads[i]))
             return false;
-        diagnoses[i] = diagnose(inquiry, &workloads[i]);
+        diagnoses[i] = triage_workload_diagnose(inquiry, &workloads[i]);
     }
     return triage_report_sharing(reader, node_get(root, "cluster"), workloads, diagnoses,
                                  list->count);
@@ -353,6 +213,6 @@ bool triage_sheet(struct inquiry *inquiry, const struct document *document)
         return fail(inquiry->error, "--workload is for a sheet with a list of 'workloads'");
     if (!read_workload(&reader, document->root, &workload))
         return false;
-    report_one(inquiry, &workload);
+    triage_workload_report(inquiry, &workload);
     return true;
 }

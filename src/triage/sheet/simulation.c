@@ -102,7 +102,7 @@ static void try_mixed_precision(const struct workload *workload, struct diagnosi
     halved.state_per_cell /= 2;
     halved.halo_per_cell /= 2;
     triage_workload_try(&changed, &halved, diagnosis, "mixed precision: FP32 fields",
-                        "check the accuracy");
+                        CHECK_ACCURACY);
 }
 
 static void diagnose(const struct workload *workload, struct diagnosis *diagnosis)

@@ -36,7 +36,7 @@ static bool read_model(struct sheet_reader *reader, const struct node *node, str
     struct document config = {inquiry->arena, inquiry->error};
     if (node->kind != NODE_TEXT)
         return triage_model_read(inquiry, reader->document, node, model);
-    return document_read(&config, triage_path_beside(inquiry, node->text), LARGEST_DOCUMENT) &&
+    return triage_read_document(&config, triage_path_beside(inquiry, node->text)) &&
            triage_model_read(inquiry, &config, config.root, model);
 }
 

@@ -26,8 +26,11 @@ extern const char *const triage_truth_names[];
 struct sheet_reader {
     struct inquiry *inquiry;
     const struct document *document;
-    struct text assumed;
+    ARRAY(const char *) assumed; /* for the workload that is being read */
 };
+
+/* Notes a default that was taken, once however many operators or tables take it. */
+void triage_sheet_assume(struct sheet_reader *reader, const char *key, const char *value);
 
 /* Refuses a key that is in neither `fields` nor `other_keys`. A NULL `node` takes every default. */
 bool triage_sheet_fields(struct sheet_reader *reader, const struct node *node,
@@ -36,6 +39,8 @@ bool triage_sheet_fields(struct sheet_reader *reader, const struct node *node,
 /* Leaves `type` alone where the mapping has no "dtype". */
 bool triage_sheet_type(struct sheet_reader *reader, const struct node *mapping,
                        const struct number_type **type);
+/* The same for its "name". */
+bool triage_sheet_name(struct sheet_reader *reader, const struct node *mapping, const char **name);
 /* A list of from 1 to `most` whole numbers. */
 bool triage_sheet_sizes(struct sheet_reader *reader, const struct node *mapping, const char *key,
                         size_t most, double *sizes, size_t *count);
@@ -81,6 +86,9 @@ struct estimate triage_workload_price(const struct workload *workload,
 /* Prices the workload with other details, as a lever. */
 void triage_workload_try(const struct workload *workload, const void *details,
                          struct diagnosis *diagnosis, const char *change, const char *note);
+
+struct diagnosis triage_workload_diagnose(struct inquiry *inquiry, const struct workload *workload);
+void triage_workload_report(struct inquiry *inquiry, const struct workload *workload);
 
 /* The dense part of a step: layers of products, and in training their gradients' all-reduce. */
 struct dense_part {

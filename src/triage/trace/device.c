@@ -82,12 +82,6 @@ static void link_launches(struct trace *trace)
     arena_destroy(scratch);
 }
 
-/* The operator says FP32 either way, and only its kernel shows that tensor cores did the work. */
-static bool runs_in_tf32(const char *kernel)
-{
-    return strstr(kernel, "tf32") || strstr(kernel, "tensorop") || strstr(kernel, "s1688");
-}
-
 /* A kernel with no launch record can still name its operator. */
 static void time_products(struct trace *trace, const makespan_hardware *hardware)
 {
@@ -110,7 +104,8 @@ static void time_products(struct trace *trace, const makespan_hardware *hardware
         group->count += !is_counted[span - trace->products.items];
         is_counted[span - trace->products.items] = true;
         group->nanoseconds += (double)(activity->end - activity->start);
-        if (group->type->rate == RATE_FP32 && runs_in_tf32(trace->names.items[activity->name].name))
+        if (group->type->rate == RATE_FP32 &&
+            triage_trace_runs_in_tf32(trace->names.items[activity->name].name))
             group->type = triage_type("tf32");
         struct operation product = {
             .type = group->type, .flops = group->flops, .bytes = {group->bytes}};

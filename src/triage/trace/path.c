@@ -15,6 +15,9 @@ enum { USUAL_LAUNCH = 5000 };
  * was ready long before, is taken to have waited for it. */
 enum { PROMPT_START = 10000 };
 
+/* The most that src/graph takes for a task and for an edge, while it builds and after. */
+enum { GRAPH_TASK_BYTES = 44, GRAPH_EDGE_BYTES = 28 };
+
 enum node_role { ROLE_LAUNCH, ROLE_RETURN, ROLE_ACTIVITY };
 enum { FROM_HOST, FROM_STREAM, FROM_WAIT, EDGE_COUNT };
 
@@ -33,6 +36,11 @@ struct linker {
     const struct activity **by_end;
     uint32_t last_on_host;
 };
+
+double triage_trace_node_bytes(int edges)
+{
+    return sizeof(struct path_node) + GRAPH_TASK_BYTES + edges * GRAPH_EDGE_BYTES;
+}
 
 static int nodes_by_time(const void *left, const void *right)
 {
@@ -190,6 +198,10 @@ static void link_host(struct linker *linker, struct path_node *node, uint32_t nu
 static void list_nodes(struct trace *trace)
 {
     int64_t end = trace->activities.items[0].start + (int64_t)trace->span;
+    size_t most = trace->activities.count;
+    array_each(call, &trace->calls)
+        most += call->launches + (call->kind == CALL_BLOCKING);
+    array_reserve(trace->arena, &trace->nodes, most);
     array_each(call, &trace->calls) {
         uint32_t index = (uint32_t)(call - trace->calls.items);
         if (call->launches)
@@ -226,11 +238,22 @@ static double scale_of(const struct trace *trace, const struct path_node *node,
     return node->role == ROLE_ACTIVITY ? scales[trace->activities.items[node->index].kind] : 1;
 }
 
+/* A node with no recorded cause gets one edge, from the start. */
+static size_t count_edges(const struct trace *trace)
+{
+    size_t count = 0;
+    array_each(node, &trace->nodes)
+        for (int edge = 0; edge < EDGE_COUNT; edge++)
+            count += node->from[edge] != NO_INDEX || edge == node->binding;
+    return count;
+}
+
 static const struct graph *build_graph(const struct trace *trace, const double *scales,
                                        struct arena *arena)
 {
     const struct path_node *nodes = trace->nodes.items;
     struct graph_builder *builder = graph_begin();
+    graph_reserve(builder, trace->nodes.count, count_edges(trace));
     array_each(node, &trace->nodes) {
         uint32_t task = graph_add_task(
             builder, llround(duration_of(trace, node) * scale_of(trace, node, scales)));
@@ -272,7 +295,7 @@ static void account_path(struct trace *trace, struct graph_path path)
     }
 }
 
-void triage_trace_find_path(struct trace *trace)
+static void link_nodes(struct trace *trace)
 {
     struct arena *scratch = arena_create();
     size_t count = trace->activities.count;
@@ -290,6 +313,13 @@ void triage_trace_find_path(struct trace *trace)
     for (uint32_t i = 0; i < trace->nodes.count; i++)
         (trace->nodes.items[i].role == ROLE_ACTIVITY ? link_activity : link_host)(
             &linker, &trace->nodes.items[i], i);
+    arena_destroy(scratch);
+}
+
+void triage_trace_find_path(struct trace *trace)
+{
+    link_nodes(trace);
+    struct arena *scratch = arena_create();
     double as_seen[PATH_KIND_COUNT];
     for (int kind = 0; kind < PATH_KIND_COUNT; kind++)
         as_seen[kind] = 1;

@@ -44,7 +44,7 @@ struct inputs {
 static const struct product_operator *find_operator(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(operators); i++)
-        if (strcmp(name, operators[i].name) == 0)
+        if (text_equal(name, operators[i].name))
             return &operators[i];
     return NULL;
 }
@@ -54,11 +54,13 @@ bool triage_trace_is_product(const char *name)
     return find_operator(name) != NULL;
 }
 
+/* Of an integer or a truth value, only the width matters. */
 static const struct number_type *type_named(const char *name)
 {
     static const char *const pairs[][2] = {
-        {"BFloat16", "bf16"}, {"Half", "fp16"},   {"Float8", "fp8"}, {"char", "int8"},
-        {"Byte", "int8"},     {"double", "fp64"}, {"long", "fp64"}};
+        {"BFloat16", "bf16"}, {"Half", "fp16"}, {"Float8", "fp8"},
+        {"char", "int8"},     {"Byte", "int8"}, {"double", "fp64"},
+        {"long", "fp64"},     {"bool", "int8"}, {"short", "fp16"}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (text_contains_any_case(name, pairs[i][0]))
             return triage_type(pairs[i][1]);
@@ -169,8 +171,8 @@ static double multiply_adds(struct arena *arena, const struct product_operator *
     }
 }
 
-bool triage_trace_product(struct arena *arena, const char *name, struct operator_inputs texts,
-                          struct product_group *group)
+static bool describe(struct arena *arena, const char *name, struct operator_inputs texts,
+                     struct product_group *group)
 {
     const struct product_operator *known = find_operator(name);
     struct inputs inputs = {parse(arena, texts.sizes), parse(arena, texts.types),
@@ -190,4 +192,17 @@ bool triage_trace_product(struct arena *arena, const char *name, struct operator
     group->flops = 2 * multiply_adds(arena, known, &inputs, operands, &elements);
     group->bytes = elements * triage_type_bytes(group->type);
     return group->flops > 0 && group->bytes > 0 && isfinite(group->flops + group->bytes);
+}
+
+struct product_group triage_trace_product(struct arena *arena, const char *name,
+                                          struct operator_inputs inputs)
+{
+    struct arena *scratch = arena_create();
+    struct product_group group;
+    if (describe(scratch, name, inputs, &group))
+        group.shape = arena_string(arena, group.shape);
+    else
+        group = (struct product_group){0};
+    arena_destroy(scratch);
+    return group;
 }

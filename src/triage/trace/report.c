@@ -1,6 +1,7 @@
 /* Triage of a profiler trace, or of one for each rank. */
 #include "triage/trace/trace.h"
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -8,6 +9,8 @@
 
 /* Collectives that take less than this, in nanoseconds, are mostly latency. */
 #define SHORT_COLLECTIVE 50e3
+
+enum { MOST_PRODUCTS_DRAWN = 2000 };
 
 /* In order, since the first piece that a device's name contains decides. */
 static const char *const known_devices[][2] = {{"H200", "h200-sxm"},
@@ -22,19 +25,26 @@ static const char *const known_devices[][2] = {{"H200", "h200-sxm"},
                                                {"L40", "l40s"},
                                                {"NVIDIA L4", "l4"}};
 
+/* NULL where it is none of those. A digit after the piece makes another device, as the A1000 is. */
+static const char *known_device(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(known_devices); i++)
+        for (const char *at = name; *at; at++)
+            if (text_starts_with_any_case(at, known_devices[i][0]) &&
+                !ascii_is_digit(at[strlen(known_devices[i][0])]))
+                return known_devices[i][1];
+    return NULL;
+}
+
 static bool choose_hardware(struct inquiry *inquiry, struct trace *trace)
 {
-    for (size_t i = 0; i < COUNT_OF(known_devices); i++) {
-        if (text_contains_any_case(trace->device_name, known_devices[i][0])) {
-            trace->knows_device = true;
-            return triage_choose_hardware(
-                inquiry, known_devices[i][1],
-                arena_format(inquiry->arena, "the trace names '%s'", trace->device_name));
-        }
-    }
-    trace->knows_device = inquiry->options->hardware != NULL;
-    return triage_choose_hardware(inquiry, DEFAULT_HARDWARE,
-                                  "the trace names no device that is known");
+    const char *known = known_device(trace->device_name);
+    trace->knows_device = known || inquiry->options->hardware;
+    if (!known)
+        return triage_choose_hardware(inquiry, DEFAULT_HARDWARE,
+                                      "the trace names no device that is known");
+    return triage_choose_hardware(
+        inquiry, known, arena_format(trace->arena, "the trace names '%s'", trace->device_name));
 }
 
 static struct estimate measured_estimate(const struct inquiry *inquiry, const struct trace *trace)
@@ -50,6 +60,13 @@ static struct estimate measured_estimate(const struct inquiry *inquiry, const st
         triage_wait(&estimate, triage_trace_idle_causes[cause].bar,
                     triage_trace_idle_causes[cause].limit, trace->idle[cause] * NANOSECOND);
     return estimate;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct roofline_point *first = left, *second = right;
+    int order = COMPARE(second->seconds, first->seconds);
+    return order ? order : strcmp(first->name, second->name);
 }
 
 static void add_products(const struct trace *trace, struct diagnosis *diagnosis)
@@ -69,6 +86,10 @@ static void add_products(const struct trace *trace, struct diagnosis *diagnosis)
         seconds += group->nanoseconds * NANOSECOND;
         diagnosis->type = flops > most ? group->type : diagnosis->type;
         most = fmax(most, flops);
+    }
+    if (diagnosis->points.count > MOST_PRODUCTS_DRAWN) {
+        array_sort(&diagnosis->points, by_time);
+        diagnosis->points.count = MOST_PRODUCTS_DRAWN;
     }
     const struct hardware_tier *memory = &inquiry->hardware->tiers[TIER_MEMORY];
     estimate->memory_seconds =
@@ -145,21 +166,27 @@ static double add_levers(const struct trace *trace, struct diagnosis *diagnosis)
 
 static void present_device(struct inquiry *inquiry, const struct trace *trace)
 {
-    verdict_figure(inquiry->verdict, (struct figure){"device.span_us", "span", trace->span / 1e3,
-                                                     "us", FIGURE_RESULT});
     verdict_figure(inquiry->verdict,
-                   (struct figure){"device.busy_us", "busy", trace->busy / 1e3, "us"});
-    verdict_figure(inquiry->verdict, (struct figure){"device.idle_us", "idle",
-                                                     (trace->span - trace->busy) / 1e3, "us"});
+                   (struct figure){"device.span_us", "span",
+                                   trace->span / NANOSECONDS_IN_MICROSECOND, "us", FIGURE_RESULT});
+    verdict_figure(
+        inquiry->verdict,
+        (struct figure){"device.busy_us", "busy", trace->busy / NANOSECONDS_IN_MICROSECOND, "us"});
     verdict_figure(inquiry->verdict,
-                   (struct figure){"device.exposed_communication_us", "exposed communication",
-                                   trace->busy_by_kind[ACTIVITY_COLLECTIVE] / 1e3, "us"});
-    verdict_set_number(inquiry->verdict, "device.communication_us", trace->communication / 1e3);
-    if (trace->device_count > 1)
+                   (struct figure){"device.idle_us", "idle",
+                                   (trace->span - trace->busy) / NANOSECONDS_IN_MICROSECOND, "us"});
+    verdict_figure(
+        inquiry->verdict,
+        (struct figure){"device.exposed_communication_us", "exposed communication",
+                        trace->busy_by_kind[ACTIVITY_COLLECTIVE] / NANOSECONDS_IN_MICROSECOND,
+                        "us"});
+    verdict_set_number(inquiry->verdict, "device.communication_us",
+                       trace->communication / NANOSECONDS_IN_MICROSECOND);
+    if (trace->device_numbers.map.count > 1)
         verdict_assume(
             inquiry->verdict,
             "the file's %zu devices are taken as one, which is busy while any of them is",
-            trace->device_count);
+            trace->device_numbers.map.count);
 }
 
 static void present_host_only(struct diagnosis *diagnosis)
@@ -229,14 +256,38 @@ static void add_rank_row(const struct inquiry *inquiry, struct verdict_table *ta
     struct estimate estimate = measured_estimate(inquiry, trace);
     verdict_cell_text(table, "%s", basename(trace->path));
     verdict_cell_number(table, trace->rank < 0 ? NAN : (double)trace->rank);
-    verdict_cell_number(table, trace->span / 1e3);
-    verdict_cell_number(table, trace->busy / 1e3);
-    verdict_cell_number(table, trace->busy_by_kind[ACTIVITY_COLLECTIVE] / 1e3);
+    verdict_cell_number(table, trace->span / NANOSECONDS_IN_MICROSECOND);
+    verdict_cell_number(table, trace->busy / NANOSECONDS_IN_MICROSECOND);
+    verdict_cell_number(table,
+                        trace->busy_by_kind[ACTIVITY_COLLECTIVE] / NANOSECONDS_IN_MICROSECOND);
     verdict_cell_text(table, "%s", triage_limit_names[triage_limit(&estimate, LIMIT_COUNT)]);
 }
 
-/* The others wait in their collectives for the rank that spends longest outside them. */
-bool triage_traces(struct inquiry *inquiry, const char *const *paths)
+static bool load(struct inquiry *inquiry, struct trace *trace)
+{
+    if (!triage_trace_read(trace, inquiry->options->control, inquiry->error) ||
+        !choose_hardware(inquiry, trace))
+        return false;
+    if (trace->activities.count)
+        triage_trace_measure(trace, inquiry->hardware);
+    return true;
+}
+
+bool triage_trace(struct inquiry *inquiry, const char *path, const char *title)
+{
+    struct trace trace = {arena_create(), path};
+    bool is_read = load(inquiry, &trace);
+    if (is_read && trace.span > 0)
+        triage_trace_find_path(&trace);
+    if (is_read)
+        present(inquiry, &trace, title);
+    arena_destroy(trace.arena);
+    return is_read;
+}
+
+/* The others wait in their collectives for the rank that spends longest outside them. That one is
+ * read a second time, so that only one trace is ever in memory. */
+bool triage_ranks(struct inquiry *inquiry, const char *const *paths)
 {
     static const struct column columns[] = {
         {"file", "file"},
@@ -247,30 +298,21 @@ bool triage_traces(struct inquiry *inquiry, const char *const *paths)
         {"limit", "limit"},
         {0}};
     struct verdict_table *ranks =
-        paths[1] ? verdict_table(inquiry->verdict, "ranks", "Ranks", FIRST_SCREEN, columns) : NULL;
-    struct trace slowest = {.path = ""};
-    bool is_read = true;
-    for (const char *const *path = paths; is_read && *path; path++) {
-        struct trace trace = {arena_create(), *path};
-        is_read = triage_trace_read(&trace, inquiry->options->control, inquiry->error) &&
-                  choose_hardware(inquiry, &trace);
-        if (is_read && trace.activities.count)
-            triage_trace_measure(&trace, inquiry->hardware);
-        if (is_read && ranks)
+        verdict_table(inquiry->verdict, "ranks", "Ranks", FIRST_SCREEN, columns);
+    const char *straggler = *paths;
+    for (double longest = 0; *paths; paths++) {
+        struct trace trace = {arena_create(), *paths};
+        bool is_read = load(inquiry, &trace);
+        if (is_read)
             add_rank_row(inquiry, ranks, &trace);
-        bool is_slower = !slowest.arena || working_time(&trace) > working_time(&slowest);
-        arena_destroy(is_slower ? slowest.arena : trace.arena);
-        slowest = is_slower ? trace : slowest;
+        arena_destroy(trace.arena);
+        if (!is_read)
+            return false;
+        straggler = working_time(&trace) > longest ? *paths : straggler;
+        longest = fmax(longest, working_time(&trace));
     }
-    if (is_read && slowest.span > 0)
-        triage_trace_find_path(&slowest);
-    if (is_read && ranks)
-        verdict_set_text(inquiry->verdict, "straggler", basename(slowest.path));
-    if (is_read)
-        present(inquiry, &slowest,
-                ranks ? arena_format(inquiry->arena, "The rank that the others wait for, %s,",
-                                     basename(slowest.path))
-                      : "This trace");
-    arena_destroy(slowest.arena);
-    return is_read;
+    verdict_set_text(inquiry->verdict, "straggler", basename(straggler));
+    return triage_trace(inquiry, straggler,
+                        arena_format(inquiry->arena, "The rank that the others wait for, %s,",
+                                     basename(straggler)));
 }

@@ -10,31 +10,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_COPY = 1 << 16 };
-
 /* Beyond its first bytes, a compressed trace may expand only so many times. */
 enum { FREELY_EXPANDED_BYTES = 64 << 20, MOST_EXPANSION = 200 };
 
 /* Leaves room to add a time to a duration. */
 #define MOST_THOUSANDTHS 4e18
 
-void triage_scan_refuse(struct scanner *scanner, const char *message)
+struct place triage_scan_place(const struct scanner *scanner)
 {
-    if (!scanner->failed)
-        error_set(scanner->error, MAKESPAN_BAD_INPUT,
-                  (struct place){scanner->path, scanner->line < INT_MAX ? (int)scanner->line : 0},
-                  "%s", message);
+    return (struct place){scanner->path, scanner->line < INT_MAX ? (int)scanner->line : 0};
+}
+
+void triage_scan_stop(struct scanner *scanner)
+{
     scanner->failed = true;
     scanner->copy = NULL;
     scanner->at = scanner->end = scanner->buffer;
     scanner->buffer[0] = '\0';
 }
 
+void triage_scan_refuse(struct scanner *scanner, const char *message)
+{
+    if (!scanner->failed)
+        error_set(scanner->error, MAKESPAN_BAD_INPUT, triage_scan_place(scanner), "%s", message);
+    triage_scan_stop(scanner);
+}
+
 static void flush_copy(struct scanner *scanner)
 {
-    if (scanner->copy && scanner->copy->length < LONGEST_COPY)
-        text_add_bytes(scanner->copy, scanner->copy_from,
-                       (size_t)(scanner->at - scanner->copy_from));
+    if (scanner->copy) {
+        size_t length = (size_t)(scanner->at - scanner->copy_from);
+        size_t room = SCANNER_LONGEST_COPY - scanner->copy->length;
+        text_add_bytes(scanner->copy, scanner->copy_from, length < room ? length : room);
+    }
     scanner->copy_from = scanner->buffer;
 }
 

@@ -14,7 +14,7 @@
 
 #include <zlib.h>
 
-enum { SCANNER_BUFFER = 1 << 18, SCANNER_LONGEST_TEXT = 4096 };
+enum { SCANNER_BUFFER = 1 << 18, SCANNER_LONGEST_TEXT = 4096, SCANNER_LONGEST_COPY = 1 << 16 };
 
 struct scanner {
     const char *path;
@@ -32,7 +32,10 @@ struct scanner {
 bool triage_scan_start(struct scanner *scanner, const char *path, makespan_error *error);
 /* Gives whether all went well. */
 bool triage_scan_finish(struct scanner *scanner);
+struct place triage_scan_place(const struct scanner *scanner);
 void triage_scan_refuse(struct scanner *scanner, const char *message);
+/* For a caller that has set the error itself. */
+void triage_scan_stop(struct scanner *scanner);
 
 /* The next character that is not space, which stays unread; 0 at the end. */
 char triage_scan_peek(struct scanner *scanner);
@@ -49,7 +52,7 @@ void triage_scan_text(struct scanner *scanner, char text[SCANNER_LONGEST_TEXT]);
 /* A number, quoted or not, in thousandths: microseconds become whole nanoseconds, with no loss. */
 int64_t triage_scan_thousandths(struct scanner *scanner);
 void triage_scan_skip(struct scanner *scanner);
-/* Skips a value, and appends its JSON to `text`. */
+/* Skips a value, and appends its JSON to `text`, which is cut at the longest copy. */
 void triage_scan_copy(struct scanner *scanner, struct text *text);
 
 #endif

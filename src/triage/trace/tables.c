@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { MOST_ROWS = 50, LONGEST_NAME_SHOWN = 70, MOST_SPANS_DRAWN = 100000 };
+#define MOST_TEXT_DRAWN (16 * MEBIBYTE)
 
 const struct time_account triage_trace_idle_causes[IDLE_CAUSE_COUNT] = {
     {"host_work", "idle: host work", "the host had not yet launched the next kernel", LIMIT_HOST},
@@ -62,7 +63,7 @@ static void tabulate_times(const struct inquiry *inquiry, const char *key, const
     for (size_t i = 0; i < count; i++)
         verdict_set_number(inquiry->verdict,
                            arena_format(inquiry->arena, "%s.%s_us", key, accounts[i].key),
-                           times[i] / 1e3);
+                           times[i] / NANOSECONDS_IN_MICROSECOND);
     for (const struct ranked *row = rank(inquiry->arena, times, count, sizeof *times);
          row->amount > 0; row++) {
         verdict_cell_text(table, "%s", accounts[row->index].label);
@@ -90,15 +91,12 @@ static void tabulate_products(const struct inquiry *inquiry, const struct trace 
          row->amount > 0; row++) {
         const struct product_group *group = &groups[row->index];
         double achieved = group->count * group->flops / (group->nanoseconds * NANOSECOND);
-        struct operation product = {.type = group->type, .flops = 1};
+        double peak = triage_peak_for(inquiry->hardware, group->type, ENGINE_MATRIX);
         verdict_cell_text(table, "%s %s %s", group->name, group->shape, group->type->name);
         verdict_cell_number(table, group->count);
         verdict_cell_number(table, group->nanoseconds * NANOSECOND);
         verdict_cell_number(table, achieved);
-        verdict_cell_number(table,
-                            trace->knows_device
-                                ? achieved / triage_operation_cost(inquiry->hardware, &product).peak
-                                : NAN);
+        verdict_cell_number(table, trace->knows_device ? achieved / peak : NAN);
         verdict_cell_number(table, group->flops / group->bytes);
     }
 }
@@ -151,15 +149,35 @@ static void tabulate_names(const struct inquiry *inquiry, const struct trace *tr
     }
 }
 
+/* How many activities can be drawn before the names of their kernels and streams are too much. */
+static size_t count_drawn(const struct inquiry *inquiry, const struct trace *trace)
+{
+    struct map streams = {inquiry->arena}, names = {inquiry->arena};
+    size_t count = 0, bytes = 0;
+    array_each(activity, &trace->activities) {
+        if (count == MOST_SPANS_DRAWN || bytes > MOST_TEXT_DRAWN)
+            break;
+        count++;
+        if (map_get(&streams, activity->stream) == MAP_ABSENT)
+            bytes += strlen(trace->streams.items[activity->stream]);
+        if (map_get(&names, activity->name) == MAP_ABSENT)
+            bytes += strlen(trace->names.items[activity->name].name);
+        map_put(&streams, activity->stream, 0);
+        map_put(&names, activity->name, 0);
+    }
+    return count;
+}
+
 static void draw_timeline(const struct inquiry *inquiry, const struct trace *trace)
 {
-    bool is_cut = trace->activities.count > MOST_SPANS_DRAWN;
-    const char *title =
-        is_cut ? arena_format(inquiry->arena, "The device's first %d activities", MOST_SPANS_DRAWN)
-               : "The device";
+    size_t count = count_drawn(inquiry, trace);
+    const char *title = count < trace->activities.count
+                            ? arena_format(inquiry->arena, "The device's first %s activities",
+                                           text_count(inquiry->arena, (int64_t)count))
+                            : "The device";
     struct timeline *timeline = verdict_timeline(inquiry->verdict, title, "us");
     struct map tracks = {inquiry->arena}, labels = {inquiry->arena};
-    for (size_t i = 0; i < (is_cut ? MOST_SPANS_DRAWN : trace->activities.count); i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct activity *activity = &trace->activities.items[i];
         const char *name = trace->names.items[activity->name].name;
         if (map_get(&tracks, activity->stream) == MAP_ABSENT)
@@ -168,10 +186,11 @@ static void draw_timeline(const struct inquiry *inquiry, const struct trace *tra
         if (map_get(&labels, activity->name) == MAP_ABSENT)
             map_put(&labels, activity->name,
                     timeline_label(timeline, short_name(inquiry->arena, name), name));
-        timeline_span(timeline, map_get(&tracks, activity->stream),
-                      (activity->start - trace->activities.items[0].start) / 1e3,
-                      (activity->end - activity->start) / 1e3, map_get(&labels, activity->name),
-                      activity->is_critical ? SPAN_CRITICAL : SPAN_PLAIN);
+        timeline_span(
+            timeline, map_get(&tracks, activity->stream),
+            (activity->start - trace->activities.items[0].start) / NANOSECONDS_IN_MICROSECOND,
+            (activity->end - activity->start) / NANOSECONDS_IN_MICROSECOND,
+            map_get(&labels, activity->name), activity->is_critical ? SPAN_CRITICAL : SPAN_PLAIN);
     }
 }
 
@@ -181,7 +200,8 @@ void triage_trace_tabulate(const struct inquiry *inquiry, const struct trace *tr
                    IDLE_CAUSE_COUNT, trace->span);
     tabulate_times(inquiry, "critical_path", "The critical path, from the first launch",
                    triage_trace_kinds, trace->on_path, PATH_KIND_COUNT, trace->path_length);
-    verdict_set_number(inquiry->verdict, "critical_path.length_us", trace->path_length / 1e3);
+    verdict_set_number(inquiry->verdict, "critical_path.length_us",
+                       trace->path_length / NANOSECONDS_IN_MICROSECOND);
     tabulate_products(inquiry, trace);
     tabulate_names(inquiry, trace);
     draw_timeline(inquiry, trace);

@@ -8,6 +8,7 @@
 
 #define NO_INDEX MAP_ABSENT
 #define NANOSECOND 1e-9
+#define NANOSECONDS_IN_MICROSECOND 1e3
 
 enum activity_kind {
     ACTIVITY_COMPUTE,   /* a kernel that arithmetic limits */
@@ -28,7 +29,8 @@ struct activity {
     bool is_critical;
 };
 
-enum call_kind { CALL_OTHER, CALL_BLOCKING, CALL_ALLOCATION };
+/* Most calls are queries, which could not have launched anything, and are not kept. */
+enum call_kind { CALL_OTHER, CALL_BLOCKING, CALL_ALLOCATION, CALL_QUERY };
 
 /* A call of the CUDA or HIP runtime. */
 struct runtime_call {
@@ -80,6 +82,12 @@ struct name_totals {
     enum activity_kind kind;
 };
 
+/* Texts, numbered in the order in which they were first seen. */
+struct numbering {
+    struct map map;
+    size_t text_bytes;
+};
+
 typedef ARRAY(struct host_span) host_spans;
 
 struct trace {
@@ -87,6 +95,7 @@ struct trace {
     const char *path, *device_name;
     int64_t rank; /* -1 where the file does not say */
     int64_t host_start, host_end;
+    struct numbering name_numbers, stream_numbers, device_numbers, thread_numbers, group_numbers;
     ARRAY(struct name_totals) names;
     ARRAY(const char *) streams;
     ARRAY(struct activity) activities; /* in order of start, once linked */
@@ -96,8 +105,8 @@ struct trace {
     ARRAY(struct product_group) groups;
     struct map products_by_external_id; /* holds until the products are sorted */
     double message_bytes, sized_messages;
-    size_t device_count;
-    bool knows_device; /* the hardware is the user's choice, or what the trace names */
+    size_t most_blocking_calls; /* a copy to or from the host may turn out to have blocked */
+    bool knows_device;          /* the hardware is the user's choice, or what the trace names */
 
     double span, busy, communication, busiest_stream;
     double busy_by_kind[ACTIVITY_KIND_COUNT]; /* these add up to `busy` */
@@ -109,15 +118,26 @@ struct trace {
 /* `trace` has its arena and its path. */
 bool triage_trace_read(struct trace *trace, const makespan_control *control, makespan_error *error);
 
+/* The most memory that what was read so far will take, up to the end of its analysis. */
+double triage_trace_needed_bytes(const struct trace *trace);
+/* What takes the largest share of that, as "its first 9,000,000 kernels and copies". */
+const char *triage_trace_largest_need(const struct trace *trace);
+
+/* Guesses from a name. Where the shapes of a product were recorded, they decide later. */
+enum activity_kind triage_trace_kernel_kind(const char *name);
+enum activity_kind triage_trace_copy_kind(const char *name);
+enum call_kind triage_trace_call_kind(const char *name);
+bool triage_trace_runs_in_tf32(const char *kernel);
+
 /* The arguments of a host operator, as JSON. */
 struct operator_inputs {
     const char *sizes, *types, *values;
 };
 
 bool triage_trace_is_product(const char *name);
-/* Gives false where the shapes were not recorded. */
-bool triage_trace_product(struct arena *arena, const char *name, struct operator_inputs inputs,
-                          struct product_group *group);
+/* It has no FLOPs where the shapes were not recorded. */
+struct product_group triage_trace_product(struct arena *arena, const char *name,
+                                          struct operator_inputs inputs);
 /* The bytes of the first input, or 0. */
 double triage_trace_first_bytes(struct operator_inputs inputs);
 double triage_trace_type_bytes(const char *name);
@@ -125,6 +145,8 @@ double triage_trace_type_bytes(const char *name);
 /* Ties activities to their launches and products, and accounts for the device's time. */
 void triage_trace_measure(struct trace *trace, const makespan_hardware *hardware);
 
+/* What the next two take for a node with so many edges into it. */
+double triage_trace_node_bytes(int edges);
 void triage_trace_find_path(struct trace *trace);
 /* The span, if the time of each kind on a path were scaled so. */
 double triage_trace_replay(const struct trace *trace, const double scales[PATH_KIND_COUNT]);

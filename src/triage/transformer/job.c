@@ -1,4 +1,4 @@
-/* From options to a job: defaults, number types, and the rules that a layout must keep. */
+/* From options to a job: its phase, number types, layout and sizes, with their defaults. */
 #include "triage/transformer/job.h"
 
 #include "base/text.h"
@@ -9,88 +9,6 @@ enum { DEFAULT_SEQUENCE = 2048, DEFAULT_GENERATE = 128, DEFAULT_SERVING_BATCH = 
 
 const char *const triage_phase_names[] = {"default", "train", "prefill", "decode", "serve", NULL};
 const char *const triage_recompute_names[] = {"default", "none", "selective", "full", NULL};
-
-double triage_job_devices(const struct job *job)
-{
-    const struct layout *layout = &job->layout;
-    return layout->tensor * layout->context * layout->data * layout->pipeline;
-}
-
-double triage_replica_batch(const struct job *job)
-{
-    return ceil(job->batch / job->layout.data);
-}
-
-double triage_expert_split(const struct job *job)
-{
-    const struct layout *layout = &job->layout;
-    return fmin(layout->tensor, triage_job_devices(job) / layout->pipeline / layout->expert);
-}
-
-double triage_stage_share(const struct job *job, const struct stack *stack)
-{
-    return stack->layers ? ceil(stack->layers / job->layout.pipeline) / stack->layers : 0;
-}
-
-/* Narrower types are for the inputs of products only. */
-double triage_activation_bytes(const struct job *job)
-{
-    return fmax(2, triage_type_bytes(job->type));
-}
-
-void triage_job_store_weights(struct job *job, const struct number_type *type)
-{
-    job->dense_type = job->expert_type = type;
-    job->head_type = job->model->tied ? job->table_type : type;
-}
-
-const char *triage_layout_fault(const struct job *job)
-{
-    const struct layout *layout = &job->layout;
-    const struct stack *stack = &job->model->stack;
-    if (layout->tensor > stack->heads)
-        return "--tp is more than the attention heads";
-    if (layout->pipeline * layout->interleave > stack->layers)
-        return "--pp, times any --interleave, is more than the layers";
-    if (layout->context > job->sequence)
-        return "--cp is more than the tokens of a sequence";
-    if (layout->expert > fmax(stack->experts, 1))
-        return "--ep is more than the experts that this model has";
-    if (fmod(triage_job_devices(job) / layout->pipeline, layout->expert) != 0)
-        return "--ep must divide the devices of a pipeline stage";
-    if (layout->interleave > 1 && layout->pipeline == 1)
-        return "--interleave needs --pp";
-    if (job->phase == MAKESPAN_TRAIN && layout->micro_batch > triage_replica_batch(job))
-        return "--micro-batch is more than each replica's share of --batch";
-    return NULL;
-}
-
-const char *triage_layout_text(struct arena *arena, const struct job *job)
-{
-    const struct layout *layout = &job->layout;
-    const struct {
-        const char *name;
-        double value;
-    } degrees[] = {{"tp", layout->tensor},
-                   {"pp", layout->pipeline},
-                   {"cp", layout->context},
-                   {"ep", layout->expert},
-                   {"interleave", layout->interleave}};
-    struct text text = {arena};
-    text_format(&text, "--devices %.0f", triage_job_devices(job));
-    for (size_t i = 0; i < COUNT_OF(degrees); i++)
-        if (degrees[i].value > 1)
-            text_format(&text, " --%s %.0f", degrees[i].name, degrees[i].value);
-    if (job->phase == MAKESPAN_TRAIN)
-        text_format(&text, " --micro-batch %.0f", layout->micro_batch);
-    if (layout->recompute > MAKESPAN_RECOMPUTE_NONE)
-        text_format(&text, " --recompute %s", triage_recompute_names[layout->recompute]);
-    if (layout->sharding != SHARD_NOTHING)
-        text_add(&text, layout->sharding == SHARD_OPTIMIZER ? " --shard-optimizer" : " --fsdp");
-    if (layout->sequence_parallel)
-        text_add(&text, " --sequence-parallel");
-    return text_string(&text);
-}
 
 struct resolver {
     struct inquiry *inquiry;
@@ -112,11 +30,6 @@ static const char *text_or(struct resolver *resolver, const char *name, const ch
     if (!given)
         text_format(&resolver->assumed, " --%s %s", name, otherwise);
     return given ? given : otherwise;
-}
-
-static bool has_objective(const makespan_triage_options *options)
-{
-    return options->slo_first_token > 0 || options->slo_per_token > 0;
 }
 
 static bool check_phase(const struct resolver *resolver)
@@ -142,9 +55,11 @@ static bool check_phase(const struct resolver *resolver)
              (options->restart_seconds > 0 && options->failure_rate == 0),
          "goodput needs both --failure-rate and --checkpoint"},
         {has_rate && !serves, "--rate needs --phase serve"},
-        {!has_rate && (has_objective(options) || options->sequence.most || options->generate.most),
+        {!has_rate &&
+             (triage_has_objective(options) || options->sequence.most || options->generate.most),
          "--slo and ranges of lengths need --rate"},
-        {has_objective(options) && (options->devices || options->data_parallel || options->plan),
+        {triage_has_objective(options) &&
+             (options->devices || options->data_parallel || options->plan),
          "--slo chooses the devices and their layout, so leave out --devices, --dp and --plan"},
         {options->generate.least && !serves && !job->model->encoder.layers,
          "--generate needs --phase serve"},
@@ -269,7 +184,7 @@ static bool resolve_layout(struct resolver *resolver)
     double least_data = options->data_parallel
                             ? options->data_parallel
                             : ceil(layout->expert / layout->tensor / layout->context);
-    double devices = has_objective(options)
+    double devices = triage_has_objective(options)
                          ? replica * least_data
                          : given_or(resolver, "devices", options->devices, replica * least_data);
     layout->data = devices / replica;

@@ -8,6 +8,9 @@
 /* A serving engine cuts longer prefills into pieces of this many tokens. */
 #define PREFILL_CHUNK 8192.0
 
+/* For each number of a recurrent state and each token: a decay, a recall, an update and a read. */
+#define RECURRENCE_FLOPS 7.0
+
 enum sharding { SHARD_NOTHING, SHARD_OPTIMIZER, SHARD_EVERYTHING };
 
 /* The devices are tensor x context x data x pipeline, numbered in that order. Experts are spread
@@ -36,6 +39,11 @@ struct job {
 
 extern const char *const triage_phase_names[], *const triage_recompute_names[];
 
+static inline bool triage_has_objective(const makespan_triage_options *options)
+{
+    return options->slo_first_token > 0 || options->slo_per_token > 0;
+}
+
 /* Resolves the options, and lists each default that it took as an assumption. */
 bool triage_job_create(struct inquiry *inquiry, const struct model *model,
                        const makespan_triage_options *options, struct job *job);
@@ -62,6 +70,16 @@ struct span {
 struct pass {
     struct span prompts, steps;
 };
+
+double triage_pass_tokens(struct pass pass);
+/* Those of them that one device takes. */
+double triage_device_tokens(const struct job *job, struct pass pass);
+/* Those of them that need logits. */
+double triage_head_rows(const struct job *job, struct pass pass);
+/* Of a query and a key that it sees. A window of 0 is none. */
+double triage_attention_pairs(const struct stack *stack, struct span span, double window);
+/* An encoder reads the prompt. Its decoder then takes the target, or only the starting token. */
+struct pass triage_main_pass(const struct job *job, struct pass pass);
 
 /* Adds the time of one pipeline stage: forward, and in training backward too. */
 void triage_run_pass(const struct job *job, struct pass pass, struct estimate *estimate);
@@ -104,6 +122,22 @@ void triage_job_diagnose(const struct job *job, struct diagnosis *diagnosis);
 void triage_job_levers(const struct job *job, struct diagnosis *diagnosis);
 /* The parameter counts, and the conventions behind the figures. */
 void triage_job_report_model(struct inquiry *inquiry, const struct job *job);
+
+struct percentiles {
+    double p50, p99;
+};
+
+struct service {
+    double capacity; /* requests a second, on all replicas, with a queue that never empties */
+    struct percentiles first_token, per_token;
+    double mean_batch; /* on one replica */
+};
+
+/* `rate` is that of one replica. Where it is infinite, all requests are there from the start. */
+struct service triage_job_simulate(const struct job *job, const makespan_hardware *hardware,
+                                   double rate);
+/* The job with one request for each replica, of the greatest lengths. */
+struct job triage_job_longest_request(const struct job *job);
 
 /* Gives the job the fewest devices that meet its objective, or returns false. */
 bool triage_job_size_for_slo(struct inquiry *inquiry, struct job *job);

@@ -29,41 +29,41 @@ static void try_batch(const struct job *job, struct diagnosis *diagnosis)
 
 static void try_quantisation(const struct job *job, struct diagnosis *diagnosis)
 {
-    const char *caution = "check the accuracy";
     const struct number_type *fp8 = triage_type("fp8"), *int4 = triage_type("int4");
     bool has_fp8 = diagnosis->estimate.hardware->peak[RATE_FP8] > 0;
     struct job changed = *job;
     if (has_fp8 && job->type->bits > fp8->bits && job->expert_type->bits >= fp8->bits) {
         changed.type = changed.kv_type = changed.table_type = fp8;
         triage_job_store_weights(&changed, fp8);
-        try_job(diagnosis, &changed, "quantisation: --dtype fp8", caution);
+        try_job(diagnosis, &changed, "quantisation: --dtype fp8", CHECK_ACCURACY);
     }
     if (job->phase == MAKESPAN_TRAIN)
         return;
     changed = *job;
     triage_job_store_weights(&changed, int4);
-    try_job(diagnosis, &changed, "quantisation: --weights int4", caution);
+    try_job(diagnosis, &changed, "quantisation: --weights int4", CHECK_ACCURACY);
     changed = *job;
     changed.kv_type = fp8;
-    try_job(diagnosis, &changed, "quantisation: --kv-dtype fp8", caution);
+    try_job(diagnosis, &changed, "quantisation: --kv-dtype fp8", CHECK_ACCURACY);
 }
 
 static void try_kernels(const struct job *job, struct diagnosis *diagnosis)
 {
-    struct job changed[] = {*job, *job, *job, *job, *job, *job};
-    changed[0].unfused_attention = false;
-    try_job(diagnosis, &changed[0], "fusion: fused attention", NULL);
-    changed[1].fused_elementwise = true;
-    try_job(diagnosis, &changed[1], "fusion: norms and elementwise operators",
+    struct job fused = *job, merged = *job, grouped = *job, replayed = *job, overlapped = *job,
+               tuned = *job;
+    fused.unfused_attention = false;
+    try_job(diagnosis, &fused, "fusion: fused attention", NULL);
+    merged.fused_elementwise = true;
+    try_job(diagnosis, &merged, "fusion: norms and elementwise operators",
             "halves their traffic and launches");
-    changed[2].grouped_decode = true;
-    try_job(diagnosis, &changed[2], "attention that reads a KV head once: --grouped-decode", NULL);
-    changed[3].replayed_launches = true;
-    try_job(diagnosis, &changed[3], "replay launches from a recorded graph", NULL);
-    changed[4].tensor_overlap = true;
-    try_job(diagnosis, &changed[4], "overlap: collectives behind compute, --tp-overlap", NULL);
-    changed[5].tuned_attention = true;
-    try_job(diagnosis, &changed[5], "the best attention kernels: --tuned-attention", NULL);
+    grouped.grouped_decode = true;
+    try_job(diagnosis, &grouped, "attention that reads a KV head once: --grouped-decode", NULL);
+    replayed.replayed_launches = true;
+    try_job(diagnosis, &replayed, "replay launches from a recorded graph", NULL);
+    overlapped.tensor_overlap = true;
+    try_job(diagnosis, &overlapped, "overlap: collectives behind compute, --tp-overlap", NULL);
+    tuned.tuned_attention = true;
+    try_job(diagnosis, &tuned, "the best attention kernels: --tuned-attention", NULL);
 }
 
 static void try_layouts(const struct job *job, struct diagnosis *diagnosis)

@@ -15,8 +15,6 @@
 #define LOSS_BYTES 36.0
 /* What is left of elementwise traffic once neighbours are fused. */
 #define FUSED_SHARE 0.5
-/* For each number of a recurrent state and each token: a decay, a recall, an update and a read. */
-#define RECURRENCE_FLOPS 7.0
 
 struct runner {
     const struct job *job;
@@ -29,34 +27,6 @@ struct runner {
     /* How often each kind of work is done: forward, any recomputation, and backward. */
     double products, attentions, elementwises, collectives;
 };
-
-/* The keys that the first `tokens` queries of a sequence see, in all. A window of 0 is none. */
-static double pairs_up_to(const struct stack *stack, double tokens, double window)
-{
-    if (window == 0 || tokens <= window)
-        return tokens * (tokens + 1) / 2;
-    double first = window * (window + 1) / 2, rest = fmod(tokens, window);
-    return stack->chunked ? floor(tokens / window) * first + rest * (rest + 1) / 2
-                          : first + (tokens - window) * window;
-}
-
-static double pairs(const struct stack *stack, struct span span, double window)
-{
-    if (!stack->causal)
-        return span.sequences * span.tokens * span.tokens;
-    return span.sequences * (pairs_up_to(stack, span.past + span.tokens, window) -
-                             pairs_up_to(stack, span.past, window));
-}
-
-static double pass_pairs(const struct stack *stack, struct pass pass, double window)
-{
-    return pairs(stack, pass.prompts, window) + pairs(stack, pass.steps, window);
-}
-
-static double pass_tokens(struct pass pass)
-{
-    return pass.prompts.sequences * pass.prompts.tokens + pass.steps.sequences;
-}
 
 static struct operation product(const struct runner *runner, const char *name, double rows,
                                 double inputs, double outputs, const struct number_type *stored)
@@ -146,9 +116,10 @@ static void run_self_attention(const struct runner *runner, double window, doubl
     struct span prompts = runner->pass.prompts, steps = runner->pass.steps;
     double tokens = prompts.sequences * prompts.tokens;
     /* Separate kernels compute the masked scores too. */
-    double scores = runner->job->unfused_attention ? tokens * prompts.tokens
-                                                   : pairs(runner->stack, prompts, window);
-    double context = pairs(runner->stack, steps, window);
+    double scores = runner->job->unfused_attention
+                        ? tokens * prompts.tokens
+                        : triage_attention_pairs(runner->stack, prompts, window);
+    double context = triage_attention_pairs(runner->stack, steps, window);
     run_scores(runner, tokens, scores, 0, tokens, layers);
     run_scores(runner, steps.sequences, context, context, 0, layers);
 }
@@ -159,8 +130,9 @@ static void run_indexer(const struct runner *runner, double layers)
     const struct job *job = runner->job;
     const struct stack *stack = runner->stack;
     double width = stack->indexer.heads * stack->indexer.key_size;
-    double cached = pairs(stack, runner->pass.steps, 0) / job->layout.context;
-    double scores = cached + pairs(stack, runner->pass.prompts, 0) / job->layout.context;
+    double cached = triage_attention_pairs(stack, runner->pass.steps, 0) / job->layout.context;
+    double scores =
+        cached + triage_attention_pairs(stack, runner->pass.prompts, 0) / job->layout.context;
     struct operation operation = {
         .name = "choosing keys",
         .type = job->type,
@@ -310,8 +282,7 @@ static void run_stack(struct runner runner, const struct stack *stack, struct pa
     runner.stack = stack;
     runner.pass = pass;
     runner.share = triage_stage_share(runner.job, stack);
-    runner.tokens =
-        pass.prompts.sequences * pass.prompts.tokens / layout->context + pass.steps.sequences;
+    runner.tokens = triage_device_tokens(runner.job, pass);
     if (runner.tokens == 0 || stack->layers == 0)
         return;
     double before = runner.estimate->seconds, state = runner.tokens * stack->hidden;
@@ -330,29 +301,13 @@ static void run_stack(struct runner runner, const struct stack *stack, struct pa
                    sublayers, runner.job->tensor_overlap ? runner.estimate->seconds - before : 0);
 }
 
-/* An encoder reads the prompt. Its decoder then takes the target, or only the starting token. */
-static struct pass main_pass(const struct job *job, struct pass pass)
-{
-    if (job->model->encoder.layers)
-        pass.prompts.tokens = job->phase == MAKESPAN_TRAIN ? job->generate : 1;
-    return pass;
-}
-
-/* To generate, only the last token of a prompt needs its logits. */
-static double head_rows(const struct job *job, struct pass pass)
-{
-    bool last_only =
-        job->model->pools || (job->model->stack.causal && job->phase != MAKESPAN_TRAIN);
-    return last_only ? pass.prompts.sequences + pass.steps.sequences : pass_tokens(pass);
-}
-
 /* Looking tokens up takes no FLOPs. Embedding the patches of an image is a product. */
 static void run_ends(const struct runner *runner, struct pass pass)
 {
     const struct job *job = runner->job;
     const struct model *model = job->model;
     bool trains = job->phase == MAKESPAN_TRAIN;
-    double tokens = pass_tokens(pass) / job->layout.context, hidden = model->stack.hidden;
+    double tokens = triage_pass_tokens(pass) / job->layout.context, hidden = model->stack.hidden;
     struct operation embedding = {
         .name = "embedding",
         .bytes = {[CONTENT_ACTIVATIONS] = 2 * tokens * hidden * runner->element_bytes},
@@ -360,10 +315,10 @@ static void run_ends(const struct runner *runner, struct pass pass)
     if (model->patch_size)
         embedding = product(runner, "embedding", tokens, model->patch_size,
                             hidden / job->layout.tensor, job->table_type);
-    triage_run(runner->estimate, &embedding, trains ? 3 : 1);
+    triage_run(runner->estimate, &embedding, trains ? TRAINING_PASSES : 1);
     if (model->outputs == 0)
         return;
-    double rows = ceil(head_rows(job, pass) / job->layout.context);
+    double rows = ceil(triage_head_rows(job, pass) / job->layout.context);
     double outputs = model->outputs / job->layout.tensor;
     struct operation head = product(runner, "head", rows, hidden, outputs, job->head_type);
     struct operation loss = {
@@ -373,61 +328,30 @@ static void run_ends(const struct runner *runner, struct pass pass)
         .kernels = 2};
     /* Training waits for the last stage each time. A request meets it once in the pipeline. */
     double times = trains ? 1 : 1 / job->layout.pipeline;
-    triage_run(runner->estimate, &head, trains ? 3 : times);
+    triage_run(runner->estimate, &head, trains ? TRAINING_PASSES : times);
     triage_run(runner->estimate, &loss, times);
 }
 
 void triage_run_pass(const struct job *job, struct pass pass, struct estimate *estimate)
 {
-    struct runner runner = {
-        job, estimate, .element_bytes = triage_activation_bytes(job), .products = 1, 1, 1, 1};
+    struct runner runner = {job,
+                            estimate,
+                            .element_bytes = triage_activation_bytes(job),
+                            .products = 1,
+                            .attentions = 1,
+                            .elementwises = 1,
+                            .collectives = 1};
     if (job->phase == MAKESPAN_TRAIN) {
         bool redoes_all = job->layout.recompute == MAKESPAN_RECOMPUTE_FULL;
         bool redoes_scores =
             job->unfused_attention && job->layout.recompute == MAKESPAN_RECOMPUTE_SELECTIVE;
-        runner.products = 3 + redoes_all;
+        runner.products = TRAINING_PASSES + redoes_all;
         runner.attentions = 1 + (redoes_all || redoes_scores) +
                             (job->unfused_attention ? 2 : FUSED_ATTENTION_BACKWARD);
         runner.elementwises = 1 + redoes_all + ELEMENTWISE_BACKWARD;
         runner.collectives = 2 + redoes_all;
     }
     run_stack(runner, &job->model->encoder, (struct pass){pass.prompts});
-    run_stack(runner, &job->model->stack, main_pass(job, pass));
-    run_ends(&runner, main_pass(job, pass));
-}
-
-static void add_stack_flops(const struct stack *stack, struct pass pass, struct pass_flops *flops)
-{
-    const struct indexer *indexer = &stack->indexer;
-    double full = pass_pairs(stack, pass, indexer->chosen_keys),
-           windowed = pass_pairs(stack, pass, stack->window);
-    flops->products += 2 * triage_active_weights(stack) * pass_tokens(pass);
-    flops->attention += 2 * stack->heads * (stack->key_size + stack->value_size) *
-                        (full * (triage_attention_layers(stack) - stack->window_layers) +
-                         windowed * stack->window_layers);
-    flops->attention +=
-        2 * indexer->heads * indexer->key_size * pass_pairs(stack, pass, 0) * stack->layers;
-    flops->attention += RECURRENCE_FLOPS * triage_recurrence_state(&stack->recurrence) *
-                        pass_tokens(pass) * stack->recurrence.layers;
-}
-
-struct pass_flops triage_pass_flops(const struct job *job, struct pass pass)
-{
-    const struct model *model = job->model;
-    const struct stack *stack = &model->stack;
-    struct pass_flops flops = {0};
-    add_stack_flops(&model->encoder, (struct pass){pass.prompts}, &flops);
-    pass = main_pass(job, pass);
-    add_stack_flops(stack, pass, &flops);
-    if (stack->reads_encoder) {
-        /* Its keys and values come from the source, and not from each token as counted above. */
-        double width = 2 * stack->layers * triage_kv_width(stack, 1);
-        flops.products +=
-            width * stack->hidden * (pass.prompts.sequences * job->sequence - pass_tokens(pass));
-        flops.attention += width * pass_tokens(pass) * job->sequence;
-    }
-    flops.head = 2 * stack->hidden *
-                 (head_rows(job, pass) * model->outputs + pass_tokens(pass) * model->patch_size);
-    flops.products += flops.head;
-    return flops;
+    run_stack(runner, &job->model->stack, triage_main_pass(job, pass));
+    run_ends(&runner, triage_main_pass(job, pass));
 }

@@ -5,8 +5,9 @@
 
 /* Generation is priced at this many context lengths. */
 enum { GENERATION_SAMPLES = 8 };
+/* Of a layer, for each micro-batch; and those that would do for a step, with memory to spare. */
+enum { FSDP_EXCHANGES = 3, LEAST_FSDP_EXCHANGES = 2 };
 
-#define BACKWARD_SHARE (2.0 / 3)
 /* For each parameter, besides its moments: a gradient is read, and an FP32 weight and its narrow
  * copy are read and written. */
 #define UPDATE_BYTES 14.0
@@ -50,9 +51,10 @@ static void exchange_gradients(const struct job *job, const struct estimate *sta
         double cover = stage->seconds * parameters / all * (is_sharded ? count : BACKWARD_SHARE);
         double link = estimate->floors[FLOOR_LINK], network = estimate->floors[FLOOR_NETWORK];
         if (parameters > 0)
-            triage_communicate(estimate, &exchange, layers * (is_sharded ? 3 * count : 1), cover);
-        if (is_sharded) { /* with memory to spare, one gather and one scatter would do */
-            double needed = 2 / (3 * count);
+            triage_communicate(estimate, &exchange,
+                               layers * (is_sharded ? FSDP_EXCHANGES * count : 1), cover);
+        if (is_sharded) {
+            double needed = LEAST_FSDP_EXCHANGES / (FSDP_EXCHANGES * count);
             estimate->floors[FLOOR_LINK] = link + needed * (estimate->floors[FLOOR_LINK] - link);
             estimate->floors[FLOOR_NETWORK] =
                 network + needed * (estimate->floors[FLOOR_NETWORK] - network);
@@ -63,14 +65,12 @@ static void exchange_gradients(const struct job *job, const struct estimate *sta
 static void train(const struct job *job, struct estimate *estimate)
 {
     double batch = triage_replica_batch(job), count = ceil(batch / job->layout.micro_batch);
-    struct span prompts = {batch / count, job->sequence};
+    struct pass pass = {.prompts = {batch / count, job->sequence}};
     struct estimate stage = {estimate->hardware};
-    triage_run_pass(job, (struct pass){prompts}, &stage);
-
+    triage_run_pass(job, pass, &stage);
     if (!job->replayed_launches)
         triage_dispatch(&stage);
-    run_pipeline(job, &stage, prompts.sequences * prompts.tokens / job->layout.context, count,
-                 false, estimate);
+    run_pipeline(job, &stage, triage_device_tokens(job, pass), count, false, estimate);
     exchange_gradients(job, &stage, count, estimate);
     struct operation update = {
         .name = "optimiser",
@@ -91,10 +91,8 @@ void triage_run_step(const struct job *job, struct pass pass, struct estimate *e
     triage_run_pass(job, pass, &stage);
     if (has_prompts && !job->replayed_launches)
         triage_dispatch(&stage);
-    double tokens =
-        pass.prompts.sequences * pass.prompts.tokens / job->layout.context + pass.steps.sequences;
-    run_pipeline(job, &stage, tokens, count, job->phase == MAKESPAN_SERVE || !has_prompts,
-                 estimate);
+    run_pipeline(job, &stage, triage_device_tokens(job, pass), count,
+                 job->phase == MAKESPAN_SERVE || !has_prompts, estimate);
 }
 
 struct weighted_pass {
@@ -163,11 +161,11 @@ void triage_job_price(const void *subject, struct estimate *estimate)
     triage_job_hold(job, estimate);
     struct pass_flops flops = triage_job_flops(job);
     estimate->useful_flops =
-        (trains ? 3 : 1) * (flops.products + flops.attention) / estimate->devices;
+        (trains ? TRAINING_PASSES : 1) * (flops.products + flops.attention) / estimate->devices;
     /* Masked and rebuilt scores are a kernel's own choice, so they are in no floor. */
-    struct operation needed = {.type = job->type, .flops = estimate->useful_flops};
+    double needed = estimate->useful_flops;
     if (trains && job->layout.recompute == MAKESPAN_RECOMPUTE_FULL)
-        needed.flops += (flops.products - flops.head + flops.attention) / estimate->devices;
+        needed += (flops.products - flops.head + flops.attention) / estimate->devices;
     estimate->floors[FLOOR_COMPUTE] =
-        needed.flops / triage_operation_cost(estimate->hardware, &needed).peak;
+        needed / triage_peak_for(estimate->hardware, job->type, ENGINE_MATRIX);
 }

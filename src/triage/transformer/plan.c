@@ -1,10 +1,9 @@
-/* Searching layouts: the fastest that fits, and what would make a job fit. */
-#include "base/text.h"
+/* Searching layouts for the fastest that fits. */
 #include "triage/transformer/job.h"
 
 #include <math.h>
 
-enum { MOST_CONTEXT_SPLIT = 16, MOST_INTERLEAVE = 4, MOST_DEVICES_TRIED = 1 << 14 };
+enum { MOST_CONTEXT_SPLIT = 16, MOST_INTERLEAVE = 4 };
 
 /* A more involved layout must be this much faster to be preferred. */
 #define CLEAR_GAIN 1.002
@@ -143,8 +142,8 @@ bool triage_job_plan(struct job *job, const makespan_hardware *hardware, double 
                             .best_seconds = INFINITY};
     struct layout *layout = &search.job.layout;
     int64_t heads = (int64_t)job->model->stack.heads, context = search.fixed->context_parallel;
-    struct operation products = {.type = job->type,
-                                 .flops = 3 * triage_job_flops(job).products / devices};
+    struct operation products = {
+        .type = job->type, .flops = TRAINING_PASSES * triage_job_flops(job).products / devices};
     search.product_seconds = triage_operation_cost(hardware, &products).seconds;
     layout->interleave = 1;
     for (int64_t tensor = 1; tensor <= heads && tensor <= devices; tensor++) {
@@ -166,83 +165,4 @@ bool triage_job_plan(struct job *job, const makespan_hardware *hardware, double 
     if (search.best_seconds < INFINITY)
         *job = search.best;
     return search.best_seconds < INFINITY;
-}
-
-struct remedies {
-    struct inquiry *inquiry;
-    struct value *list, *finding;
-};
-
-static void offer(struct remedies *remedies, const char *options)
-{
-    value_add_text(remedies->list, NULL, options);
-    verdict_finding_note(remedies->finding, NOWHERE, NULL, "it fits with %s", options);
-}
-
-/* Lowers `*size`, a member of `job`, to the most that fits, in multiples of `step`. */
-static void offer_largest(struct remedies *remedies, struct job *job, double *size, double step,
-                          const char *option)
-{
-    double original = *size, fits = 0, too_many = ceil(original / step);
-    while (too_many - fits > 1) {
-        double middle = floor((fits + too_many) / 2);
-        *size = middle * step;
-        *(triage_job_fits(job, remedies->inquiry->hardware) ? &fits : &too_many) = middle;
-    }
-    *size = original;
-    if (fits > 0)
-        offer(remedies, arena_format(remedies->inquiry->arena, "%s %.0f", option, fits * step));
-}
-
-static void offer_narrower(struct remedies *remedies, const struct job *job)
-{
-    static const char *const names[] = {"fp8", "int4"};
-    struct job changed = *job;
-    changed.kv_type = triage_type("fp8");
-    if (triage_job_fits(&changed, remedies->inquiry->hardware))
-        offer(remedies, "--kv-dtype fp8");
-    changed = *job;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        triage_job_store_weights(&changed, triage_type(names[i]));
-        if (triage_job_fits(&changed, remedies->inquiry->hardware)) {
-            offer(remedies, arena_format(remedies->inquiry->arena, "--weights %s", names[i]));
-            return;
-        }
-    }
-}
-
-static void offer_layout(struct remedies *remedies, const struct job *job)
-{
-    const struct inquiry *inquiry = remedies->inquiry;
-    for (int64_t devices = (int64_t)triage_job_devices(job); devices <= MOST_DEVICES_TRIED;
-         devices *= 2) {
-        struct job changed = *job;
-        if (job->phase == MAKESPAN_TRAIN && !job->given->batch)
-            changed.batch = devices;
-        if (triage_job_plan(&changed, inquiry->hardware, devices, false)) {
-            const char *batch = job->given->batch
-                                    ? ""
-                                    : arena_format(inquiry->arena, " --batch %.0f", changed.batch);
-            offer(remedies, arena_format(inquiry->arena, "%s%s",
-                                         triage_layout_text(inquiry->arena, &changed), batch));
-            return;
-        }
-    }
-}
-
-void triage_job_remedies(struct inquiry *inquiry, const struct job *job)
-{
-    struct remedies remedies = {inquiry, verdict_set_list(inquiry->verdict, "would_fit"),
-                                verdict_finding(inquiry->verdict, SEVERITY_ERROR, "capacity",
-                                                NOWHERE, NULL, "the state does not fit in memory")};
-    struct job changed = *job;
-    offer_layout(&remedies, job);
-    if (job->phase == MAKESPAN_TRAIN) {
-        offer_largest(&remedies, &changed, &changed.layout.micro_batch, 1, "--micro-batch");
-    } else {
-        offer_narrower(&remedies, job);
-        offer_largest(&remedies, &changed, &changed.batch, job->layout.data, "--batch");
-    }
-    if (!job->model->image_tokens)
-        offer_largest(&remedies, &changed, &changed.sequence, 1, "--seq");
 }

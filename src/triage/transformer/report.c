@@ -7,7 +7,7 @@
 static const char *flops_arithmetic(const struct job *job, const struct inquiry *inquiry)
 {
     struct pass_flops flops = triage_job_flops(job);
-    double passes = job->phase == MAKESPAN_TRAIN ? 3 : 1;
+    double passes = job->phase == MAKESPAN_TRAIN ? TRAINING_PASSES : 1;
     double length = job->phase == MAKESPAN_DECODE  ? 1
                     : job->phase == MAKESPAN_SERVE ? job->sequence + job->generate - 1
                                                    : job->sequence;
@@ -58,7 +58,7 @@ void triage_job_report_model(struct inquiry *inquiry, const struct job *job)
     const struct model *model = job->model;
     const struct stack *stack = &model->stack;
     double kv_bytes =
-        stack->causal * triage_attention_layers(stack) * triage_kv_width(stack, 1) * 2;
+        stack->causal * triage_attention_layers(stack) * triage_kv_width(stack, 1) * FP16_BYTES;
     verdict_set_text(verdict, "family", model->family);
     verdict_set_integer(verdict, "parameters", (int64_t)model->parameters);
     verdict_set_integer(verdict, "active_parameters", (int64_t)triage_active_parameters(model));
@@ -163,7 +163,7 @@ static void sweep_devices(const struct job *job, const struct diagnosis *diagnos
 static const char *choose_layout(struct inquiry *inquiry, struct job *job)
 {
     const makespan_triage_options *options = inquiry->options;
-    if (options->slo_first_token > 0 || options->slo_per_token > 0) {
+    if (triage_has_objective(options)) {
         bool is_met = triage_job_size_for_slo(inquiry, job);
         verdict_set_number(inquiry->verdict, "fewest_devices",
                            is_met ? triage_job_devices(job) : NAN);

@@ -1,28 +1,19 @@
-/* Continuous batching, simulated on one replica, and the fewest devices that meet an objective.
+/* Continuous batching, simulated on one replica.
  *
  * Requests arrive at random, with lengths drawn evenly from their ranges. Each step admits waiting
  * requests in order while their whole KV cache fits, runs their prompts, and takes every running
  * request one token on. Steps between two events are alike, and are priced together.
  */
-#include "base/control.h"
 #include "base/random.h"
 #include "triage/transformer/job.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { LEAST_REQUESTS = 2000, MOST_REQUESTS = 20000, REQUESTS_FOR_EACH_SLOT = 8 };
-enum { MOST_STAGES = 8, MOST_REPLICAS = 1 << 20 };
 
 struct request {
     double arrival, prompt, output;
     double first_token, generated;
-};
-
-struct service {
-    double capacity; /* requests a second, on all replicas, with a queue that never empties */
-    double first_token[2], per_token[2]; /* P50 and P99 */
-    double mean_batch;                   /* on one replica */
 };
 
 struct replica {
@@ -48,7 +39,7 @@ static double draw(struct random *random, makespan_lengths lengths, double mean)
                         : mean;
 }
 
-static struct job longest_request(const struct job *job)
+struct job triage_job_longest_request(const struct job *job)
 {
     struct job one = *job;
     one.batch = job->layout.data;
@@ -139,20 +130,18 @@ static int ascending(const void *left, const void *right)
     return COMPARE(*(const double *)left, *(const double *)right);
 }
 
-static void take_percentiles(double *values, size_t count, double percentiles[2])
+static struct percentiles percentiles_of(double *values, size_t count)
 {
     sort_items(values, count, sizeof *values, ascending);
-    percentiles[0] = values[count / 2];
-    percentiles[1] = values[count * 99 / 100];
+    return (struct percentiles){values[count / 2], values[count * 99 / 100]};
 }
 
-/* `rate` is that of one replica. Where it is infinite, all requests are there from the start. */
-static struct service simulate(const struct job *job, const makespan_hardware *hardware,
-                               double rate)
+struct service triage_job_simulate(const struct job *job, const makespan_hardware *hardware,
+                                   double rate)
 {
     struct arena *arena = arena_create();
     struct random random = {job->given->seed};
-    struct job one = longest_request(job);
+    struct job one = triage_job_longest_request(job);
     struct estimate held = {hardware};
     triage_job_hold(&one, &held);
     struct replica replica = {job, hardware, .slots = triage_replica_batch(job)};
@@ -175,103 +164,10 @@ static struct service simulate(const struct job *job, const makespan_hardware *h
         run_to_next_event(&replica);
     struct service service = {job->layout.data * replica.count / replica.now,
                               .mean_batch = replica.stepped_sequences / replica.steps};
-    take_percentiles(replica.first_tokens, replica.count, service.first_token);
-    take_percentiles(replica.per_tokens, replica.count, service.per_token);
+    service.first_token = percentiles_of(replica.first_tokens, replica.count);
+    service.per_token = percentiles_of(replica.per_tokens, replica.count);
     arena_destroy(arena);
     return service;
-}
-
-static bool meets_objective(const makespan_triage_options *options, const struct service *service)
-{
-    return (options->slo_first_token == 0 || service->first_token[1] <= options->slo_first_token) &&
-           (options->slo_per_token == 0 || service->per_token[1] <= options->slo_per_token);
-}
-
-static bool suffices(const struct job *job, const makespan_hardware *hardware, double replicas)
-{
-    struct service service =
-        simulate(job, hardware, job->given->request_rate / replicas / job->layout.data);
-    return meets_objective(job->given, &service);
-}
-
-/* `job` is one replica, or the few that share their experts. Gives the fewest of them, below
- * `too_many`, that will do; or else 0. */
-static double fewest_replicas(const struct job *job, const makespan_hardware *hardware,
-                              double too_many)
-{
-    struct job one = longest_request(job);
-    if (too_many <= 1 || triage_layout_fault(job) || !triage_job_fits(&one, hardware))
-        return 0;
-    double too_few = floor(job->given->request_rate / simulate(job, hardware, INFINITY).capacity);
-    double enough = too_many - 1;
-    if (too_few >= enough || !suffices(job, hardware, enough))
-        return 0;
-    while (enough - too_few > 1) {
-        double middle = fmin(2 * too_few + 1, floor((too_few + enough) / 2));
-        *(suffices(job, hardware, middle) ? &enough : &too_few) = middle;
-    }
-    return enough;
-}
-
-struct sizing {
-    const makespan_hardware *hardware;
-    double slots; /* of each replica */
-    double fewest_devices;
-    struct job best;
-};
-
-static void try_group(struct sizing *sizing, struct job group)
-{
-    double size = triage_job_devices(&group);
-    group.batch = group.layout.data * sizing->slots;
-    double count = fewest_replicas(&group, sizing->hardware,
-                                   fmin(MOST_REPLICAS, ceil(sizing->fewest_devices / size)));
-    if (count == 0)
-        return;
-    sizing->fewest_devices = count * size;
-    sizing->best = group;
-    sizing->best.layout.data *= count;
-    sizing->best.batch *= count;
-}
-
-/* Replicas may spread their experts over all their devices, up to a node or as the user said. */
-static void try_experts(struct sizing *sizing, struct job group)
-{
-    struct layout *layout = &group.layout;
-    double stage = layout->tensor * layout->context;
-    layout->data = ceil(layout->expert / stage);
-    try_group(sizing, group);
-    if (group.given->expert_parallel || group.model->stack.experts == 0)
-        return;
-    for (int replicas = 2; replicas * stage <= sizing->hardware->node_devices; replicas *= 2) {
-        layout->data = replicas;
-        layout->expert = replicas * stage;
-        try_group(sizing, group);
-    }
-}
-
-bool triage_job_size_for_slo(struct inquiry *inquiry, struct job *job)
-{
-    const makespan_triage_options *given = job->given;
-    struct sizing sizing = {inquiry->hardware, triage_replica_batch(job), INFINITY, *job};
-    struct job group = *job;
-    int64_t widest =
-        given->tensor_parallel ? given->tensor_parallel : inquiry->hardware->node_devices;
-    int64_t deepest = given->pipeline_parallel ? given->pipeline_parallel : MOST_STAGES;
-    /* A pipeline is a last resort. */
-    for (int64_t stages = (int64_t)job->layout.pipeline;
-         stages <= deepest && sizing.fewest_devices == INFINITY; stages *= 2) {
-        for (int64_t tensor = (int64_t)fmax(1, given->tensor_parallel); tensor <= widest;
-             tensor *= 2) {
-            group.layout.pipeline = stages;
-            group.layout.tensor = tensor;
-            control_progress(given->control, "simulating --tp %d --pp %d", (int)tensor,
-                             (int)stages);
-            try_experts(&sizing, group);
-        }
-    }
-    *job = sizing.best;
-    return sizing.fewest_devices < INFINITY;
 }
 
 static void report_service(struct inquiry *inquiry, const struct service *service)
@@ -283,13 +179,13 @@ static void report_service(struct inquiry *inquiry, const struct service *servic
     verdict_figure(verdict, (struct figure){"serving.most_qps", "most QPS", service->capacity, NULL,
                                             FIGURE_PREDICTION, .higher_is_better = true});
     verdict_figure(verdict, (struct figure){"serving.first_token_p50", "first token, P50",
-                                            service->first_token[0], "s", FIGURE_PREDICTION});
+                                            service->first_token.p50, "s", FIGURE_PREDICTION});
     verdict_figure(verdict, (struct figure){"serving.first_token_p99", "first token, P99",
-                                            service->first_token[1], "s", FIGURE_PREDICTION});
+                                            service->first_token.p99, "s", FIGURE_PREDICTION});
     verdict_figure(verdict, (struct figure){"serving.per_token_p50", "each token, P50",
-                                            service->per_token[0], "s", FIGURE_PREDICTION});
+                                            service->per_token.p50, "s", FIGURE_PREDICTION});
     verdict_figure(verdict, (struct figure){"serving.per_token_p99", "each token, P99",
-                                            service->per_token[1], "s", FIGURE_PREDICTION});
+                                            service->per_token.p99, "s", FIGURE_PREDICTION});
     verdict_set_number(verdict, "serving.mean_batch", service->mean_batch);
     struct value *prose =
         verdict_prose(verdict, "serving", "Continuous batching, simulated", FIRST_SCREEN);
@@ -297,11 +193,11 @@ static void report_service(struct inquiry *inquiry, const struct service *servic
                        SHOW(inquiry, fmin(rate, service->capacity), COUNT),
                        SHOW(inquiry, service->capacity, COUNT));
     verdict_prose_line(prose, "first token  P50 %s, P99 %s",
-                       SHOW(inquiry, service->first_token[0], SECONDS),
-                       SHOW(inquiry, service->first_token[1], SECONDS));
+                       SHOW(inquiry, service->first_token.p50, SECONDS),
+                       SHOW(inquiry, service->first_token.p99, SECONDS));
     verdict_prose_line(prose, "each token   P50 %s, P99 %s",
-                       SHOW(inquiry, service->per_token[0], SECONDS),
-                       SHOW(inquiry, service->per_token[1], SECONDS));
+                       SHOW(inquiry, service->per_token.p50, SECONDS),
+                       SHOW(inquiry, service->per_token.p99, SECONDS));
     verdict_assume(verdict,
                    "requests arrive at random (Poisson), with lengths drawn evenly from their "
                    "ranges; a step takes at most %.0f prompt tokens",
@@ -310,22 +206,17 @@ static void report_service(struct inquiry *inquiry, const struct service *servic
 
 const char *triage_job_serve(struct inquiry *inquiry, struct job *job)
 {
-    struct job one = longest_request(job);
+    struct job one = triage_job_longest_request(job);
     if (!triage_job_fits(&one, inquiry->hardware)) {
         *job = one;
         return NULL;
     }
     double rate = job->given->request_rate;
-    struct service service = simulate(job, inquiry->hardware, rate / job->layout.data);
-    service.capacity = simulate(job, inquiry->hardware, INFINITY).capacity;
+    struct service service = triage_job_simulate(job, inquiry->hardware, rate / job->layout.data);
+    service.capacity = triage_job_simulate(job, inquiry->hardware, INFINITY).capacity;
     report_service(inquiry, &service);
-    if (rate > service.capacity) {
-        verdict_set_status(inquiry->verdict, MAKESPAN_FAULT);
-        verdict_finding(inquiry->verdict, SEVERITY_ERROR, "overload", NOWHERE, NULL,
-                        "%s requests a second is more than the %s that these devices can serve, so "
-                        "the queue grows without end; --slo finds how many it takes",
-                        SHOW(inquiry, rate, COUNT), SHOW(inquiry, service.capacity, COUNT));
-    }
+    if (rate > service.capacity)
+        triage_overloaded(inquiry, rate, service.capacity, "--slo finds how many it takes");
     job->batch = job->layout.data * fmax(1, floor(service.mean_batch));
     while (job->batch > job->layout.data && !triage_job_fits(job, inquiry->hardware))
         job->batch -= job->layout.data;
@@ -337,6 +228,6 @@ const char *triage_job_serve(struct inquiry *inquiry, struct job *job)
         return "It cannot keep up with the requests.";
     return arena_format(inquiry->arena,
                         "At %s QPS, P99 is %s for the first token and %s for each later one.",
-                        SHOW(inquiry, rate, COUNT), SHOW(inquiry, service.first_token[1], SECONDS),
-                        SHOW(inquiry, service.per_token[1], SECONDS));
+                        SHOW(inquiry, rate, COUNT), SHOW(inquiry, service.first_token.p99, SECONDS),
+                        SHOW(inquiry, service.per_token.p99, SECONDS));
 }

@@ -1,0 +1,101 @@
+/* What is reported of any one workload: its diagnosis, its queue, sweeps, and what would fit. */
+#include "triage/sheet/workload.h"
+
+#include <math.h>
+
+struct diagnosis triage_workload_diagnose(struct inquiry *inquiry, const struct workload *workload)
+{
+    struct diagnosis diagnosis = {
+        .inquiry = inquiry,
+        .title = arena_format(inquiry->arena, "A step of '%s'", workload->name),
+        .samples = "samples",
+        .aim = workload->phase == PHASE_SERVE ? AIM_LATENCY : AIM_THROUGHPUT,
+        .type = workload->type,
+        .estimate = triage_workload_price(workload, inquiry->hardware),
+    };
+    workload->kind->diagnose(workload, &diagnosis);
+    if (workload->kind != &triage_transformer)
+        triage_hardware_levers(&diagnosis, workload->kind->price, workload);
+    return diagnosis;
+}
+
+/* A batch fills, waits its turn, and runs. The wait is that of an M/D/1 queue, whose tail is
+ * nearly exponential. */
+static double latency_at(double quantile, const struct workload *workload,
+                         const struct diagnosis *diagnosis, double load)
+{
+    double service = diagnosis->estimate.seconds, filling = (workload->batch - 1) / workload->rate;
+    double waiting = service / (2 * (1 - load)) * fmax(0, log(load / (1 - quantile)));
+    return quantile * filling + waiting + service + diagnosis->overlapped_seconds;
+}
+
+static void report_queue(const struct workload *workload, const struct diagnosis *diagnosis)
+{
+    const struct inquiry *inquiry = diagnosis->inquiry;
+    double most = diagnosis->estimate.samples / diagnosis->estimate.seconds;
+    double load = workload->rate / most;
+    verdict_set_number(inquiry->verdict, "serving.qps", fmin(workload->rate, most));
+    verdict_set_number(inquiry->verdict, "serving.most_qps", most);
+    if (load >= 1) {
+        triage_overloaded(inquiry, workload->rate, most, "see --sweep devices and --sweep batch");
+        return;
+    }
+    double median = latency_at(0.5, workload, diagnosis, load);
+    double tail = latency_at(0.99, workload, diagnosis, load);
+    verdict_set_number(inquiry->verdict, "serving.latency_p50", median);
+    verdict_set_number(inquiry->verdict, "serving.latency_p99", tail);
+    verdict_note(inquiry->verdict,
+                 "At %s QPS it is %s busy: P50 %s and P99 %s, with the wait for a full batch.",
+                 SHOW(inquiry, workload->rate, COUNT), SHOW(inquiry, load, FRACTION),
+                 SHOW(inquiry, median, SECONDS), SHOW(inquiry, tail, SECONDS));
+}
+
+static void sweep(const struct workload *workload, const struct diagnosis *diagnosis)
+{
+    bool of_batch = diagnosis->inquiry->options->sweep == MAKESPAN_SWEEP_BATCH;
+    struct sweep sweep =
+        triage_sweep_start(diagnosis, "sweep", "Sweep", of_batch ? "batch" : "devices");
+    struct workload changed = *workload;
+    double *value = of_batch ? &changed.batch : &changed.devices;
+    double first = of_batch ? fmax(1, floor(ldexp(workload->batch, -SWEEP_STEPS / 2))) : 1;
+    for (int step = 0; step < SWEEP_STEPS; step++) {
+        *value = ldexp(first, step);
+        struct estimate estimate = triage_workload_price(&changed, diagnosis->estimate.hardware);
+        if (estimate.seconds > 0)
+            triage_sweep_add(&sweep, *value, &estimate);
+    }
+}
+
+static void report_remedy(const struct workload *workload, struct diagnosis *diagnosis)
+{
+    struct inquiry *inquiry = diagnosis->inquiry;
+    struct remedies remedies = triage_remedies_start(inquiry);
+    for (struct workload changed = *workload; (changed.devices *= 2) <= MOST_DEVICES;) {
+        struct estimate estimate = triage_workload_price(&changed, inquiry->hardware);
+        if (estimate.seconds > 0 && triage_fits(&estimate)) {
+            triage_remedy(&remedies,
+                          arena_format(inquiry->arena, "--devices %.0f", changed.devices));
+            break;
+        }
+    }
+    array_each(lever, &diagnosis->levers)
+        triage_remedy(&remedies, lever->change);
+}
+
+void triage_workload_report(struct inquiry *inquiry, const struct workload *workload)
+{
+    struct diagnosis diagnosis = triage_workload_diagnose(inquiry, workload);
+    verdict_set_text(inquiry->verdict, "class", workload->kind->name);
+    verdict_option(inquiry->verdict, "devices", "%.0f", workload->devices);
+    verdict_option(inquiry->verdict, "batch", "%.0f", workload->batch);
+    verdict_option(inquiry->verdict, "dtype", "%s", workload->type->name);
+    if (inquiry->options->sweep)
+        sweep(workload, &diagnosis);
+    triage_present(&diagnosis);
+    if (!triage_fits(&diagnosis.estimate))
+        report_remedy(workload, &diagnosis);
+    else if (workload->rate > 0)
+        report_queue(workload, &diagnosis);
+    if (workload->kind->report)
+        workload->kind->report(workload, &diagnosis);
+}
