@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `makespan check` and `makespan sync` on a chain of double-buffered engines, and on others.
+"""Measures `makespan check` and `makespan sync` on a chain of engines, and on other programs.
 
     bench/synchronisation.py
     bench/synchronisation.py repairs    # instead, what `sync` makes of random programs

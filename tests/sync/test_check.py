@@ -216,6 +216,31 @@ def test_a_cure_is_checked_in_a_large_setting(check):
     assert fault["help"] == "change line 9 to 'if t > 0 {' (checked: the program is then safe)"
 
 
+def slip(check, shape, right, wrong):
+    text = (ROOT / f"tests/sync/shapes/{shape}.sync").read_text()
+    (fault,) = findings(check(text.replace(right, wrong), status=1))
+    return fault
+
+
+def test_faults_of_locks_are_told_as_such(check):
+    fault = slip(check, "nested-locks", "swaps = e == 4", "swaps = 0")
+    assert "E[1] holds it" in fault["message"]
+    assert "in one order" in fault["help"]
+    fault = slip(check, "lock-and-collective", "gpu[r]: drain", "")
+    assert "add 'gpu[r]: drain' after line 9 (checked" in fault["help"]
+    fault = slip(check, "lock-then-version", "total@t+1", "total@t+(e > 0)")
+    assert (fault["kind"], fault["hazard"]) == ("stale", "WAW")
+    fault = slip(check, "lock", "signal lock", "signal lock\nE[e]: peek reads x")
+    assert any("lets go before peek" in note["message"] for note in fault["notes"])
+
+
+def test_a_cure_moves_a_signal_together_with_its_guard(check):
+    text = HEAD + "flag back\nfor t in 0..3 {\nif t > 0 {\nA: wait back\n}\nA: put writes x\n"
+    text += "A: signal f\nB: wait f\nif t < 2 {\nB: signal back\n}\nB: get reads x\n}\n"
+    (race,) = findings(check(text, status=1))
+    assert race["help"].startswith("move lines 15 to 17 to after line 18 (checked")
+
+
 def test_a_collective_that_hangs_is_blamed_before_the_waits_behind_it():
     (hang,) = findings(report("check", EXAMPLES / "training-step.sync", status=1))
     assert "at all_reduce" in hang["message"]

@@ -4,8 +4,8 @@
  *    disable another, so every execution ends as that run did.
  * 2. Hold the two commands of each suspect, and run all else to a standstill. Without doubts, they
  *    race exactly if both start.
- * 3. With doubts, try again as if waiters did not compete. Then delay each doubted step, which
- * shows most faults; then search.
+ * 3. With doubts, try again as if waiters did not compete (locks.h). Then delay each doubted
+ *    step, which shows most faults; then search.
  */
 #include "sync/check/decide.h"
 

@@ -111,9 +111,11 @@ static bool prove(struct locksmith *smith)
         return false;
     sync_choose_single_locks(smith);
     bool holders_let_go = sync_find_sections(smith);
-    if (!(has_no_race(smith) || has_no_race_under_joint_locks(smith)) ||
-        !(holders_let_go || sync_counts_rule_out_deadlock(smith)) ||
-        !sync_versions_are_fixed(smith))
+    if (!has_no_race(smith) && !has_no_race_under_joint_locks(smith))
+        return false;
+    if (!holders_let_go && !sync_counts_rule_out_deadlock(smith))
+        return false;
+    if (!sync_versions_are_fixed(smith))
         return false;
     smith->decision->method = holders_let_go ? METHOD_LOCKS : METHOD_COUNTING;
     return true;
@@ -125,7 +127,6 @@ bool sync_is_safe_when_relaxed(struct decision *decision)
     struct arena *arena = arena_create();
     struct locksmith smith = {arena, decision, arena_array(arena, bool, trace->objects.count),
                               *trace,
-
                               .guards = arena_array(arena, uint32_t, trace->accesses.count)};
     bool is_safe = prove(&smith);
     arena_destroy(arena);

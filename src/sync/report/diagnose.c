@@ -4,8 +4,6 @@
 #include <assert.h>
 #include <inttypes.h>
 
-enum { MOST_STUCK_NOTES = 8 };
-
 void sync_add_note(struct diagnosis *diagnosis, uint32_t op, const char *format, ...)
 {
     va_list arguments;
@@ -133,6 +131,27 @@ static const char *version_found(const struct diagnosis *diagnosis, struct fault
                               : arena_format(diagnosis->arena, "with no version, from %s", writer);
 }
 
+/* The write that the first run puts between the one found and the read, if that has the version. */
+static uint32_t overtaken_writer(const struct diagnosis *diagnosis, struct fault fault,
+                                 int64_t version)
+{
+    uint32_t writer = NONE;
+    bool follows_found = false;
+    array_each(step, &diagnosis->decision->steps) {
+        uint32_t op = op_of(*step);
+        if (op == fault.op)
+            return writer;
+        const struct access *write =
+            follows_found && is_end(*step) && operation_at(diagnosis->trace, op)->kind == OP_COMMAND
+                ? last_access(diagnosis->trace, op, fault.cell, false)
+                : NULL;
+        if (write)
+            writer = write->has_version && write->version == version ? op : NONE;
+        follows_found |= op == fault.other && is_end(*step);
+    }
+    return NONE;
+}
+
 static void diagnose_stale(struct diagnosis *diagnosis, struct fault fault)
 {
     struct finding *finding = diagnosis->finding;
@@ -145,12 +164,19 @@ static void diagnose_stale(struct diagnosis *diagnosis, struct fault fault)
     bool comes_late = meant != NONE && meant != fault.op &&
                       !has_happened(diagnosis->replay->machine, end_of(meant));
     bool was_there = read->version == 0 || (meant != NONE && meant != fault.op);
+    uint32_t overtaken = overtaken_writer(diagnosis, fault, read->version);
     if (comes_late) {
         finding->hazard = "RAW";
         set_parties(diagnosis, (struct suspect){meant, fault.op});
         sync_add_note(diagnosis, meant, "%s writes that version, but has not yet",
                       named(diagnosis, meant));
         sync_explain_protection(diagnosis, (struct suspect){meant, fault.op});
+    } else if (overtaken != NONE) {
+        finding->hazard = "WAW";
+        set_parties(diagnosis, (struct suspect){fault.other, overtaken});
+        sync_add_note(diagnosis, overtaken, "%s writes that version, but can come before %s",
+                      named(diagnosis, overtaken), named(diagnosis, fault.other));
+        sync_advise_wait(diagnosis, (struct suspect){fault.other, overtaken});
     } else if (was_there && fault.other != NONE) {
         finding->hazard = "WAR";
         set_parties(diagnosis, (struct suspect){fault.op, fault.other});
@@ -161,83 +187,7 @@ static void diagnose_stale(struct diagnosis *diagnosis, struct fault fault)
     }
 }
 
-/* ---- Faults of the primitives themselves */
-
-static const char *level_text(const struct diagnosis *diagnosis, const struct operation *wait)
-{
-    const struct object *object = object_of(diagnosis->trace, wait);
-    int64_t level = diagnosis->replay->machine->objects[wait->object].level;
-    if (object->kind == OBJECT_FLAG)
-        return "the flag is down";
-    if (object->kind != OBJECT_BARRIER)
-        return arena_format(diagnosis->arena, "it stands at %" PRId64, level);
-    return arena_format(diagnosis->arena, "phase %" PRId64 " has counted %" PRId64 " of %" PRId64,
-                        level / object->count, level % object->count, object->count);
-}
-
-static uint32_t unfired_signal(const struct diagnosis *diagnosis, uint32_t object)
-{
-    for (uint32_t index = 0; index < diagnosis->trace->operations.count; index++) {
-        const struct operation *op = operation_at(diagnosis->trace, index);
-        if (op->kind == OP_SIGNAL && op->object == object &&
-            !has_happened(diagnosis->replay->machine, end_of(index)))
-            return index;
-    }
-    return NONE;
-}
-
-/* NULL where the step is only held up by another that is stuck. */
-static const char *why_stuck(const struct diagnosis *diagnosis, uint32_t step)
-{
-    struct arena *arena = diagnosis->arena;
-    const struct operation *op = operation_at(diagnosis->trace, op_of(step));
-    uint32_t obstacle = sync_obstacle(diagnosis->replay->machine, step);
-    if (joins_meeting(op) && is_end(step)) {
-        if (obstacle == STEP_NEEDS_LEVEL)
-            return "too few engines join its collective";
-        return arena_format(arena, "it needs %s on %s, which is never reached",
-                            named(diagnosis, op_of(obstacle)),
-                            engine_name(diagnosis, op_of(obstacle)));
-    }
-    if (obstacle != STEP_NEEDS_LEVEL)
-        return NULL;
-    uint32_t signal = unfired_signal(diagnosis, op->object);
-    if (signal == NONE)
-        return arena_format(arena, "%s, and no signal is left", level_text(diagnosis, op));
-    return arena_format(arena, "%s, and %s on %s never fires", level_text(diagnosis, op),
-                        named(diagnosis, signal), engine_name(diagnosis, signal));
-}
-
-static void tell_stuck_queues(struct diagnosis *diagnosis, bool are_busy)
-{
-    const struct machine *machine = diagnosis->replay->machine;
-    struct finding *finding = diagnosis->finding;
-    for (size_t engine = 0; engine < diagnosis->trace->engines.count; engine++) {
-        uint32_t step = sync_oldest_step(machine, engine), op = op_of(step);
-        const char *why = step == NONE ? NULL : why_stuck(diagnosis, step);
-        if (!why || is_end(step) != are_busy || finding->notes.count == MOST_STUCK_NOTES)
-            continue;
-        const char *text = arena_format(diagnosis->arena, "%s stops for ever at %s: %s",
-                                        engine_name(diagnosis, op), named(diagnosis, op), why);
-        if (finding->message) {
-            sync_add_note(diagnosis, op, "%s", text);
-            continue;
-        }
-        finding->message = arena_format(diagnosis->arena, "deadlock: %s", text);
-        finding->place = place_of(diagnosis->trace, op);
-        array_push(diagnosis->arena, &diagnosis->central, op);
-        finding->help = are_busy
-                            ? "issue the same collectives, in the same order, on every member"
-                            : "give each wait a signal that does not itself depend on that wait";
-    }
-}
-
-/* A collective that cannot finish comes first, since the waits behind it only follow from that. */
-static void diagnose_deadlock(struct diagnosis *diagnosis)
-{
-    tell_stuck_queues(diagnosis, true);
-    tell_stuck_queues(diagnosis, false);
-}
+/* ---- Faults of flags */
 
 static void diagnose_double_signal(struct diagnosis *diagnosis, struct fault fault)
 {
@@ -281,7 +231,7 @@ void sync_diagnose(struct arena *arena, const struct decision *decision,
     else if (fault.kind == FAULT_STALE)
         diagnose_stale(&diagnosis, fault);
     else if (fault.kind == FAULT_DEADLOCK)
-        diagnose_deadlock(&diagnosis);
+        sync_diagnose_deadlock(&diagnosis);
     else if (fault.kind == FAULT_DOUBLE_SIGNAL)
         diagnose_double_signal(&diagnosis, fault);
     else

@@ -11,7 +11,7 @@ struct suspect sync_orient_race(const struct decision *decision, struct fault fa
 void sync_diagnose(struct arena *arena, const struct decision *decision,
                    const struct witness *witness, struct finding *finding);
 
-/* ---- What diagnose.c and protection.c share */
+/* ---- What diagnose.c, deadlock.c and protection.c share */
 
 struct diagnosis {
     struct arena *arena; /* of the finding */
@@ -47,6 +47,10 @@ static inline int line_of(const struct diagnosis *diagnosis, uint32_t op)
 PRINTF_LIKE(3)
 void sync_add_note(struct diagnosis *diagnosis, uint32_t op, const char *format, ...);
 
+void sync_diagnose_deadlock(struct diagnosis *diagnosis);
+
+/* Makes the help a new signal and wait, or a drain, that orders the pair. */
+void sync_advise_wait(struct diagnosis *diagnosis, struct suspect pair);
 /* Follows a note on the earlier command with the wait that should order the pair, what that wait
  * really covers, and advice. */
 void sync_explain_protection(struct diagnosis *diagnosis, struct suspect pair);

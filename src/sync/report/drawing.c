@@ -44,14 +44,15 @@ static const char *bar_of(struct arena *arena, const struct moment *moment, int6
 
 void sync_draw_counterexample(struct report *report, const struct finding *finding, size_t number)
 {
+    static const char *const nouns[FAULT_KIND_COUNT] = {"race", "stale read", "deadlock",
+                                                        "double signal", "leftover"};
     struct arena *arena = report->arena;
     const char *setting = report->outcomes.items[finding->settings.items[0]].name;
-    struct value *prose =
-        verdict_prose(report->verdict, arena_format(arena, "counterexample_%zu", number),
-                      arena_format(arena, "Counterexample %zu: the %s on line %d%s%s", number,
-                                   sync_fault_names[finding->kind], finding->place.line,
-                                   *setting ? ", with " : "", setting),
-                      number <= COUNTEREXAMPLES_SHOWN ? FIRST_SCREEN : DETAIL);
+    struct value *prose = verdict_prose(
+        report->verdict, arena_format(arena, "counterexample_%zu", number),
+        arena_format(arena, "Counterexample %zu: the %s on line %d%s%s", number,
+                     nouns[finding->kind], finding->place.line, *setting ? ", with " : "", setting),
+        number <= COUNTEREXAMPLES_SHOWN ? FIRST_SCREEN : DETAIL);
     int64_t from = INT64_MAX, to = 0;
     int name_width = 0;
     array_each(moment, &finding->counterexample) {

@@ -34,7 +34,7 @@ static const char *label_of(const struct proposer *proposer, const struct statem
 
 static struct change removal(int line)
 {
-    return (struct change){line, .removes = true};
+    return (struct change){line, .removed = 1};
 }
 
 static void propose(struct proposer *proposer, struct edit edit)
@@ -47,7 +47,7 @@ static void propose_rewrite(struct proposer *proposer, const struct statement *s
 {
     propose(proposer, (struct edit){arena_format(proposer->arena, "change line %d to '%s'",
                                                  statement->line, text),
-                                    {{statement->line, text, statement->line, true}}});
+                                    {{statement->line, text, statement->line, 1}}});
 }
 
 static void propose_plain_signal(struct proposer *proposer, const struct statement *end)
@@ -66,7 +66,7 @@ static void propose_plain_signal(struct proposer *proposer, const struct stateme
     propose(proposer, (struct edit){arena_format(proposer->arena,
                                                  "replace the scope of lines %d to %d by '%s'",
                                                  begin->line, end->line, plain),
-                                    {removal(begin->line), {end->line, plain, end->line, true}}});
+                                    {removal(begin->line), {end->line, plain, end->line, 1}}});
 }
 
 /* Where the number of a clause starts in the statement's text, or NULL where there is no clause. */
@@ -118,6 +118,13 @@ static bool holds_only_synchronisation(const struct statement *block)
     return true;
 }
 
+static bool is_guard(const struct statement *branch)
+{
+    return branch->kind == STATEMENT_IF && !branch->follows_else &&
+           holds_only_synchronisation(branch->body) &&
+           holds_only_synchronisation(branch->otherwise);
+}
+
 static void propose_condition(struct proposer *proposer, const struct statement *branch,
                               const struct expression *condition)
 {
@@ -150,15 +157,12 @@ static void vary_condition(struct proposer *proposer, const struct statement *br
 
 static void propose_conditions(struct proposer *proposer, const struct statement *branch)
 {
-    if (branch->kind != STATEMENT_IF || branch->follows_else ||
-        !holds_only_synchronisation(branch->body) || !holds_only_synchronisation(branch->otherwise))
-        return;
     propose(proposer, (struct edit){arena_format(proposer->arena,
                                                  "always take the branch on line %d", branch->line),
-                                    {{branch->line, "if 1 {", branch->line, true}}});
+                                    {{branch->line, "if 1 {", branch->line, 1}}});
     propose(proposer, (struct edit){arena_format(proposer->arena,
                                                  "never take the branch on line %d", branch->line),
-                                    {{branch->line, "if 0 {", branch->line, true}}});
+                                    {{branch->line, "if 0 {", branch->line, 1}}});
     if (!branch->body)
         array_push(proposer->arena, &proposer->empty_branches, branch);
     const struct expression *condition = branch->value;
@@ -179,17 +183,31 @@ static bool is_blank(const char *line)
     return !*line || *line == '#';
 }
 
-static void propose_move(struct proposer *proposer, const struct statement *statement, int past)
+static const char *lines_of(const struct proposer *proposer, const struct statement *statement)
 {
+    struct text text = {proposer->arena};
+    for (int line = statement->line; line <= statement->last_line; line++)
+        text_format(&text, "%s%s", text.length ? "\n" : "", proposer->program->lines[line - 1]);
+    return text_string(&text);
+}
+
+/* Moves a statement, or a whole branch, down past some lines or with a negative `distance` up. */
+static void propose_move(struct proposer *proposer, const struct statement *statement, int distance)
+{
+    struct arena *arena = proposer->arena;
+    bool goes_down = distance > 0;
+    int first = statement->line, last = statement->last_line;
+    int past = (goes_down ? last : first) + distance;
     if (past < 1 || past > proposer->program->line_count ||
         is_blank(proposer->program->lines[past - 1]))
         return;
-    const char *text = text_of(proposer, statement);
-    bool goes_down = past > statement->line;
-    propose(proposer,
-            (struct edit){arena_format(proposer->arena, "move '%s' from line %d to %s line %d",
-                                       text, statement->line, goes_down ? "after" : "before", past),
-                          {removal(statement->line), {past + goes_down, text, statement->line}}});
+    const char *what = first == last ? arena_format(arena, "'%s' from line %d",
+                                                    text_of(proposer, statement), first)
+                                     : arena_format(arena, "lines %d to %d", first, last);
+    propose(proposer, (struct edit){arena_format(arena, "move %s to %s line %d", what,
+                                                 goes_down ? "after" : "before", past),
+                                    {{first, .removed = last - first + 1},
+                                     {past + goes_down, lines_of(proposer, statement), first}}});
 }
 
 static const struct statement *command_on(const struct program *program, int line)
@@ -243,6 +261,12 @@ static void propose_lock(struct proposer *proposer, const struct statement *wait
                                     {{command->line, take}, {command->line + 1, give}}});
 }
 
+static void propose_drain(struct proposer *proposer, const struct statement *command, bool after)
+{
+    const char *text = arena_format(proposer->arena, "%s: drain", label_of(proposer, command));
+    propose_insertion(proposer, text, command->line, after);
+}
+
 static void propose_additions(struct proposer *proposer)
 {
     struct arena *arena = proposer->arena;
@@ -252,8 +276,7 @@ static void propose_additions(struct proposer *proposer)
         command_on(proposer->program, proposer->finding->later.place.line);
     if (!earlier || !later)
         return;
-    propose_insertion(proposer, arena_format(arena, "%s: drain", label_of(proposer, later)),
-                      later->line, false);
+    propose_drain(proposer, later, false);
     const char *name = arena_format(arena, "after_line_%d", earlier->line);
     const char *signal = arena_format(arena, "%s: signal %s", label_of(proposer, earlier), name);
     const char *wait = arena_format(arena, "%s: wait %s", label_of(proposer, later), name);
@@ -278,11 +301,14 @@ edit_list sync_propose_edits(struct arena *arena, const struct program *program,
                              const struct finding *finding)
 {
     struct proposer proposer = {arena, program, finding};
-    ARRAY(const struct statement *) nearby = {0}, commands = {0};
+    ARRAY(const struct statement *) nearby = {0}, movable = {0}, commands = {0};
     array_each(statement, &program->statements) {
         if (!is_nearby(finding, *statement))
             continue;
-        propose_conditions(&proposer, *statement);
+        if (is_guard(*statement))
+            propose_conditions(&proposer, *statement);
+        if (is_guard(*statement) || is_synchronisation(*statement))
+            array_push(arena, &movable, *statement);
         if (is_synchronisation(*statement))
             array_push(arena, &nearby, *statement);
         if ((*statement)->kind == STATEMENT_COMMAND)
@@ -297,16 +323,28 @@ edit_list sync_propose_edits(struct arena *arena, const struct program *program,
         array_each(command, &commands)
             propose_partner(&proposer, *statement, *command);
     for (int distance = 1; distance <= FARTHEST_MOVE; distance++) {
-        array_each(statement, &nearby) {
-            propose_move(&proposer, *statement, (*statement)->line + distance);
-            propose_move(&proposer, *statement, (*statement)->line - distance);
+        array_each(statement, &movable) {
+            propose_move(&proposer, *statement, distance);
+            propose_move(&proposer, *statement, -distance);
         }
     }
     array_each(statement, &nearby)
         array_each(command, &commands)
             propose_lock(&proposer, *statement, *command);
+    array_each(command, &commands)
+        if ((*command)->target.symbol && finding->kind == FAULT_DEADLOCK)
+            propose_drain(&proposer, *command, true);
     propose_additions(&proposer);
     return proposer.edits;
+}
+
+static void add_lines(struct text *text, index_list *origins, const char *lines, int origin)
+{
+    text_add(text, lines);
+    text_add(text, "\n");
+    array_push(text->arena, origins, origin);
+    for (const char *end = strchr(lines, '\n'); end; end = strchr(end + 1, '\n'))
+        array_push(text->arena, origins, ++origin);
 }
 
 const char *sync_apply_edit(struct arena *arena, const struct program *program,
@@ -317,18 +355,12 @@ const char *sync_apply_edit(struct arena *arena, const struct program *program,
         bool stays = line <= program->line_count;
         for (const struct change *change = edit->changes; change < edit->changes + MOST_CHANGES;
              change++) {
-            stays &= !(change->line == line && change->removes);
-            if (change->line != line || !change->inserted)
-                continue;
-            text_add(&text, change->inserted);
-            text_add(&text, "\n");
-            array_push(arena, origins, change->origin);
+            stays &= line < change->line || line >= change->line + change->removed;
+            if (change->line == line && change->inserted)
+                add_lines(&text, origins, change->inserted, change->origin);
         }
-        if (stays) {
-            text_add(&text, program->lines[line - 1]);
-            text_add(&text, "\n");
-            array_push(arena, origins, line);
-        }
+        if (stays)
+            add_lines(&text, origins, program->lines[line - 1], line);
     }
     return text_string(&text);
 }

@@ -8,9 +8,9 @@ enum { MOST_CHANGES = 3 };
 
 struct change {
     int line;
-    const char *inserted; /* before that line, or NULL */
-    int origin;           /* the line that the insertion stands for, or 0 */
-    bool removes;
+    const char *inserted; /* lines to go before that one, or NULL */
+    int origin;           /* the line that the first of those stands for, or 0 */
+    int removed;          /* how many lines go, from that one on */
 };
 
 struct edit {

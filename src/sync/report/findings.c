@@ -81,7 +81,9 @@ const char *sync_settings_phrase(const struct report *report, const index_list *
     if (report->outcomes.count == 1)
         return "";
     if (settings->count == report->outcomes.count)
-        return arena_format(report->arena, " in all %zu settings", settings->count);
+        return settings->count == 2
+                   ? " in both settings"
+                   : arena_format(report->arena, " in all %zu settings", settings->count);
     struct text text = {report->arena};
     for (size_t i = 0; i < settings->count && i < SETTINGS_NAMED; i++)
         text_format(&text, "%s%s", i ? "; " : " with ",

@@ -75,7 +75,7 @@ static uint32_t releasing_signal(const struct diagnosis *diagnosis, uint32_t wai
     return adds_up ? nearest_signal(pairing, source, command) : source;
 }
 
-static void help_to_add_wait(struct diagnosis *diagnosis, struct suspect pair)
+void sync_advise_wait(struct diagnosis *diagnosis, struct suspect pair)
 {
     const char *from = engine_name(diagnosis, pair.earlier),
                *to = engine_name(diagnosis, pair.later);
@@ -119,14 +119,51 @@ static bool served_earlier_trip(const struct trace *trace, uint32_t wait, uint32
     return false;
 }
 
+/* The signal with which a queue gives back what `wait` took, before it comes to `command`; or NONE.
+ */
+static uint32_t early_release(const struct trace *trace, uint32_t wait, uint32_t command)
+{
+    const struct operation *taking = operation_at(trace, wait), *op = operation_at(trace, command);
+    if (taking->kind != OP_WAIT || object_of(trace, taking)->kind != OBJECT_SEMAPHORE ||
+        !object_of(trace, taking)->count)
+        return NONE;
+    for (uint32_t at = taking->position; at < op->position; at++) {
+        uint32_t index = engine_of(trace, op)->queue.items[at];
+        if (operation_at(trace, index)->kind == OP_SIGNAL &&
+            operation_at(trace, index)->object == taking->object)
+            return index;
+    }
+    return NONE;
+}
+
+/* False unless a command comes just after its engine's hold on a lock that the other's engine uses.
+ */
+static bool explain_release(struct diagnosis *diagnosis, uint32_t command, uint32_t other)
+{
+    uint32_t wait = last_wait_for(diagnosis->trace, other, command);
+    uint32_t release = wait == NONE ? NONE : early_release(diagnosis->trace, wait, command);
+    if (release == NONE)
+        return false;
+    sync_add_note(diagnosis, wait, "%s should protect it", named(diagnosis, wait));
+    sync_add_note(diagnosis, release, "but %s lets go before %s", named(diagnosis, release),
+                  named(diagnosis, command));
+    diagnosis->finding->help =
+        arena_format(diagnosis->arena, "hold %s across line %d", object_name(diagnosis, wait),
+                     line_of(diagnosis, command));
+    return true;
+}
+
 void sync_explain_protection(struct diagnosis *diagnosis, struct suspect pair)
 {
     const struct trace *trace = diagnosis->trace;
+    if (explain_release(diagnosis, pair.later, pair.earlier) ||
+        explain_release(diagnosis, pair.earlier, pair.later))
+        return;
     uint32_t wait = last_wait_for(trace, pair.earlier, pair.later);
     uint32_t gate = operation_at(trace, pair.later)->gate;
     uint32_t on_host = gate == NONE ? NONE : last_wait_for(trace, pair.earlier, gate);
     wait = wait == NONE || (on_host != NONE && on_host > wait) ? on_host : wait;
-    help_to_add_wait(diagnosis, pair);
+    sync_advise_wait(diagnosis, pair);
     if (wait == NONE) {
         struct note *last = &array_last(&diagnosis->finding->notes);
         last->text = arena_format(diagnosis->arena, "%s, and nothing makes %s wait for it",

@@ -1,0 +1,119 @@
+/* Says where each queue of a deadlock has stopped, and what it is waiting for. */
+#include "sync/report/diagnosis.h"
+
+#include <inttypes.h>
+
+enum { MOST_STUCK_NOTES = 8 };
+
+static const char *level_text(const struct diagnosis *diagnosis, const struct operation *wait)
+{
+    const struct object *object = object_of(diagnosis->trace, wait);
+    int64_t level = diagnosis->replay->machine->objects[wait->object].level;
+    if (object->kind == OBJECT_FLAG)
+        return "the flag is down";
+    if (object->kind != OBJECT_BARRIER)
+        return arena_format(diagnosis->arena, "it stands at %" PRId64, level);
+    return arena_format(diagnosis->arena, "phase %" PRId64 " has counted %" PRId64 " of %" PRId64,
+                        level / object->count, level % object->count, object->count);
+}
+
+/* Of an engine's signals on an object: the first that has not fired, or NONE. Sets `holds` where
+ * that would give back what the engine has taken. */
+static uint32_t unfired_signal(const struct machine *machine, const struct engine *engine,
+                               uint32_t object, bool *holds)
+{
+    int64_t taken = 0;
+    array_each(index, &engine->queue) {
+        const struct operation *op = operation_at(machine->trace, *index);
+        if (!uses_level(op) || op->object != object)
+            continue;
+        if (has_happened(machine, last_step_of(machine->trace, *index))) {
+            taken += op->kind == OP_WAIT ? op->amount : -op->amount;
+        } else if (op->kind == OP_SIGNAL) {
+            *holds = taken > 0 && object_of(machine->trace, op)->kind == OBJECT_SEMAPHORE;
+            return *index;
+        }
+    }
+    return NONE;
+}
+
+/* The signal that a wait misses: that of a lock's holder, or else the first that was issued. */
+static uint32_t missed_signal(const struct machine *machine, uint32_t object, bool *is_held)
+{
+    uint32_t first = NONE;
+    *is_held = false;
+    array_each(engine, &machine->trace->engines) {
+        uint32_t signal = unfired_signal(machine, engine, object, is_held);
+        if (*is_held)
+            return signal;
+        first = signal < first ? signal : first;
+    }
+    return first;
+}
+
+static const char *advice_for(const struct diagnosis *diagnosis, uint32_t step)
+{
+    const struct operation *op = operation_at(diagnosis->trace, op_of(step));
+    bool is_held = false;
+    if (is_end(step))
+        return "issue the same collectives, in the same order, on every member";
+    missed_signal(diagnosis->replay->machine, op->object, &is_held);
+    return is_held
+               ? "take nested locks in one order, and under a lock wait for nothing that needs it"
+               : "give each wait a signal that does not itself depend on that wait";
+}
+
+/* NULL where the step is only held up by another that is stuck. */
+static const char *why_stuck(const struct diagnosis *diagnosis, uint32_t step)
+{
+    struct arena *arena = diagnosis->arena;
+    const struct operation *op = operation_at(diagnosis->trace, op_of(step));
+    uint32_t obstacle = sync_obstacle(diagnosis->replay->machine, step);
+    if (joins_meeting(op) && is_end(step)) {
+        if (obstacle == STEP_NEEDS_LEVEL)
+            return "too few engines join its collective";
+        return arena_format(arena, "it needs %s on %s, which is never reached",
+                            named(diagnosis, op_of(obstacle)),
+                            engine_name(diagnosis, op_of(obstacle)));
+    }
+    if (obstacle != STEP_NEEDS_LEVEL)
+        return NULL;
+    bool is_held;
+    uint32_t signal = missed_signal(diagnosis->replay->machine, op->object, &is_held);
+    if (signal == NONE)
+        return arena_format(arena, "%s, and no signal is left", level_text(diagnosis, op));
+    if (is_held)
+        return arena_format(arena, "%s holds it, and its %s never fires",
+                            engine_name(diagnosis, signal), named(diagnosis, signal));
+    return arena_format(arena, "%s, and %s on %s never fires", level_text(diagnosis, op),
+                        named(diagnosis, signal), engine_name(diagnosis, signal));
+}
+
+static void tell_stuck_queues(struct diagnosis *diagnosis, bool are_busy)
+{
+    const struct machine *machine = diagnosis->replay->machine;
+    struct finding *finding = diagnosis->finding;
+    for (size_t engine = 0; engine < diagnosis->trace->engines.count; engine++) {
+        uint32_t step = sync_oldest_step(machine, engine), op = op_of(step);
+        const char *why = step == NONE ? NULL : why_stuck(diagnosis, step);
+        if (!why || is_end(step) != are_busy || finding->notes.count == MOST_STUCK_NOTES)
+            continue;
+        const char *text = arena_format(diagnosis->arena, "%s stops for ever at %s: %s",
+                                        engine_name(diagnosis, op), named(diagnosis, op), why);
+        if (finding->message) {
+            sync_add_note(diagnosis, op, "%s", text);
+            continue;
+        }
+        finding->message = arena_format(diagnosis->arena, "deadlock: %s", text);
+        finding->place = place_of(diagnosis->trace, op);
+        array_push(diagnosis->arena, &diagnosis->central, op);
+        finding->help = advice_for(diagnosis, step);
+    }
+}
+
+/* A collective that cannot finish comes first, since the waits behind it only follow from that. */
+void sync_diagnose_deadlock(struct diagnosis *diagnosis)
+{
+    tell_stuck_queues(diagnosis, true);
+    tell_stuck_queues(diagnosis, false);
+}
