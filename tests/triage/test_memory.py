@@ -12,7 +12,7 @@ from triage.samples import LLAMA_8B, MIB, capped
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="the sanitizers reserve terabytes of addresses")
 
-CAP = 40 * MIB
+CAP = 20 * MIB
 LONG = "x" * 4000
 
 
@@ -40,21 +40,21 @@ def timed_product(number):
 WAIT = ',"name":"Stream Wait Event","args":{"wait_on_cuda_event_record_corr_id":1}'
 # What the refusal names, more lines than fit under the cap, and the events of one line.
 FLOODS = {
-    "kernels": ("kernels", 150_000, lambda n: event("kernel", n)),
-    "launches": ("kernels", 80_000, launched),
-    "copies": ("kernels|calls", 60_000, lambda n: launched(n, "cudaStreamSynchronize")),
-    "calls": ("calls", 250_000, lambda n: event("cuda_runtime", n)),
-    "operators": ("operators", 600_000, lambda n: event("cpu_op", n)),
-    "loading": ("operators", 600_000, lambda n: event("cpu_op", n, ',"name":"DataPipe"')),
-    "products": ("operators", 200_000, product),
-    "waits": ("waits", 600_000, lambda n: event("cuda_sync", n, WAIT)),
-    "names": ("names", 60_000, lambda n: event("kernel", n, f',"name":"{n}"')),
-    "long names": ("names", 3000, lambda n: event("kernel", n, f',"name":"{n}{LONG}"')),
-    "streams": ("streams", 60_000, lambda n: event("kernel", n, f',"pid":{n}')),
-    "long streams": ("streams", 3000, lambda n: event("kernel", n, f',"pid":"{n}{LONG}"')),
-    "threads": ("threads", 100_000, lambda n: event("cpu_op", n, f',"tid":{n}')),
-    "shapes": ("shapes", 40_000, timed_product),
-    "long shapes": ("shapes", 200, lambda n: product(n, n + 1, LONG * 15)),
+    "kernels": ("kernels", 75_000, lambda n: event("kernel", n)),
+    "launches": ("kernels", 40_000, launched),
+    "copies": ("kernels|calls", 30_000, lambda n: launched(n, "cudaStreamSynchronize")),
+    "calls": ("calls", 125_000, lambda n: event("cuda_runtime", n)),
+    "operators": ("operators", 300_000, lambda n: event("cpu_op", n)),
+    "loading": ("operators", 300_000, lambda n: event("cpu_op", n, ',"name":"DataPipe"')),
+    "products": ("operators", 100_000, product),
+    "waits": ("waits", 300_000, lambda n: event("cuda_sync", n, WAIT)),
+    "names": ("names", 30_000, lambda n: event("kernel", n, f',"name":"{n}"')),
+    "long names": ("names", 1500, lambda n: event("kernel", n, f',"name":"{n}{LONG}"')),
+    "streams": ("streams", 30_000, lambda n: event("kernel", n, f',"pid":{n}')),
+    "long streams": ("streams", 1500, lambda n: event("kernel", n, f',"pid":"{n}{LONG}"')),
+    "threads": ("threads", 50_000, lambda n: event("cpu_op", n, f',"tid":{n}')),
+    "shapes": ("shapes", 20_000, timed_product),
+    "long shapes": ("shapes", 100, lambda n: product(n, n + 1, LONG * 15)),
 }
 
 
@@ -73,9 +73,9 @@ def test_a_trace_is_read_up_to_the_line_that_is_refused(write, case):
 
 
 def test_more_memory_lets_the_same_trace_be_read(write):
-    path = write(trace(event("kernel", number) for number in range(150_000)))
+    path = write(trace(event("kernel", number) for number in range(75_000)))
     assert "limit" in refusal("triage", path, **capped(CAP))
-    assert report("triage", path, **capped(3 * CAP))["device"]["busy_us"] == 5 * 150_000
+    assert report("triage", path, **capped(3 * CAP))["device"]["busy_us"] == 5 * 75_000
 
 
 HUGE = {
@@ -95,7 +95,7 @@ def test_one_huge_value_in_a_trace_takes_no_memory(write, case):
 
 
 def test_a_folder_holds_one_rank_at_a_time(write):
-    first = write(trace(event("kernel", number) for number in range(50_000)), "0.json")
+    first = write(trace(event("kernel", number) for number in range(25_000)), "0.json")
     for rank in range(1, 4):
         os.link(first, first.with_name(f"{rank}.json"))
     assert report("triage", first.parent, **capped(CAP))["straggler"] == "0.json"
@@ -103,7 +103,7 @@ def test_a_folder_holds_one_rank_at_a_time(write):
 
 def test_a_folder_may_have_too_many_ranks(write):
     first = write(trace([event("kernel", 1)]), "0.json")
-    for rank in range(1, 8000):
+    for rank in range(1, 4000):
         os.link(first, first.with_name(f"{rank}.json"))
     assert "number of its files" in refusal("triage", first.parent, **capped(CAP))
 
@@ -114,17 +114,17 @@ def chain(operator, count):
 
 RELU = node("Relu", "x", "y")
 CROWDED = {
-    "config": ("many values", lambda: {**LLAMA_8B, "more": [0] * 500_000}),
-    "sheet": ("many values", lambda: "operators:\n" + "- {}\n" * 500_000),
-    "nodes": ("nodes", lambda: model(chain("Add", 30_000), {"t0": [4]})),
-    "values": ("values|nodes", lambda: model(chain("Max", 8000), {}, [integers("t0", [1] * 256)])),
+    "config": ("many values", lambda: {**LLAMA_8B, "more": [0] * 100_000}),
+    "sheet": ("many values", lambda: "operators:\n" + "- {}\n" * 100_000),
+    "nodes": ("nodes", lambda: model(chain("Add", 12_000), {"t0": [4]})),
+    "values": ("values|nodes", lambda: model(chain("Max", 4000), {}, [integers("t0", [1] * 256)])),
     "weights": (
         "weights",
-        lambda: model([RELU], {"x": [4]}, [weights(f"w{n}", []) for n in range(50_000)]),
+        lambda: model([RELU], {"x": [4]}, [weights(f"w{n}", []) for n in range(22_000)]),
     ),
     "outputs": (
         "outputs",
-        lambda: model([RELU], {"x": [4]}) + field(7, field(12, field(1, "y")) * 50_000),
+        lambda: model([RELU], {"x": [4]}) + field(7, field(12, field(1, "y")) * 10_000),
     ),
 }
 

@@ -1,5 +1,6 @@
 /* What the name of a kernel, a copy or a call of the runtime says about it. */
-#include "base/text.h"
+#include "base/ascii.h"
+#include "triage/trace/scanner.h"
 #include "triage/trace/trace.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@ enum { SMALLEST_TILE = 8, THIN_TILE = 32 };
 static bool contains_any(const char *text, const char *const *pieces)
 {
     for (; *pieces; pieces++)
-        if (text_contains_any_case(text, *pieces))
+        if (strstr(text, *pieces))
             return true;
     return false;
 }
@@ -18,17 +19,28 @@ static bool contains_any(const char *text, const char *const *pieces)
  */
 static bool has_thin_tile(const char *name)
 {
-    for (char *end; *name; name = end > name ? end : name + 1) {
-        long rows = strtol(name, &end, 10),
-             columns = end > name && *end == 'x' ? strtol(end + 1, &end, 10) : 0;
+    for (char *end; (name = strpbrk(name, "0123456789")); name = end) {
+        long rows = strtol(name, &end, 10), columns = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
         if (rows >= SMALLEST_TILE && columns >= SMALLEST_TILE)
             return rows <= THIN_TILE || columns <= THIN_TILE;
     }
     return false;
 }
 
+/* Names run to thousands of characters, and strstr is far faster than a search in any case. */
+static const char *lower_case(const char *name, char lowered[SCANNER_LONGEST_TEXT])
+{
+    size_t length = 0;
+    for (; name[length] && length + 1 < SCANNER_LONGEST_TEXT; length++)
+        lowered[length] = ascii_lower(name[length]);
+    lowered[length] = '\0';
+    return lowered;
+}
+
 enum activity_kind triage_trace_kernel_kind(const char *name)
 {
+    char lowered[SCANNER_LONGEST_TEXT];
+    name = lower_case(name, lowered);
     if (!text_starts_with(name, "triton_") &&
         contains_any(name, TEXTS("nccl", "rccl", "msccl", "cross_device_reduce", "allreduce",
                                  "deep_ep", "nvshmem")))
@@ -46,7 +58,10 @@ enum activity_kind triage_trace_kernel_kind(const char *name)
 
 enum activity_kind triage_trace_copy_kind(const char *name)
 {
-    return contains_any(name, TEXTS("HtoD", "DtoH", "Host")) ? ACTIVITY_HOST_COPY : ACTIVITY_COPY;
+    char lowered[SCANNER_LONGEST_TEXT];
+    return contains_any(lower_case(name, lowered), TEXTS("htod", "dtoh", "host"))
+               ? ACTIVITY_HOST_COPY
+               : ACTIVITY_COPY;
 }
 
 enum call_kind triage_trace_call_kind(const char *name)
