@@ -21,7 +21,7 @@ enum { PAGES_MAPPED, PAGES_RESIDENT, PAGES_OF_DATA = 5, PAGE_COUNTS };
 static const char **read_pieces(struct arena *arena, const char *path, char separator)
 {
     makespan_error ignored;
-    const char *text = file_read(arena, path, MEBIBYTE, NULL, &ignored);
+    const char *text = file_read_text(arena, path, MEBIBYTE, NULL, &ignored);
     return text ? text_split(arena, text, separator) : arena_new(arena, const char *);
 }
 

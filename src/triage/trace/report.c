@@ -299,8 +299,8 @@ bool triage_ranks(struct inquiry *inquiry, const char *const *paths)
         {0}};
     struct verdict_table *ranks =
         verdict_table(inquiry->verdict, "ranks", "Ranks", FIRST_SCREEN, columns);
-    const char *straggler = *paths;
-    for (double longest = 0; *paths; paths++) {
+    const char *straggler = "";
+    for (double longest = -1; *paths; paths++) {
         struct trace trace = {arena_create(), *paths};
         bool is_read = load(inquiry, &trace);
         if (is_read)
