@@ -62,6 +62,14 @@ static bool is_in_doubt(const struct decision *decision)
     return decision->order.doubts.count || decision->faults & fault_bit(FAULT_DOUBLE_SIGNAL);
 }
 
+/* Beside a race a stale read is no finding, and only adds to a list of kinds. That list needs a
+ * search where there is doubt, so for a long trace it cannot be completed anyway. */
+static bool looks_for_stale(const struct decision *decision)
+{
+    return sync_open_faults(decision, fault_bit(FAULT_STALE)) &&
+           !(decision->faults && is_in_doubt(decision) && decision->steps.count > WORK_AFTER_FAULT);
+}
+
 /* Keeps the faults of a new kind, and those of the kinds in `always`. */
 static void collect_faults(struct decision *decision, const struct machine *machine,
                            struct run_plan plan, unsigned always)
@@ -76,9 +84,8 @@ static void collect_faults(struct decision *decision, const struct machine *mach
 static unsigned try_run(struct decision *decision, struct run_plan plan, unsigned always)
 {
     struct arena *arena = arena_create();
-    bool reads = sync_open_faults(decision, fault_bit(FAULT_STALE));
     struct machine *machine =
-        sync_machine_create(arena, decision->trace, reads ? WATCH_VERSIONS : 0);
+        sync_machine_create(arena, decision->trace, looks_for_stale(decision) ? WATCH_VERSIONS : 0);
     sync_run(machine, &plan, (struct observer){0});
     decision->budget -=
         machine->work + decision->trace->operations.count / SETUP_OPERATIONS_PER_UNIT;
@@ -96,7 +103,7 @@ static bool races(struct decision *decision, struct suspect suspect)
     if (!(try_run(decision, plan, race) & race))
         return false;
     /* A read that can be overtaken may also start late, on the newer version. */
-    if (sync_open_faults(decision, fault_bit(FAULT_STALE)) && sync_can_go_on(decision))
+    if (looks_for_stale(decision) && sync_can_go_on(decision))
         try_run(decision,
                 (struct run_plan){PACE_NOMINAL, .held = {begin_of(suspect.earlier)},
                                   .held_count = 1, .stop_at = fault_bit(FAULT_STALE)},

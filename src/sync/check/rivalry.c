@@ -60,6 +60,26 @@ static void start_round(struct rounds *rounds)
     rounds->consumed_before_round = rounds->consumed;
 }
 
+/* Where to start looking for the waits on an object that `clock` knows of. A sole waiter may be far
+ * ahead of that, so its queue is searched back from the place that is known. */
+static uint32_t newest_known_wait(const struct rivalry *rivalry, uint32_t object,
+                                  const clock_word *clock)
+{
+    const struct trace *trace = rivalry->trace;
+    uint32_t newest = rivalry->rounds[object].newest;
+    if (!newest || has_rival_waiters(rivalry->pairing, object) ||
+        clock_has_passed(clock, operation_at(trace, newest - 1)))
+        return newest;
+    uint32_t engine = operation_at(trace, newest - 1)->engine, at = clock_passed(clock, engine);
+    for (int steps = 0; at > 0 && steps < MOST_LOOKBACK; steps++) {
+        uint32_t index = trace->engines.items[engine].queue.items[--at];
+        const struct operation *op = operation_at(trace, index);
+        if (op->kind == OP_WAIT && op->object == object && sync_wait_can_block(trace, op))
+            return index + 1;
+    }
+    return at ? newest : 0;
+}
+
 /* The least that a counter can be, going by the waits on it that `clock` knows to have passed. */
 static int64_t known_level(const struct rivalry *rivalry, uint32_t object, const clock_word *clock)
 {
@@ -67,7 +87,7 @@ static int64_t known_level(const struct rivalry *rivalry, uint32_t object, const
     bool rises_in_order = rivalry->trace->objects.items[object].kind != OBJECT_TIMELINE;
     bool trusts_source = pairing->counters[object].is_mixed;
     int64_t level = pairing->counters[object].initial;
-    uint32_t link = rivalry->rounds[object].newest;
+    uint32_t link = newest_known_wait(rivalry, object, clock);
     for (int steps = 0; link && steps < MOST_LOOKBACK; link = rivalry->older[link - 1], steps++) {
         uint32_t wait = link - 1, source = pairing->source[wait];
         if (!clock_has_passed(clock, operation_at(rivalry->trace, wait)))
