@@ -15,7 +15,7 @@ struct witness {
 enum method {
     METHOD_CLOCKS,
     METHOD_FREEZING, /* some pair was cleared by holding one command and running all else */
-    METHOD_LOCKS,    /* clocks cleared all but what locks keep apart */
+    METHOD_LOCKS,    /* waiters compete, but clocks and sections cleared all */
     METHOD_COUNTING, /* the same, and it took counting to rule out a deadlock */
     METHOD_SEARCH
 };
