@@ -100,8 +100,10 @@ static Elf *map_file(const char *path)
     if (descriptor < 0)
         return NULL;
     Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
-    if (elf)
-        elf_cntl(elf, ELF_C_FDREAD); /* it then needs the descriptor no more */
+    if (elf && elf_cntl(elf, ELF_C_FDREAD) != 0) { /* after this it needs no descriptor */
+        elf_end(elf);
+        elf = NULL;
+    }
     close(descriptor);
     return elf;
 }
