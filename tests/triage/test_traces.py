@@ -260,3 +260,30 @@ def test_products_agree_with_tracelens(triage, name):
         )
         flops = found["achieved"] * found["seconds"] / found["count"]
         assert flops == pytest.approx(float(row["GFLOPS_first"]) * 1e9, rel=2e-3)
+
+
+def test_a_wait_that_is_slow_to_end_is_still_inferred(triage):
+    """As on an MI300X: the host is far ahead, and each stream starts 18 us after the other ends."""
+    kernels = [kernel(10, 1000, 1), kernel(1028, 8000, 2, 8, NCCL), kernel(9046, 1000, 3)]
+    report = triage(trace(call(0, 1), call(2, 2), call(4, 3), *kernels))
+    assert [report["critical_path"][key] for key in ("communication_us", "waits_us")] == [8000, 36]
+    assert speedup(report, "collectives") == pytest.approx(10036 / 6036)
+
+
+def test_backward_convolutions_are_told_apart_by_their_weights(triage):
+    events = []
+    for side in (1, 3):
+        sizes = {"Input Dims": [[2, 6, 8, 8], [2, 4, 8, 8], [6, 4, side, side]]}
+        events.append(event("cpu_op", "aten::convolution_backward", 20 * side, 9, **sizes))
+        events += [call(20 * side, side), kernel(20 * side + 5, side, side)]
+    wide, narrow = rows(triage(trace(*events)), "products")
+    assert "6x4x3x3" in wide["product"] and "6x4x1x1" in narrow["product"]
+    assert wide["achieved"] == pytest.approx(2 * 2 * 768 * 36 / 3e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_known"), [("NVIDIA A100-SXM4-80GB", True), ("NVIDIA RTX A1000", False)]
+)
+def test_a_device_is_known_by_its_whole_number(triage, name, is_known):
+    report = triage(trace(kernel(0, 5), deviceProperties=[{"name": name}]))
+    assert (report["options"]["hardware"] == "a100-sxm-80") == is_known

@@ -11,9 +11,11 @@
 
 /* In nanoseconds. A launch that was not waited for is taken to need this long. */
 enum { USUAL_LAUNCH = 5000 };
-/* With no record of a wait, an activity that starts this soon after one on another stream ends, and
- * was ready long before, is taken to have waited for it. */
+/* With no record of a wait, an activity that was ready long before is taken to have waited for one
+ * on another stream if it starts this soon after that ends, or within this share of its delay. The
+ * share is for AMD's devices, on which a wait takes 15 to 20 us to end. */
 enum { PROMPT_START = 10000 };
+#define PROMPT_SHARE 0.1
 
 /* The most that src/graph takes for a task and for an edge, while it builds and after. */
 enum { GRAPH_TASK_BYTES = 44, GRAPH_EDGE_BYTES = 28 };
@@ -164,6 +166,12 @@ static int64_t bind_node(const struct trace *trace, struct path_node *node)
     return ready;
 }
 
+static bool starts_promptly(const struct trace *trace, const struct path_node *node, uint32_t other)
+{
+    int64_t gap = node->time - trace->activities.items[trace->nodes.items[other].index].end;
+    return gap <= fmax(PROMPT_START, PROMPT_SHARE * node->delay);
+}
+
 static void link_activity(struct linker *linker, struct path_node *node, uint32_t number)
 {
     const struct trace *trace = linker->trace;
@@ -175,9 +183,7 @@ static void link_activity(struct linker *linker, struct path_node *node, uint32_
     node->from[FROM_WAIT] = awaited == NO_INDEX ? NO_INDEX : linker->node_of_activity[awaited];
     int64_t ready = bind_node(trace, node);
     uint32_t other = ready < node->time - PROMPT_START ? last_ended(linker, node->time) : NO_INDEX;
-    if (other != NO_INDEX &&
-        (ready == INT64_MIN || trace->activities.items[trace->nodes.items[other].index].end >=
-                                   node->time - PROMPT_START)) {
+    if (other != NO_INDEX && (ready == INT64_MIN || starts_promptly(trace, node, other))) {
         node->from[FROM_WAIT] = other;
         bind_node(trace, node);
     }

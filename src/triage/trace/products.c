@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_AXES = 5 };
+enum { MOST_AXES = 5, MOST_OPERANDS = 3 };
 enum product_form { MATRICES, CONVOLUTION, CONVOLUTION_BACKWARD, ATTENTION };
 
 /* Only the innermost operator of each kind is listed, so nothing is counted twice. */
@@ -120,7 +120,7 @@ static double setting(struct arena *arena, const struct inputs *inputs, unsigned
 
 /* Each of these gives multiply-adds, and adds the elements of the result. */
 static double convolve(struct arena *arena, const struct inputs *inputs,
-                       const struct shape operands[2], double *elements)
+                       const struct shape *operands, double *elements)
 {
     enum { STRIDE = 3, PADDING, DILATION, TRANSPOSED };
     double outputs = operands[0].sizes[0] * operands[1].sizes[0];
@@ -137,11 +137,11 @@ static double convolve(struct arena *arena, const struct inputs *inputs,
     return outputs * operands[1].elements / operands[1].sizes[0];
 }
 
-static double convolve_backward(const struct inputs *inputs, const struct shape operands[2],
+static double convolve_backward(const struct inputs *inputs, const struct shape *operands,
                                 double *elements)
 {
     enum { WEIGHTS = 2, TRANSPOSED = 7, WANTED = 10 };
-    struct shape weights = shape_of(item_at(inputs->sizes, WEIGHTS));
+    struct shape weights = operands[WEIGHTS];
     const char *wanted = text_at(inputs->values, WANTED), *comma = strchr(wanted, ',');
     double gradients =
         comma ? text_starts_with(wanted, "[True") + text_starts_with(comma, ", True") : 2;
@@ -151,7 +151,7 @@ static double convolve_backward(const struct inputs *inputs, const struct shape 
 }
 
 static double multiply_adds(struct arena *arena, const struct product_operator *known,
-                            const struct inputs *inputs, const struct shape operands[2],
+                            const struct inputs *inputs, const struct shape *operands,
                             double *elements)
 {
     const double *right = operands[1].sizes;
@@ -177,9 +177,10 @@ static bool describe(struct arena *arena, const char *name, struct operator_inpu
     const struct product_operator *known = find_operator(name);
     struct inputs inputs = {parse(arena, texts.sizes), parse(arena, texts.types),
                             parse(arena, texts.values)};
-    struct shape operands[2];
+    struct shape operands[MOST_OPERANDS] = {0};
     struct text shape = {arena};
-    for (unsigned i = 0; i < COUNT_OF(operands); i++) {
+    /* Going backward, it takes the weights too to tell one convolution from another. */
+    for (unsigned i = 0; i < (known->form == CONVOLUTION_BACKWARD ? 3 : 2); i++) {
         operands[i] = shape_of(item_at(inputs.sizes, known->first + i));
         for (int axis = 0; axis < operands[i].rank; axis++)
             text_format(&shape, "%s%.0f", axis ? "x" : i ? " by " : "", operands[i].sizes[axis]);
