@@ -18,7 +18,7 @@
 #define WIDENING_FLOPS 2.0
 /* Vector code seldom keeps both halves of a multiply-add busy. */
 #define VECTOR_EFFICIENCY 0.5
-/* Stands in for the vector peak of hardware that states only a matrix one. */
+/* Where hardware states no vector peak for a type, another peak over this stands in for it. */
 #define MATRIX_TO_VECTOR_PEAK 16.0
 
 static double overlapped(double left, double right)
@@ -32,16 +32,20 @@ static double overlapped(double left, double right)
 static double vector_peak(const makespan_hardware *hardware, enum hardware_rate rate)
 {
     double peak = hardware->peak[rate == RATE_FP64 ? RATE_FP64 : RATE_FP32];
-    return peak > 0 ? peak : hardware->peak[RATE_BF16] / MATRIX_TO_VECTOR_PEAK;
+    double stand_in = hardware->peak[RATE_BF16];
+    for (int other = 0; other < RATE_COUNT && stand_in == 0; other++)
+        stand_in = hardware->peak[other];
+    return peak > 0 ? peak : stand_in / MATRIX_TO_VECTOR_PEAK;
 }
 
 double triage_peak_for(const makespan_hardware *hardware, const struct number_type *type,
                        enum engine engine)
 {
     enum hardware_rate rate = type->rate;
+    double peak = hardware->peak[rate];
     if (rate == RATE_FP64 && engine != ENGINE_VECTOR)
-        return fmax(hardware->peak[RATE_FP64], hardware->peak[RATE_FP64_MATRIX]);
-    return hardware->peak[rate] > 0 ? hardware->peak[rate] : vector_peak(hardware, rate);
+        peak = fmax(peak, hardware->peak[RATE_FP64_MATRIX]);
+    return peak > 0 ? peak : vector_peak(hardware, rate);
 }
 
 static double sustained_flops(const makespan_hardware *hardware, const struct operation *operation)

@@ -139,3 +139,18 @@ def test_damaged_models_never_crash(write):
             [MAKESPAN, "triage", write(bytes(content)), *options], capture_output=True
         )
         assert done.returncode == (2 if done.stderr else done.returncode & 1), done.stderr
+
+
+def test_a_dimension_is_typed_like_any_count_and_has_one_size(triage, write):
+    for size in ("2_048", "2,048", "2Ki", "2.048e3"):
+        assert triage(HEADS, f"--dim tokens={size}")["outputs"][0]["shape"][-1] == 2048
+    assert "whole" in refusal("triage", write(HEADS), "--dim", "tokens=1.5")
+    assert "two sizes" in refusal("triage", write(HEADS), "--dim=tokens=1", "--dim=tokens=2")
+
+
+def test_hardware_that_lacks_a_peak_gives_a_time_or_a_refusal(triage, write):
+    memory, product = "memory: {capacity: 8 GB, bandwidth: 1 TB/s}\n", one("MatMul", (8, 8), (8, 8))
+    narrow = write(memory + "compute: {int8: 16 TFLOP/s}", "narrow.yaml")
+    report = triage(product, f"--hardware {narrow}")
+    assert report["balance"] == 1 and report["seconds"] > 0
+    assert "no peak" in refusal("triage", write(product), "--hardware", write(memory, "none.yaml"))

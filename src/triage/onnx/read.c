@@ -1,6 +1,7 @@
 /* Reading an ONNX model, and giving its inputs their sizes. */
 #include "triage/onnx/network.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -8,27 +9,32 @@ enum { MOST_SYMBOLS = 1000 };
 /* For the name and the shape of one in the report, and for drawing them. */
 enum { OUTPUT_BYTES = 4096, COPIES_OF_NAME = 16 };
 
-static bool read_settings(struct network *network)
-{
-    struct inquiry *inquiry = network->inquiry;
-    for (const char *const *text = inquiry->options->dimensions; text && *text; text++) {
-        const char *equals = strrchr(*text, '=');
-        int64_t size = 0;
-        if (!equals || !text_to_integer(equals + 1, &size) || size < 0 || size > LARGEST_COUNT)
-            return fail(inquiry->error, "--dim takes NAME=SIZE with a whole size, not '%s'", *text);
-        const char *name = arena_substring(inquiry->arena, *text, (size_t)(equals - *text));
-        array_push(inquiry->arena, &network->settings,
-                   (struct dimension_setting){name, (double)size});
-    }
-    return true;
-}
-
 static struct dimension_setting *find_setting(const struct network *network, const char *name)
 {
     array_each(setting, &network->settings)
         if (text_equal(setting->name, name))
             return setting;
     return NULL;
+}
+
+static bool read_settings(struct network *network)
+{
+    struct inquiry *inquiry = network->inquiry;
+    for (const char *const *text = inquiry->options->dimensions; text && *text; text++) {
+        const char *equals = strrchr(*text, '=');
+        double size = 0;
+        if (!equals ||
+            !units_parse(equals + 1, UNITS_COUNT, "--dim", NOWHERE, &size, inquiry->error) ||
+            size > LARGEST_COUNT || fabs(size - round(size)) > size * DBL_EPSILON)
+            return fail(inquiry->error, "--dim takes NAME=SIZE with a whole size, not '%s'", *text);
+        const char *name = arena_substring(inquiry->arena, *text, (size_t)(equals - *text));
+        const struct dimension_setting *earlier = find_setting(network, name);
+        if (earlier && earlier->size != round(size))
+            return fail(inquiry->error, "--dim gives '%s' two sizes", name);
+        array_push(inquiry->arena, &network->settings,
+                   (struct dimension_setting){name, round(size)});
+    }
+    return true;
 }
 
 static const Onnx__TypeProto__Tensor *tensor_type(const Onnx__ValueInfoProto *info)

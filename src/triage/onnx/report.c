@@ -208,6 +208,8 @@ static bool find_main_type(const struct network *network, struct diagnosis *diag
         return fail_at(inquiry->error, (struct place){inquiry->path},
                        "this model computes nothing from its inputs");
     diagnosis->type = step_type(network, largest);
+    if (triage_peak_for(inquiry->hardware, diagnosis->type, ENGINE_MATRIX) == 0)
+        return triage_type_check(diagnosis->type, inquiry->hardware, NOWHERE, inquiry->error);
     if (inquiry->hardware->peak[diagnosis->type->rate] == 0)
         verdict_assume(inquiry->verdict,
                        "%s has no peak for %s, so it runs on the vector units; see --dtype",
