@@ -5,10 +5,11 @@
 
 #include <makespan/triage.h>
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
-#define LARGEST_COUNT 0x1p40
+#define LARGEST_COUNT ((int64_t)1 << 40)
 
 static const struct option common_options[] = {
     {"hardware", "NAME", "a built-in device such as h100-sxm, this-computer, or a hardware file",
@@ -51,7 +52,7 @@ static const struct option model_options[] = {
     {"rate", "RATE", "serve: simulate continuous batching at this many requests, such as 20/s"},
     {"slo", "FIRST[,EACH]",
      "serve: find the fewest devices for these P99 token times, such as 500ms,40ms"},
-    {"seed", "N", "serve: of the simulated requests"},
+    {"seed", "N", "serve: for the simulated requests (default 0)"},
     {0}};
 
 static bool parse_amount(const struct invocation *call, const char *name, const char *text,
@@ -62,28 +63,31 @@ static bool parse_amount(const struct invocation *call, const char *name, const 
                      (*value > 0 || fail(error, "%s must be more than zero", option)));
 }
 
-static bool parse_count(const struct invocation *call, const char *name, const char *text,
-                        int64_t *count, makespan_error *error)
+static bool parse_length(const struct invocation *call, const char *name, const char *text,
+                         int64_t *length, makespan_error *error)
 {
     double value = 0;
     if (!parse_amount(call, name, text, UNITS_COUNT, &value, error))
         return false;
-    if (value > LARGEST_COUNT || fabs(value - round(value)) > 1e-6 * fmin(value, 1))
-        return fail(error, "--%s must be a whole number up to 2^40, not '%s'", name, text);
-    *count = llround(value);
+    if (value > LARGEST_COUNT || fabs(value - round(value)) > value * DBL_EPSILON)
+        return fail(error, "--%s takes a whole number from 1 to %s, not '%s'", name,
+                    text_count(call->arena, LARGEST_COUNT), text);
+    *length = llround(value);
     return true;
 }
 
+/* A range is N-M, or N..M as `check` has it. */
 static bool read_lengths(const struct invocation *call, const char *name, makespan_lengths *lengths,
                          makespan_error *error)
 {
-    const char *text = option_text(call, name),
-               *dash = text && *text ? strchr(text + 1, '-') : NULL;
-    if (!dash)
-        return parse_count(call, name, text, &lengths->least, error);
-    return parse_count(call, name, arena_substring(call->arena, text, (size_t)(dash - text)),
-                       &lengths->least, error) &&
-           parse_count(call, name, dash + 1, &lengths->most, error);
+    const char *text = option_text(call, name);
+    const char *mark = text && strstr(text, "..") ? ".." : "-";
+    const char *end = text && *text ? strstr(text + 1, mark) : NULL;
+    if (!end)
+        return parse_length(call, name, text, &lengths->least, error);
+    return parse_length(call, name, arena_substring(call->arena, text, (size_t)(end - text)),
+                        &lengths->least, error) &&
+           parse_length(call, name, end + strlen(mark), &lengths->most, error);
 }
 
 /* A bare number could be seconds or an MFU, so it is refused. */
@@ -134,8 +138,7 @@ static bool read_numbers(const struct invocation *call, makespan_triage_options 
                    {"checkpoint", UNITS_SECONDS, &options->checkpoint_seconds},
                    {"restart", UNITS_SECONDS, &options->restart_seconds}};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (!parse_count(call, counts[i].name, option_text(call, counts[i].name), counts[i].value,
-                         error))
+        if (!option_integer(call, counts[i].name, 1, LARGEST_COUNT, counts[i].value, error))
             return false;
     for (size_t i = 0; i < COUNT_OF(amounts); i++)
         if (!parse_amount(call, amounts[i].name, option_text(call, amounts[i].name),

@@ -83,7 +83,7 @@ static bool sniff(const char *path, enum appearance *kind, makespan_error *error
         return true; /* a pipe can be read only once */
     FILE *stream = fopen(path, "rb");
     if (!stream)
-        return fail_at(error, (struct place){path}, "cannot be read: %s", strerror(errno));
+        return fail_at(error, (struct place){path}, "cannot read it: %s", strerror(errno));
     size_t length = fread(start, 1, sizeof start, stream);
     fclose(stream);
     bool is_gzip = length >= 2 && memcmp(start, "\x1f\x8b", 2) == 0;

@@ -302,3 +302,40 @@ def test_published_files(write):
             assert abs(value / float(fact["value"]) - 1) <= float(fact["tolerance"]), fact
         else:
             assert value == fact["value"], fact
+
+
+def test_the_report_carries_the_options_that_made_it(triage):
+    report = triage(
+        LLAMA_8B, "--rate 30/min --seq 100..300 --kv-dtype fp8 --grouped-decode --seed 7"
+    )
+    wanted = {
+        "rate": "0.5/s",
+        "seq": "200",
+        "seq-longest": "300",
+        "kv-dtype": "fp8",
+        "grouped-decode": "yes",
+    }
+    assert wanted.items() <= report["options"].items() and "--seed 7" in assumed(report)
+    assert not any("batching" in lever["change"] for lever in report["levers"])
+
+
+@pytest.mark.parametrize("method", ["fp8", "mxfp4", None])
+def test_giving_the_printed_defaults_changes_nothing(triage, method):
+    model = {**LLAMA_8B, "quantization_config": method and {"quant_method": method}}
+    report = triage(model)
+    defaults = assumed(report).split("options not given:")[1].splitlines()[0]
+    assert triage(model, defaults)["seconds"] == report["seconds"]
+
+
+def test_each_layout_of_a_sweep_gives_its_time(triage):
+    report = triage(LLAMA_8B, "--batch 4 --sweep devices")
+    times = {row["devices"]: row["seconds"] for row in rows(report, "sweep")}
+    assert len(rows(report, "sweep_layouts")) == len(times)
+    for row in rows(report, "sweep_layouts")[:5]:
+        assert triage(LLAMA_8B, f"--batch 4 {row['layout']}")["seconds"] == times[row["devices"]]
+
+
+def test_generated_tokens_count_toward_the_positions(triage):
+    assert not triage({"model_type": "gpt2"}, "--seq 1000 --generate 24")["findings"]
+    (finding,) = triage({"model_type": "gpt2"}, "--seq 1000 --generate 25")["findings"]
+    assert finding["kind"] == "long-sequence"

@@ -188,7 +188,7 @@ const Onnx__ModelProto *triage_onnx_parse(struct inquiry *inquiry)
     const Onnx__ModelProto *model = NULL;
     FILE *stream = fopen(inquiry->path, "rbe");
     if (!stream || fstat(fileno(stream), &status) != 0)
-        error_set(inquiry->error, MAKESPAN_BAD_INPUT, place, "cannot be read: %s", strerror(errno));
+        error_set(inquiry->error, MAKESPAN_BAD_INPUT, place, "cannot read it: %s", strerror(errno));
     else if ((uint64_t)status.st_size > LARGEST_FILE)
         error_set(inquiry->error, MAKESPAN_BAD_INPUT, place, "an ONNX file has a limit of %s bytes",
                   text_count(inquiry->arena, LARGEST_FILE));

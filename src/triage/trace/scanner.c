@@ -87,7 +87,7 @@ bool triage_scan_start(struct scanner *scanner, const char *path, makespan_error
     scanner->at = scanner->end = scanner->buffer;
     scanner->file = gzopen(path, "rbe");
     if (!scanner->file)
-        return fail_at(error, (struct place){path}, "cannot be read: %s", strerror(errno));
+        return fail_at(error, (struct place){path}, "cannot read it: %s", strerror(errno));
     gzbuffer(scanner->file, SCANNER_BUFFER / 2);
     if (current(scanner) && text_starts_with(scanner->at, "\xef\xbb\xbf"))
         scanner->at += 3;

@@ -145,7 +145,12 @@ static bool resolve_types(struct resolver *resolver)
     makespan_error *error = resolver->inquiry->error;
     const struct number_type *usual = triage_type_default(resolver->inquiry->hardware);
     const char *usual_name = job->model->prefers_fp16 && usual->bits == 16 ? "fp16" : usual->name;
-    const char *name = text_or(resolver, "dtype", options->dtype, usual_name);
+    /* A quantised checkpoint says its own types, and to give the default --dtype would undo them.
+     */
+    bool is_as_stored = job->model->quantisation.type && job->phase != MAKESPAN_TRAIN &&
+                        !options->weights_dtype && !options->dtype;
+    const char *name =
+        is_as_stored ? usual_name : text_or(resolver, "dtype", options->dtype, usual_name);
     if (!triage_type_parse(name, NOWHERE, &job->type, error) ||
         !triage_type_check(job->type, resolver->inquiry->hardware, NOWHERE, error))
         return false;
@@ -155,6 +160,10 @@ static bool resolve_types(struct resolver *resolver)
         !triage_type_parse(options->weights_dtype, NOWHERE, &weights, error))
         return false;
     triage_job_store_weights(job, weights);
+    if (job->phase == MAKESPAN_TRAIN && job->model->quantisation.type)
+        verdict_assume(resolver->inquiry->verdict,
+                       "training keeps its weights unquantised, not in the checkpoint's %s",
+                       job->model->quantisation.type->name);
     if (job->phase == MAKESPAN_TRAIN)
         return resolve_optimizer(resolver);
     if (options->dtype && !options->weights_dtype && job->model->quantisation.type)
@@ -217,10 +226,14 @@ static void resolve_sizes(struct resolver *resolver)
             given_or(resolver, "generate", mean_length(options->generate), DEFAULT_GENERATE);
     double each = options->request_rate > 0 ? DEFAULT_SERVING_BATCH : job->layout.micro_batch;
     job->batch = given_or(resolver, "batch", options->batch, each * job->layout.data);
-    if (model->longest && job->sequence > model->longest)
+    double tokens = fmax(job->sequence, options->sequence.most);
+    if (!model->encoder.layers)
+        tokens += fmax(job->generate, options->generate.most);
+    if (model->longest && tokens > model->longest)
         verdict_finding(resolver->inquiry->verdict, SEVERITY_WARNING, "long-sequence", NOWHERE,
-                        NULL, "--seq %.0f is beyond the %.0f positions in the config",
-                        job->sequence, model->longest);
+                        NULL,
+                        "a sequence of %.0f tokens is beyond the %.0f positions in the config",
+                        tokens, model->longest);
 }
 
 /* A pipeline wants many small micro-batches. Without one, the largest that fits is the fastest. */

@@ -80,7 +80,9 @@ static void try_layouts(const struct job *job, struct diagnosis *diagnosis)
 
 void triage_job_levers(const struct job *job, struct diagnosis *diagnosis)
 {
-    try_batch(job, diagnosis);
+    /* Under continuous batching the load sets the batch, and --batch is only its ceiling. */
+    if (job->given->request_rate == 0)
+        try_batch(job, diagnosis);
     try_quantisation(job, diagnosis);
     try_kernels(job, diagnosis);
     try_layouts(job, diagnosis);

@@ -88,6 +88,40 @@ void triage_job_report_model(struct inquiry *inquiry, const struct job *job)
                         job->layout.data);
 }
 
+/* Those that the job's sizes, types and layout do not show. */
+static void report_further_options(struct inquiry *inquiry)
+{
+    const makespan_triage_options *options = inquiry->options;
+    const struct {
+        const char *name;
+        bool is_given;
+    } flags[] = {{"plan", options->plan},
+                 {"tp-overlap", options->tensor_overlap},
+                 {"unfused-attention", options->unfused_attention},
+                 {"tuned-attention", options->tuned_attention},
+                 {"grouped-decode", options->grouped_decode}};
+    const struct {
+        const char *name, *unit;
+        double value;
+    } amounts[] = {{"rate", "/s", options->request_rate},
+                   {"failure-rate", "/s", options->failure_rate},
+                   {"checkpoint", "s", options->checkpoint_seconds},
+                   {"restart", "s", options->restart_seconds},
+                   {"slo-first", "s", options->slo_first_token},
+                   {"slo-each", "s", options->slo_per_token},
+                   {"seq-longest", "", options->sequence.most},
+                   {"generate-longest", "", options->generate.most}};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].is_given)
+            verdict_option(inquiry->verdict, flags[i].name, "yes");
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (amounts[i].value > 0)
+            verdict_option(inquiry->verdict, amounts[i].name, "%.9g%s", amounts[i].value,
+                           amounts[i].unit);
+    if (options->optimizer)
+        verdict_option(inquiry->verdict, "optimizer", "%s", options->optimizer);
+}
+
 static void report_options(struct inquiry *inquiry, const struct job *job)
 {
     makespan_verdict *verdict = inquiry->verdict;
@@ -98,6 +132,8 @@ static void report_options(struct inquiry *inquiry, const struct job *job)
         verdict_option(verdict, "generate", "%.0f", job->generate);
     verdict_option(verdict, "dtype", "%s", job->type->name);
     verdict_option(verdict, "weights", "%s", job->expert_type->name);
+    if (job->phase != MAKESPAN_TRAIN && job->model->stack.causal)
+        verdict_option(verdict, "kv-dtype", "%s", job->kv_type->name);
     verdict_option(verdict, "layout", "%s", triage_layout_text(inquiry->arena, job));
     verdict_set_text(verdict, "layout", triage_layout_text(inquiry->arena, job));
 }
@@ -139,7 +175,12 @@ static void sweep_batch(const struct job *job, const struct diagnosis *diagnosis
 /* The batch stays as it is, and each number of devices gets its fastest layout. */
 static void sweep_devices(const struct job *job, const struct diagnosis *diagnosis)
 {
+    static const struct column columns[] = {
+        {"devices", "devices"}, {"layout", "the fastest that fits"}, {0}};
+    struct inquiry *inquiry = diagnosis->inquiry;
     struct sweep sweep = triage_sweep_start(diagnosis, "sweep", "Sweep", "devices");
+    struct verdict_table *layouts = verdict_table(inquiry->verdict, "sweep_layouts",
+                                                  "Layouts of the sweep", FIRST_SCREEN, columns);
     const makespan_hardware *hardware = diagnosis->estimate.hardware;
     double least = fmax(1, job->given->tensor_parallel) * fmax(1, job->given->pipeline_parallel) *
                    fmax(1, job->given->context_parallel);
@@ -147,16 +188,18 @@ static void sweep_devices(const struct job *job, const struct diagnosis *diagnos
         struct job changed = *job;
         struct estimate estimate = {hardware};
         double devices = ldexp(least, step);
-        if (!triage_job_plan(&changed, hardware, devices, true)) {
-            if (sweep.first_rate > 0)
-                break;
+        if (triage_job_plan(&changed, hardware, devices, true)) {
+            verdict_cell_number(layouts, devices);
+            verdict_cell_text(layouts, "%s", triage_layout_text(inquiry->arena, &changed));
+        } else if (sweep.first_rate > 0) {
+            break;
+        } else {
             changed.layout.data = devices / least;
         }
         triage_job_price(&changed, &estimate);
         triage_sweep_add(&sweep, devices, &estimate);
     }
-    verdict_assume(diagnosis->inquiry->verdict,
-                   "the sweep keeps the batch, and plans each size anew");
+    verdict_assume(inquiry->verdict, "the sweep keeps the batch, and plans each size anew");
 }
 
 /* Gives what to say of a search, or NULL where none was asked for. */
@@ -211,5 +254,6 @@ bool triage_config(struct inquiry *inquiry, const struct document *document)
         report_goodput(inquiry, &diagnosis.estimate);
     triage_job_report_model(inquiry, &job);
     report_options(inquiry, &job);
+    report_further_options(inquiry);
     return true;
 }

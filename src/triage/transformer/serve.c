@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "triage/transformer/job.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum { LEAST_REQUESTS = 2000, MOST_REQUESTS = 20000, REQUESTS_FOR_EACH_SLOT = 8 };
@@ -200,8 +201,8 @@ static void report_service(struct inquiry *inquiry, const struct service *servic
                        SHOW(inquiry, service->per_token.p99, SECONDS));
     verdict_assume(verdict,
                    "requests arrive at random (Poisson), with lengths drawn evenly from their "
-                   "ranges; a step takes at most %.0f prompt tokens",
-                   PREFILL_CHUNK);
+                   "ranges, by --seed %" PRIu64 "; a step takes at most %.0f prompt tokens",
+                   inquiry->options->seed, PREFILL_CHUNK);
 }
 
 const char *triage_job_serve(struct inquiry *inquiry, struct job *job)
