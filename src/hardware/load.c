@@ -42,7 +42,7 @@ static bool refuse_name(struct arena *arena, const char *name, makespan_error *e
 
 static bool read_file(makespan_hardware *hardware, struct document *document, const char *path)
 {
-    array_push(hardware->arena, &hardware->files, path);
+    array_push(hardware->arena, &hardware->files, arena_string(hardware->arena, path));
     return document_read(document, path, MEBIBYTE);
 }
 
@@ -63,8 +63,7 @@ static bool open_document(makespan_hardware *hardware, struct document *document
         error_hint(document->error, "run `makespan calibrate`");
         return false;
     }
-    int folder = referrer && *name != '/' ? (int)(basename(referrer) - referrer) : 0;
-    const char *path = arena_format(arena, "%.*s%s", folder, referrer ? referrer : "", name);
+    const char *path = file_beside(arena, referrer ? referrer : "", name);
     if (!strchr(name, '/') && access(path, F_OK) != 0)
         return refuse_name(arena, name, document->error);
     return read_file(hardware, document, path);

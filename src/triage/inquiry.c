@@ -29,8 +29,7 @@ bool triage_choose_hardware(struct inquiry *inquiry, const char *name, const cha
 
 const char *triage_path_beside(const struct inquiry *inquiry, const char *path)
 {
-    int folder = *path == '/' ? 0 : (int)(basename(inquiry->path) - inquiry->path);
-    path = arena_format(inquiry->arena, "%.*s%s", folder, inquiry->path, path);
+    path = file_beside(inquiry->arena, inquiry->path, path);
     verdict_protect_input(inquiry->verdict, path);
     return path;
 }

@@ -197,7 +197,11 @@ def test_defaults_are_printed(triage):
         ("operators:\n- bytes: 3 TB/s", [":2:", "a size"]),
         ("operators:\n- {bytes: 1, access: random}", ["row"]),
         ("operators: []", ["no work"]),
-        ("hardware: h100-sxn\noperators: [{flops: 1}]", ["h100-sxm"]),
+        ("hardware: h100-sxn\noperators: [{flops: 1}]", [":1:", "h100-sxm"]),
+        (
+            "operators:\n- message: {kind: all-gather, size: 1, overlapped: 2}",
+            [":2:", "true or false"],
+        ),
         ("just: words", ["no model config"]),
     ],
 )
@@ -216,3 +220,27 @@ def test_no_report_replaces_a_file_that_a_sheet_names(write, victim):
     said = refusal("triage", sheet, "--html", sheet.parent / victim)
     assert victim in said and "input" in said.split("error")[1]
     assert (sheet.parent / victim).read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("keys", "options"),
+    [
+        ("phase: decode, tp: 4, kv_dtype: fp8", "--tp 4 --kv-dtype fp8"),
+        (
+            "phase: train, devices: 8, pp: 2, interleave: 2, shard_optimizer: yes, optimizer: sgd, "
+            "unfused_attention: true",
+            "--phase train --devices 8 --pp 2 --interleave 2 --shard-optimizer --optimizer sgd "
+            "--unfused-attention",
+        ),
+    ],
+)
+def test_a_transformer_in_a_sheet_is_as_on_the_command_line(triage, write, keys, options):
+    folder = write(LLAMA_8B, "config.json").parent
+    ours = triage(f"{{class: transformer, model: ., batch: 16, {keys}}}")
+    theirs = triage(folder, f"--batch 16 {options}")
+    assert all(ours[key] == theirs[key] for key in ("seconds", "devices", "memory"))
+
+
+def test_a_workload_with_no_name_goes_by_its_class(triage):
+    sheet = "workloads: [{name: a, operators: [{flops: 5}]}, {operators: [{flops: 7}]}]"
+    assert triage(sheet, "--workload operators")["flops"] == 7

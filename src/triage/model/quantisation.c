@@ -130,9 +130,7 @@ static bool read_beside(struct inquiry *inquiry, const char *config_path, struct
                                         "quant_config.json"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct document document = {inquiry->arena, inquiry->error};
-        const char *path =
-            arena_format(inquiry->arena, "%.*s%s", (int)(basename(config_path) - config_path),
-                         config_path, names[i]);
+        const char *path = file_beside(inquiry->arena, config_path, names[i]);
         if (access(path, F_OK) != 0)
             continue;
         if (!triage_read_document(&document, path))

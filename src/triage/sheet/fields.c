@@ -45,6 +45,18 @@ void triage_sheet_assume(struct sheet_reader *reader, const char *key, const cha
     array_push(arena, &reader->assumed, note);
 }
 
+/* YAML 1.1, which many still write, also has "no" and "yes". */
+static bool read_truth(const struct document *document, const struct node *node, int *truth)
+{
+    const char *text = "";
+    if (!document_text(document, node, &text))
+        return false;
+    *truth = text_choice(text, triage_truth_names);
+    if (*truth < 0)
+        *truth = text_choice(text, TEXTS("no", "yes"));
+    return *truth >= 0 || document_expected(document, node, "true or false");
+}
+
 static bool read_field(struct sheet_reader *reader, const struct node *mapping,
                        const struct sheet_field *field, void *member)
 {
@@ -61,6 +73,8 @@ static bool read_field(struct sheet_reader *reader, const struct node *mapping,
         triage_sheet_assume(reader, key, field->fallback);
         node = &fallback;
     }
+    if (field->choices == triage_truth_names)
+        return read_truth(reader->document, node, member);
     return field->choices ? document_choice(reader->document, node, field->choices, member)
                           : read_amount(reader->document, node, field, member);
 }
@@ -121,4 +135,15 @@ bool triage_sheet_tier(struct sheet_reader *reader, const struct node *node, int
     return hardware->tiers[tier].bandwidth > 0 ||
            document_fail(reader->document, node, "%s has no %s tier", hardware->name,
                          triage_tier_names[tier]);
+}
+
+bool triage_sheet_blame(struct sheet_reader *reader, const struct node *node)
+{
+    makespan_error *error = reader->inquiry->error, cause = *error;
+    if (cause.line == 0) {
+        document_error(reader->document, node, "%s%s%s", cause.file, *cause.file ? ": " : "",
+                       cause.message);
+        error_hint(error, "%s", cause.hint);
+    }
+    return false;
 }

@@ -46,14 +46,15 @@ static bool takes(const struct workload_kind *kind, const char *key)
     return text_is_among(key, kind->common_keys);
 }
 
-/* The common keys that this class takes. What an option overrides has no default to list. */
+/* The common keys that this class takes. What an option overrides has no default to list, and a
+ * transformer's devices follow from its layout. */
 static const struct sheet_field *common_fields(const struct inquiry *inquiry,
                                                const struct workload_kind *kind)
 {
     static const char *const phases[] = {"train", "serve", NULL};
     const struct sheet_field all[] = {
-        {FIELD(workload, devices), UNITS_COUNT, inquiry->options->devices ? NULL : "1",
-         .is_whole = true},
+        {FIELD(workload, devices), UNITS_COUNT,
+         inquiry->options->devices || kind == &triage_transformer ? NULL : "1", .is_whole = true},
         {FIELD(workload, busy), UNITS_FRACTION},
         {FIELD(workload, batch), UNITS_COUNT, inquiry->options->batch ? NULL : "1",
          .is_whole = true},
@@ -150,7 +151,9 @@ static bool report_chosen(struct sheet_reader *reader, const struct node *list)
     const char **names = arena_array(inquiry->arena, const char *, list->count + 1), **next = names;
     node_each(node, list) {
         struct workload workload;
-        *next = "";
+        if (!document_mapping(reader->document, node) || !find_kind(reader, node, &workload))
+            return false;
+        *next = workload.kind->name;
         if (!document_text(reader->document, node_get(node, "name"), next))
             return false;
         if (!text_equal(*next++, inquiry->options->workload))
@@ -206,7 +209,7 @@ bool triage_sheet(struct inquiry *inquiry, const struct document *document)
         hardware = triage_path_beside(inquiry, hardware);
     if (!triage_choose_hardware(inquiry, hardware ? hardware : DEFAULT_HARDWARE,
                                 hardware ? NULL : "none was given"))
-        return false;
+        return triage_sheet_blame(&reader, node_get(document->root, "hardware"));
     if (list)
         return report_several(&reader, list);
     if (inquiry->options->workload)

@@ -3,10 +3,13 @@
 #include "triage/transformer/job.h"
 
 #include <math.h>
+#include <unistd.h>
 
 struct transformer {
-    double seq, generate, tp, pp, cp, ep, micro_batch;
-    int phase, recompute, fsdp, sequence_parallel, grouped_decode, tuned_attention, tp_overlap;
+    double seq, generate, tp, pp, cp, ep, interleave, micro_batch;
+    int phase, recompute;
+    int fsdp, shard_optimizer, sequence_parallel, tp_overlap;
+    int grouped_decode, tuned_attention, unfused_attention;
     struct model model;
     makespan_triage_options options;
     struct job job;
@@ -20,23 +23,30 @@ static const struct sheet_field fields[] = {
     {FIELD(transformer, pp), UNITS_COUNT, .is_whole = true},
     {FIELD(transformer, cp), UNITS_COUNT, .is_whole = true},
     {FIELD(transformer, ep), UNITS_COUNT, .is_whole = true},
+    {FIELD(transformer, interleave), UNITS_COUNT, .is_whole = true},
     {FIELD(transformer, micro_batch), UNITS_COUNT, .is_whole = true},
     {FIELD(transformer, recompute), .choices = triage_recompute_names},
     {FIELD(transformer, fsdp), .choices = triage_truth_names},
+    {FIELD(transformer, shard_optimizer), .choices = triage_truth_names},
+    {FIELD(transformer, unfused_attention), .choices = triage_truth_names},
     {FIELD(transformer, sequence_parallel), .choices = triage_truth_names},
     {FIELD(transformer, grouped_decode), .choices = triage_truth_names},
     {FIELD(transformer, tuned_attention), .choices = triage_truth_names},
     {FIELD(transformer, tp_overlap), .choices = triage_truth_names},
     {0}};
 
-/* `model` is the path of a config, or the config itself. */
+/* `model` is the path of a config or of its folder, or the config itself. */
 static bool read_model(struct sheet_reader *reader, const struct node *node, struct model *model)
 {
     struct inquiry *inquiry = reader->inquiry;
     struct document config = {inquiry->arena, inquiry->error};
     if (node->kind != NODE_TEXT)
         return triage_model_read(inquiry, reader->document, node, model);
-    return triage_read_document(&config, triage_path_beside(inquiry, node->text)) &&
+    const char *path =
+        triage_path_beside(inquiry, arena_format(inquiry->arena, "%s/config.json", node->text));
+    if (access(path, F_OK) != 0)
+        path = triage_path_beside(inquiry, node->text);
+    return triage_read_document(&config, path) &&
            triage_model_read(inquiry, &config, config.root, model);
 }
 
@@ -44,7 +54,7 @@ static bool read_transformer(struct sheet_reader *reader, const struct node *nod
                              struct workload *workload, void *details)
 {
     struct transformer *own = details;
-    makespan_error *error = reader->inquiry->error;
+
     own->options = (makespan_triage_options){
         .devices = (int64_t)workload->devices,
         .batch = (int64_t)workload->batch,
@@ -59,7 +69,10 @@ static bool read_transformer(struct sheet_reader *reader, const struct node *nod
         .expert_parallel = (int64_t)own->ep,
         .micro_batch = (int64_t)own->micro_batch,
         .recompute = own->recompute,
+        .interleave = (int64_t)own->interleave,
         .fsdp = own->fsdp,
+        .shard_optimizer = own->shard_optimizer,
+        .unfused_attention = own->unfused_attention,
         .sequence_parallel = own->sequence_parallel,
         .grouped_decode = own->grouped_decode,
         .tuned_attention = own->tuned_attention,
@@ -67,15 +80,14 @@ static bool read_transformer(struct sheet_reader *reader, const struct node *nod
     };
     if (!document_require(reader->document, node, "model") ||
         !document_text(reader->document, node_get(node, "weights"), &own->options.weights_dtype) ||
+        !document_text(reader->document, node_get(node, "kv_dtype"), &own->options.kv_dtype) ||
+        !document_text(reader->document, node_get(node, "optimizer"), &own->options.optimizer) ||
         !read_model(reader, node_get(node, "model"), &own->model))
         return false;
-    if (triage_job_create(reader->inquiry, &own->model, &own->options, &own->job))
-        return true;
-    const char *hint = arena_string(reader->inquiry->arena, error->hint);
-    document_error(reader->document, node, "%s",
-                   arena_string(reader->inquiry->arena, error->message));
-    error_hint(error, "%s", hint);
-    return false;
+    if (!triage_job_create(reader->inquiry, &own->model, &own->options, &own->job))
+        return triage_sheet_blame(reader, node);
+    workload->devices = triage_job_devices(&own->job);
+    return true;
 }
 
 /* Where the layout cannot take the devices, the estimate stays empty. */
@@ -105,7 +117,7 @@ const struct workload_kind triage_transformer = {
     .name = "transformer",
     .common_keys = (const char *const[]){"batch", NULL},
     .fields = fields,
-    .other_keys = (const char *const[]){"model", "weights", NULL},
+    .other_keys = (const char *const[]){"model", "weights", "kv_dtype", "optimizer", NULL},
     .details_size = sizeof(struct transformer),
     .read = read_transformer,
     .price = price,

@@ -44,6 +44,8 @@ bool triage_sheet_name(struct sheet_reader *reader, const struct node *mapping, 
 /* A list of from 1 to `most` whole numbers. */
 bool triage_sheet_sizes(struct sheet_reader *reader, const struct node *mapping, const char *key,
                         size_t most, double *sizes, size_t *count);
+/* Gives an error that has no line that of `node`. Yields false. */
+bool triage_sheet_blame(struct sheet_reader *reader, const struct node *node);
 /* Refuses a tier that the hardware lacks. */
 bool triage_sheet_tier(struct sheet_reader *reader, const struct node *node, int tier);
 
