@@ -43,6 +43,7 @@ static bool read_document(struct document *document, const char *path)
         !document_parse(&yaml, path, document->text) || !triage_is_sheet(yaml.root))
         return false;
     document->root = yaml.root;
+    *document->error = (makespan_error){0};
     return true;
 }
 

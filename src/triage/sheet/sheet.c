@@ -104,7 +104,7 @@ static bool read_type(struct sheet_reader *reader, const struct node *node,
     workload->type = triage_type_default(inquiry->hardware);
     if (!triage_type_parse(name, NOWHERE, &workload->type, inquiry->error))
         return false;
-    if (!inquiry->options->dtype)
+    if (!inquiry->options->dtype && workload->kind != &triage_transformer) /* which lists its own */
         triage_sheet_assume(reader, "dtype", workload->type->name);
     return triage_type_check(workload->type, inquiry->hardware, NOWHERE, inquiry->error);
 }
