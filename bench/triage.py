@@ -187,7 +187,8 @@ def spread(values: Sequence[float], unit: float) -> str:
 
 def bench_calibrate(scratch: Path, rounds: int) -> None:
     """A shared host changes speed within seconds, so each run of likwid-bench is compared with
-    the mean of the runs of `calibrate` just before and after it."""
+    the mean of the runs of `calibrate` just before and after it. A neighbour only ever slows a
+    run, so the best of each tool are compared too."""
     before, cores = calibrate(scratch)
     pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in before}
     iterations = dict.fromkeys(pairs, 0)
@@ -197,11 +198,12 @@ def bench_calibrate(scratch: Path, rounds: int) -> None:
         pairs[name].append(((before[name].rate + after[name].rate) / 2, theirs))
         before = after
     print("G/s: medians, with quartiles")
-    print(f"{'':7} {'calibrate':26} {'likwid-bench':26} ratio")
+    print(f"{'':7} {'calibrate':26} {'likwid-bench':26} {'ratio':26} of the best")
     for name, each in pairs.items():
         rates, peers = zip(*each, strict=True)
         ratios = [rate / peer for rate, peer in each]
-        print(f"{name:7} {spread(rates, 1e9)}  {spread(peers, 1e9)}  {spread(ratios, 1)}")
+        columns = spread(rates, 1e9), spread(peers, 1e9), spread(ratios, 1)
+        print(f"{name:7} {'  '.join(columns)}  {max(rates) / max(peers):.2f}")
 
 
 def main() -> None:
