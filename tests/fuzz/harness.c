@@ -4,6 +4,7 @@
 #include "fuzz/targets.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,7 +15,8 @@
 static struct {
     const struct target *target;
     struct arena *arena;
-    char *folder, *model, *path;
+    char *folder;
+    const char *path;
     int descriptor;
 } harness;
 
@@ -26,30 +28,44 @@ static void require(bool done, const char *what)
     exit(2);
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
 static void remove_folder(void)
 {
-    unlink(harness.path);
-    unlink(harness.model);
-    rmdir(harness.folder);
+    nftw(harness.folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
     arena_destroy(harness.arena);
 }
 
-static void make_folder(const char *file_name)
+/* The path of a file in the scratch folder, with the folders that it needs. */
+static const char *make_way(const char *name)
+{
+    const char *path = arena_format(harness.arena, "%s/%s", harness.folder, name);
+    for (const char *slash = path + strlen(harness.folder); (slash = strchr(slash + 1, '/'));)
+        mkdir(arena_substring(harness.arena, path, (size_t)(slash - path)), S_IRWXU);
+    return path;
+}
+
+static void make_folder(const struct target *target)
 {
     struct arena *arena = harness.arena = arena_create();
     const char *parent = getenv("TMPDIR");
     harness.folder = arena_format(arena, "%s/makespan-fuzz-XXXXXX", parent ? parent : "/tmp");
     require(mkdtemp(harness.folder) != NULL, harness.folder);
-    harness.path = arena_format(arena, "%s/%s", harness.folder, file_name);
-    harness.model = arena_format(arena, "%s/" MODEL_NAME, harness.folder);
     atexit(remove_folder);
     makespan_error error;
     size_t length;
     const char *model =
         file_read_text(arena, "examples/triage/" MODEL_NAME, MEBIBYTE, &length, &error);
-    require(model && file_write(harness.model, model, length, &error), MODEL_NAME);
+    require(model && file_write(make_way(MODEL_NAME), model, length, &error), MODEL_NAME);
+    harness.path = make_way(target->file_name);
     harness.descriptor = open(harness.path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     require(harness.descriptor >= 0, harness.path);
+    if (target->other_name)
+        require(link(harness.path, make_way(target->other_name)) == 0, target->other_name);
 }
 
 void fuzz_start(const char *target_name)
@@ -62,7 +78,7 @@ void fuzz_start(const char *target_name)
         exit(2);
     }
     if (harness.target->file_name)
-        make_folder(harness.target->file_name);
+        make_folder(harness.target);
 }
 
 void fuzz_run(const uint8_t *bytes, size_t length)
@@ -71,5 +87,5 @@ void fuzz_run(const uint8_t *bytes, size_t length)
         require(pwrite(harness.descriptor, bytes, length, 0) == (ssize_t)length &&
                     ftruncate(harness.descriptor, (off_t)length) == 0,
                 harness.path);
-    harness.target->run((struct input){bytes, length, harness.path});
+    harness.target->run((struct input){bytes, length, harness.path, harness.folder});
 }

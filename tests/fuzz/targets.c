@@ -185,6 +185,7 @@ const struct target fuzz_targets[] = {
     {"onnx", "input.onnx", fuzz_onnx},
     {"trace", "input.json", fuzz_trace},
     {"system", NULL, fuzz_system},
+    {"groups", "proc/self/cgroup", fuzz_groups, "sys/fs/cgroup/job/memory.max"},
     {"arguments", NULL, fuzz_arguments},
     {"settings", NULL, fuzz_settings},
 #ifdef MAKESPAN_WITH_LLVM

@@ -8,14 +8,16 @@
 struct input {
     const uint8_t *bytes;
     size_t length;
-    const char *path; /* of a file that holds the same bytes; NULL where the target needs none */
+    const char *path;   /* of a file that holds the same bytes; NULL where the target needs none */
+    const char *folder; /* the scratch folder, which has that file */
 };
 
 typedef void target_function(struct input input);
 
 /* Those that are not in targets.c are in the file of their part. */
 target_function fuzz_ir, fuzz_rule, fuzz_messages, fuzz_kernel;
-target_function fuzz_hardware, fuzz_described, fuzz_config, fuzz_onnx, fuzz_trace, fuzz_system;
+target_function fuzz_hardware, fuzz_described, fuzz_config, fuzz_onnx, fuzz_trace;
+target_function fuzz_system, fuzz_groups;
 target_function fuzz_elf, fuzz_lines, fuzz_header, fuzz_proc, fuzz_cache, fuzz_x86, fuzz_riscv;
 target_function fuzz_record;
 
@@ -23,6 +25,7 @@ struct target {
     const char *name;
     const char *file_name; /* some readers go by the extension; NULL where no file is needed */
     target_function *run;
+    const char *other_name; /* of the same file, for a reader of two; may be NULL */
 };
 
 /* Ends with a NULL name. */

@@ -2,6 +2,7 @@
 #include "base/document.h"
 #include "fuzz/promises.h"
 #include "triage/calibrate/describe.h"
+#include "triage/room.h"
 
 #include <makespan/triage.h>
 
@@ -78,4 +79,12 @@ void fuzz_system(struct input input)
     if (!document_parse(&file, "", arena_format(arena, "description: \"%s\"\n", name)))
         broken("a hardware file must be able to hold the name", &error);
     arena_destroy(arena);
+}
+
+/* As this process's control groups, and as the memory limit of the one that is named "job". */
+void fuzz_groups(struct input input)
+{
+    if (!memmem(input.bytes, input.length, "..", 2) &&
+        !(triage_control_group_limit(input.folder) >= 0))
+        broken("a limit is a number, and is not negative", &(makespan_error){0});
 }
