@@ -88,6 +88,29 @@ def random_kernel(seed):
     return engines, [*before, Block("for t in 0..n", body), *after]
 
 
+# The head of an inner loop, and what its subscripts may follow.
+NESTS = [
+    ("for j in 0..m", ["j", "t", "(t * m + j)"]),
+    ("for j in 0..t + 1", ["j", "t"]),
+    ("for j in 0..t + 1", ["(t * (t + 1) / 2 + j)"]),
+    ("for j in t..n", ["j", "t"]),
+    ("for j in 0..m", ["(m - 1 - j)", "(t + j)"]),
+    ("for j in 0..3", ["(3 * t + j)", "(t / 2)"]),
+]
+
+
+def random_nest(seed):
+    """Nests whose rings follow different counters, so that their periods interfere."""
+    chance = random.Random(seed)
+    kinds = ["serial"] * 3 + ["pipelined", "unordered"]
+    engines = {name: chance.choice(kinds) for name in "ABC"}
+    head, counters = chance.choice(NESTS)
+    body = random_commands(chance, "ABC", ["t"], 1, 2)
+    inner = Block(head, random_commands(chance, "ABC", counters, 2, 3))
+    body.insert(chance.randint(0, len(body)), inner)
+    return engines, [Block("for t in 0..n", body)]
+
+
 def lines_of(statements, indent=""):
     for number, statement in enumerate(statements):
         if isinstance(statement, Block):

@@ -161,6 +161,35 @@ def test_random_arrays_nests_and_ranges_keep_all_overlap(sync, seed):
     assert_exact(sync(programs.text_of(*programs.random_kernel(seed))))
 
 
+# These need, in turn: a ring that turns every other trip, a phase of a long period, sweeps at two
+# speeds, and a guard of more than two conditions to an alternative.
+@pytest.mark.parametrize("seed", [91, 7, 246, 54][: 2 if SANITIZED else None])
+def test_nests_whose_periods_interfere_keep_all_overlap(sync, seed):
+    assert_exact(sync(programs.text_of(*programs.random_nest(seed))))
+
+
+def test_guards_speak_of_the_counters_that_the_program_names(sync):
+    text = "param n in 1..3\nparam m in 1..3\nengine L, M serial\nbuffer a[2]\n"
+    text += "for i in 0..n {\nfor j in 0..m {\nlet step = i * m + j\n"
+    text += "L: load writes a[step % 2]\nM: use reads a[step % 2]\n}\n}\n"
+    guards = re.findall(r"if (.*) \{", sync(text)["program"])
+    assert guards == ["step >= 2", "step + 2 < n * m"]
+
+
+def test_a_guard_has_no_constants_that_cancel(sync):
+    text = PIPELINE.replace("t in 0..n", "t in 1..n + 1").replace("result[t]", "result[t - 1]")
+    assert set(re.findall(r"if (.*) \{", sync(text)["program"])) == {"t >= 3", "t + 1 < n"}
+
+
+def test_a_wait_that_may_be_coarse_is_named(sync, check):
+    text = "param n in 0..4\nparam m in 1..4\nengine C unordered\nbuffer x[400]\n"
+    text += "for t in 0..n {\nfor j in 0..m {\nC: put writes x[t]\n"
+    result = sync(text + "C: get reads x[t * m + j] writes x[t]\n}\n}\n")
+    assert (result["keeps_all_overlap"], result["coarse_waits"]) == (False, 1)
+    assert any("so 'put' on C may wait for more" in note for note in result["notes"])
+    check(result["program"], "--set", "n=0..12", "--set", "m=1..12")
+
+
 BROADCAST = """\
 param n in 0..4
 engine L serial

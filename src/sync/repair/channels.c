@@ -107,6 +107,7 @@ enum trait {
     TRAIT_STATEMENTS,
     TRAIT_NEIGHBOUR,
     TRAIT_ENGINES,
+    TRAIT_REGIONS,
     TRAIT_DISTANCE,
     TRAIT_INNER_DISTANCE,
     TRAIT_SOURCE_TRIP,
@@ -134,6 +135,22 @@ static uint64_t steps_around(const struct trace *trace, uint32_t from, uint32_t 
     return (to + size * MOST_ENGINES - from) % size;
 }
 
+/* The first pair of regions that conflict, counted over all pairs. */
+static uint64_t conflicting_regions(const struct trace *trace, const struct edge *edge)
+{
+    const struct operation *source = operation_at(trace, edge->source),
+                           *target = operation_at(trace, edge->target);
+    uint64_t pair = 0;
+    access_each(its, trace, source) {
+        access_each(theirs, trace, target) {
+            if (sync_accesses_conflict(trace, source, its, target, theirs))
+                return pair;
+            pair++;
+        }
+    }
+    return pair;
+}
+
 static uint64_t trait_of(const struct planner *planner, const struct edge *edge, enum trait trait)
 {
     const struct trace *trace = trace_of(planner, edge);
@@ -145,6 +162,8 @@ static uint64_t trait_of(const struct planner *planner, const struct edge *edge,
         return steps_around(trace, source->engine, operation_at(trace, edge->target)->engine);
     case TRAIT_ENGINES:
         return key_of_pair(edge->from, edge->to);
+    case TRAIT_REGIONS:
+        return conflicting_regions(trace, edge);
     case TRAIT_DISTANCE:
     case TRAIT_INNER_DISTANCE:
         return (uint64_t)trip_of(trace, edge->target, trait == TRAIT_DISTANCE) -

@@ -13,13 +13,25 @@ static void offer_comparisons(struct lister *lister, int cost, const char *left,
     sync_offer(lister, cost + 1, "%s != %s", left, right);
 }
 
+/* "j < m", and not "j + 1 < m + 1". */
+static void offer_nearness(struct lister *lister, int cost, const char *text, int64_t distance,
+                           const char *limit)
+{
+    const struct expression *sum =
+        sync_read_phrase((struct viewpoint){lister->arena, lister->scope}, limit);
+    int64_t excess = sum && sum->kind == EXPRESSION_ADD ? sum->operands[1]->number : 0;
+    excess = excess < distance ? excess : distance;
+    offer_comparisons(lister, cost, plus(lister, text, distance - excess),
+                      plus(lister, limit, -excess));
+}
+
 static void offer_ends(struct lister *lister, const struct count *count)
 {
     int cost = count->variable ? COST_PLAIN : COST_USUAL;
     for (int64_t distance = 0; distance <= lister->planner->sampling->reach; distance++) {
         offer_comparisons(lister, cost, count->text, plus(lister, count->low, distance));
         if (count->high && distance)
-            offer_comparisons(lister, cost, plus(lister, count->text, distance), count->high);
+            offer_nearness(lister, cost, count->text, distance, count->high);
     }
     array_each(modulus, &lister->moduli) {
         offer_comparisons(lister, cost, count->text, sum_operand(lister, *modulus));
@@ -29,6 +41,37 @@ static void offer_ends(struct lister *lister, const struct count *count)
                 arena_format(lister->arena, "%s + %s", count->text, factor(lister, *modulus)),
                 count->high);
     }
+}
+
+/* Where a counter ends is not known, so every limit is tried. */
+static void offer_counter_ends(struct lister *lister, const char *counter)
+{
+    for (int64_t distance = 0; distance <= NEAR + 1; distance++) {
+        offer_comparisons(lister, COST_USUAL, sum_operand(lister, counter),
+                          plus(lister, "0", distance));
+        array_each(count, &lister->counts)
+            if (count->high)
+                offer_nearness(lister, COST_USUAL, counter, distance, count->high);
+        array_each(parameter, &lister->parameters)
+            offer_nearness(lister, COST_USUAL, counter, distance, *parameter);
+    }
+}
+
+/* A comparison is turned round, and anything else gets a '!'. */
+static const char *denial_of(const struct lister *lister, const char *text)
+{
+    static const enum operator_kind opposites[EXPRESSION_KIND_COUNT] = {
+        [EXPRESSION_EQUAL] = EXPRESSION_UNEQUAL,   [EXPRESSION_UNEQUAL] = EXPRESSION_EQUAL,
+        [EXPRESSION_LESS] = EXPRESSION_AT_LEAST,   [EXPRESSION_AT_LEAST] = EXPRESSION_LESS,
+        [EXPRESSION_AT_MOST] = EXPRESSION_GREATER, [EXPRESSION_GREATER] = EXPRESSION_AT_MOST};
+    const struct expression *test =
+        sync_read_phrase((struct viewpoint){lister->arena, lister->scope}, text);
+    const char *left = test && opposites[test->kind] ? phrase(lister, test->operands[0]) : NULL;
+    const char *right = left ? phrase(lister, test->operands[1]) : NULL;
+    return right ? arena_format(lister->arena, "%s %s %s", sum_operand(lister, left),
+                                sync_operators[opposites[test->kind]].text,
+                                sum_operand(lister, right))
+                 : arena_format(lister->arena, "!%s", tight(lister, text));
 }
 
 static void offer_branches(struct lister *lister, const struct variable *shifted, int64_t shift)
@@ -41,16 +84,17 @@ static void offer_branches(struct lister *lister, const struct variable *shifted
         if (text) {
             sync_offer(lister, shift ? COST_ODD : COST_USUAL, "%s",
                        sync_operand(lister->arena, text, EXPRESSION_AND));
-            sync_offer(lister, shift ? COST_ODD : COST_USUAL + 1, "!%s", tight(lister, text));
+            sync_offer(lister, shift ? COST_ODD : COST_USUAL + 1, "%s", denial_of(lister, text));
         }
     }
 }
 
-static void offer_residues(struct lister *lister, const char *text)
+static void offer_residues(struct lister *lister, const text_list *moduli, const char *text,
+                           int cost)
 {
-    array_each(modulus, &lister->moduli)
+    array_each(modulus, moduli)
         for (int64_t residue = 0; residue < sync_offsets_under(lister, *modulus); residue++)
-            offer_comparisons(lister, COST_USUAL, remainder_of(lister, text, 0, *modulus),
+            offer_comparisons(lister, cost, remainder_of(lister, text, 0, *modulus),
                               plus(lister, "0", residue));
 }
 
@@ -67,7 +111,7 @@ static void offer_parameters(struct lister *lister)
         for (size_t i = 0;
              !parameter->is_trip_count && i < parameter->values.count && i < MOST_OFFSETS; i++)
             sync_offer(lister, COST_USUAL, "%s == %" PRId64, name, parameter->values.items[i]);
-        offer_residues(lister, name);
+        offer_residues(lister, &lister->moduli, name, COST_USUAL);
     }
 }
 
@@ -82,12 +126,32 @@ static void offer_crossings(struct lister *lister, const char *text)
     array_each(statement, &lister->planner->program->statements)
         if ((*statement)->range)
             sync_add_ingredient(lister, &others, phrase(lister, (*statement)->range->high));
+    array_each(counter, &lister->counters)
+        sync_add_ingredient(lister, &others, *counter);
+    array_each(subscript, &lister->subscripts)
+        sync_add_ingredient(lister, &others, *subscript);
     array_each(other, &others) {
         for (int64_t offset = 0; offset <= NEAR && !text_equal(*other, text); offset++) {
             offer_comparisons(lister, COST_ODD, plus(lister, text, offset),
                               sum_operand(lister, *other));
             offer_comparisons(lister, COST_ODD, sum_operand(lister, text),
                               plus(lister, *other, offset));
+        }
+    }
+}
+
+/* Where two statements sweep an array at different speeds, as x[t] and x[t / 2] do, the slower one
+ * never reaches the end of the other's sweep. */
+static void offer_paces(struct lister *lister, const char *text)
+{
+    array_each(pace, &lister->paces) {
+        const char *hurried = arena_format(lister->arena, "%s * %s", *pace, tight(lister, text));
+        array_each(parameter, &lister->parameters) {
+            const char *stretched = arena_format(lister->arena, "%s * %s", *pace, *parameter);
+            for (int64_t offset = -NEAR; offset <= NEAR; offset++) {
+                offer_comparisons(lister, COST_ODD, plus(lister, hurried, offset), *parameter);
+                offer_comparisons(lister, COST_ODD, plus(lister, text, offset), stretched);
+            }
         }
     }
 }
@@ -104,35 +168,70 @@ static void offer_coincidences(struct lister *lister, const char *text)
     }
 }
 
+/* Rings of different sizes, and rings that turn every few trips, repeat after a longer period. */
+static void offer_phases(struct lister *lister)
+{
+    int64_t period = lister->planner->sampling->period;
+    text_list divisors = {0};
+    for (int64_t divisor = 2; divisor <= period; divisor++)
+        if (period % divisor == 0)
+            sync_add_ingredient(lister, &divisors, plus(lister, "0", divisor));
+    for (size_t i = 0; i < lister->loop_count; i++)
+        offer_residues(lister, &divisors, lister->counts.items[i].text, COST_ODD);
+    array_each(parameter, &lister->planner->program->parameters)
+        if (parameter->is_trip_count)
+            offer_residues(lister, &divisors, parameter->variable->name, COST_ODD);
+}
+
+/* Of two that hold on the same runs and cost the same, the earlier is written. */
+static void offer_usual(struct lister *lister)
+{
+    for (size_t i = 0; i < lister->loop_count; i++)
+        offer_ends(lister, &lister->counts.items[i]);
+    offer_parameters(lister);
+    array_each(counter, &lister->counters)
+        offer_counter_ends(lister, *counter);
+    for (size_t i = lister->loop_count; i < lister->counts.count; i++)
+        offer_ends(lister, &lister->counts.items[i]);
+    offer_branches(lister, NULL, 0);
+    array_each(count, &lister->counts)
+        offer_residues(lister, &lister->moduli, count->text, COST_USUAL);
+    array_each(counter, &lister->counters)
+        offer_residues(lister, &lister->moduli, *counter, COST_USUAL);
+}
+
+static void offer_rare(struct lister *lister)
+{
+    int64_t reach = lister->planner->sampling->reach;
+    array_each(count, &lister->counts) {
+        for (int64_t shift = 1; count->variable && shift <= reach; shift++) {
+            offer_branches(lister, count->variable, shift);
+            offer_branches(lister, count->variable, -shift);
+        }
+    }
+    offer_phases(lister);
+    array_each(count, &lister->counts) {
+        offer_coincidences(lister, count->text);
+        offer_crossings(lister, count->text);
+    }
+    array_each(subscript, &lister->subscripts) {
+        for (int64_t value = 0; value <= reach; value++)
+            offer_comparisons(lister, COST_ODD, sum_operand(lister, *subscript),
+                              plus(lister, "0", value));
+        offer_crossings(lister, *subscript);
+    }
+    array_each(parameter, &lister->parameters)
+        offer_crossings(lister, *parameter);
+    array_each(subscript, &lister->subscripts)
+        offer_paces(lister, *subscript);
+}
+
 term_list sync_list_conditions(const struct planner *planner, const struct statement *statement,
                                enum breadth breadth)
 {
     struct lister lister = sync_start_listing(planner, statement->scope, statement);
-    array_each(count, &lister.counts)
-        offer_ends(&lister, count);
-    offer_parameters(&lister);
-    offer_branches(&lister, NULL, 0);
-    array_each(count, &lister.counts)
-        offer_residues(&lister, count->text);
-    if (breadth == BREADTH_USUAL)
-        return lister.terms;
-    array_each(count, &lister.counts) {
-        for (int64_t shift = 1; count->variable && shift <= planner->sampling->reach; shift++) {
-            offer_branches(&lister, count->variable, shift);
-            offer_branches(&lister, count->variable, -shift);
-        }
-    }
-    array_each(count, &lister.counts) {
-        offer_coincidences(&lister, count->text);
-        offer_crossings(&lister, count->text);
-    }
-    array_each(subscript, &lister.subscripts) {
-        for (int64_t value = 0; value <= planner->sampling->reach; value++)
-            offer_comparisons(&lister, COST_ODD, sum_operand(&lister, *subscript),
-                              plus(&lister, "0", value));
-        offer_crossings(&lister, *subscript);
-    }
-    array_each(parameter, &lister.parameters)
-        offer_crossings(&lister, *parameter);
+    offer_usual(&lister);
+    if (breadth == BREADTH_ALL)
+        offer_rare(&lister);
     return lister.terms;
 }

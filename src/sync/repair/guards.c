@@ -5,30 +5,44 @@
  */
 #include "sync/repair/plan.h"
 
-/* About two conditions; and the most, beyond which a guard is too tangled to trust or to read. */
-enum { SHORT_COST = 9, MOST_COST = 26 };
-enum { MOST_COMMON = 4, MOST_ALTERNATIVES = 4, PAIR_WORK = 30000000 };
+#include <math.h>
 
-struct alternative {
+/* The cost of about two conditions. */
+enum { SHORT_COST = 9 };
+enum { MOST_COMMON = 4 };
+
+struct allowance {
+    int cost;
+    size_t alternatives, conjuncts;
+    int64_t pair_work; /* for one alternative, in units of four words */
+};
+
+static const struct allowance allowances[] = {[GUARDS_SHORT] = {26, 4, 2, 10000000},
+                                              [GUARDS_LONG] = {52, 4, 3, 1000000},
+                                              [GUARDS_TANGLED] = {200, 12, 6, 1000000}};
+
+struct pair {
     uint32_t first, second; /* conditions; `second` may be the same */
 };
 
 struct learner {
     struct arena *arena;
     const struct point *point;
+    struct allowance allowance;
     size_t words;
     uint64_t *wanted, *unwanted;
     index_list common;
-    ARRAY(struct alternative) alternatives;
+    ARRAY(index_list) alternatives;
 };
+
+/* ---- Sets of runs */
 
 static void set_bit(uint64_t *bits, uint32_t run)
 {
     bits[run / WORD_BITS] |= (uint64_t)1 << run % WORD_BITS;
 }
 
-static size_t count_in(const struct learner *learner, const uint64_t *runs,
-                       struct alternative where)
+static size_t count_in(const struct learner *learner, const uint64_t *runs, struct pair where)
 {
     const uint64_t *first = learner->point->truths[where.first],
                    *second = learner->point->truths[where.second];
@@ -38,7 +52,7 @@ static size_t count_in(const struct learner *learner, const uint64_t *runs,
     return count;
 }
 
-static bool meets(const struct learner *learner, const uint64_t *runs, struct alternative where)
+static bool meets(const struct learner *learner, const uint64_t *runs, struct pair where)
 {
     const uint64_t *first = learner->point->truths[where.first],
                    *second = learner->point->truths[where.second];
@@ -56,21 +70,41 @@ static size_t size_of(const struct learner *learner, const uint64_t *runs)
     return count;
 }
 
-static int cost_of(const struct learner *learner, struct alternative where)
+/* Those of `runs` where all the conditions hold, but for the one at `skipped`. */
+static uint64_t *narrowed(const struct learner *learner, const uint64_t *runs,
+                          const index_list *conditions, size_t skipped)
+{
+    uint64_t *rest = arena_copy(learner->arena, runs, learner->words, sizeof *runs);
+    for (size_t at = 0; at < conditions->count; at++)
+        for (size_t word = 0; at != skipped && word < learner->words; word++)
+            rest[word] &= learner->point->truths[conditions->items[at]][word];
+    return rest;
+}
+
+static uint64_t *within(const struct learner *learner, const uint64_t *runs,
+                        const index_list *conditions)
+{
+    return narrowed(learner, runs, conditions, SIZE_MAX);
+}
+
+/* ---- Choosing conditions */
+
+static int cost_of(const struct learner *learner, struct pair where)
 {
     const struct term *terms = learner->point->conditions.items;
     return terms[where.first].cost + (where.second == where.first ? 0 : terms[where.second].cost);
 }
 
-static struct alternative alone(uint32_t condition)
+static struct pair alone(uint32_t condition)
 {
-    return (struct alternative){condition, condition};
+    return (struct pair){condition, condition};
 }
 
-/* Takes from `left` the unwanted runs that the common conditions rule out. */
-static void choose_common(struct learner *learner, uint64_t *left)
+/* Returns the unwanted runs that the common conditions do not rule out. */
+static const uint64_t *choose_common(struct learner *learner)
 {
     size_t wanted = size_of(learner, learner->wanted);
+    const uint64_t *left = learner->unwanted;
     while (learner->common.count < MOST_COMMON) {
         size_t fewest = size_of(learner, left);
         uint32_t best = NONE;
@@ -85,110 +119,171 @@ static void choose_common(struct learner *learner, uint64_t *left)
             }
         }
         if (best == NONE)
-            return;
+            break;
         array_push(learner->arena, &learner->common, best);
-        for (size_t word = 0; word < learner->words; word++)
-            left[word] &= learner->point->truths[best][word];
+        left = within(learner, learner->unwanted, &learner->common);
     }
+    return left;
 }
 
-/* The one or two conditions that cover most of `uncovered` and none of `left`; false for none. */
-static bool choose_alternative(struct learner *learner, const uint64_t *uncovered,
-                               const uint64_t *left, struct alternative *best)
+/* The one or two conditions that cover most of `uncovered` and none of `left`; empty for none. */
+static index_list best_pair(struct learner *learner, const uint64_t *uncovered,
+                            const uint64_t *left)
 {
     size_t count = learner->point->conditions.count, most = 0;
     size_t *reach = arena_array(learner->arena, size_t, count);
     int64_t work = 0;
+    struct pair best = {0};
     for (uint32_t at = 0; at < count; at++)
         reach[at] = count_in(learner, uncovered, alone(at));
-    for (uint32_t gap = 0; gap < count && work < PAIR_WORK; gap++) {
+    for (uint32_t gap = 0; gap < count && work < learner->allowance.pair_work; gap++) {
         for (uint32_t first = 0; first + gap < count; first++) {
-            struct alternative pair = {first, first + gap};
-            size_t needed = most ? most + (cost_of(learner, pair) >= cost_of(learner, *best)) : 1;
+            struct pair pair = {first, first + gap};
+            size_t needed = most ? most + (cost_of(learner, pair) >= cost_of(learner, best)) : 1;
             if (reach[pair.first] < needed || reach[pair.second] < needed)
                 continue;
             work += (int64_t)learner->words / 4 + 1;
             size_t covered = meets(learner, left, pair) ? 0 : count_in(learner, uncovered, pair);
             if (covered >= needed) {
                 most = covered;
-                *best = pair;
+                best = pair;
             }
         }
     }
-    return most > 0;
+    index_list conditions = {0};
+    if (most)
+        array_push(learner->arena, &conditions, best.first);
+    if (best.second != best.first)
+        array_push(learner->arena, &conditions, best.second);
+    return conditions;
 }
 
+/* By FOIL's measure: the good runs that stay, times the information gained on each. Or NONE. */
+static uint32_t most_telling(const struct learner *learner, const uint64_t *good,
+                             const uint64_t *bad)
+{
+    double all_good = (double)size_of(learner, good), most = 0;
+    double share = all_good / (all_good + (double)size_of(learner, bad));
+    uint32_t best = NONE;
+    for (uint32_t at = 0; at < learner->point->conditions.count; at++) {
+        double kept = (double)count_in(learner, good, alone(at));
+        if (kept == 0)
+            continue;
+        double gain = kept * log(kept / (kept + (double)count_in(learner, bad, alone(at))) / share);
+        if (gain > most || (gain == most && best != NONE &&
+                            cost_of(learner, alone(at)) < cost_of(learner, alone(best)))) {
+            most = gain;
+            best = at;
+        }
+    }
+    return best;
+}
+
+/* Drops each condition without which the others still rule out all of `runs`. */
+static void drop_idle(const struct learner *learner, index_list *conditions, const uint64_t *runs)
+{
+    for (size_t at = conditions->count; at-- > 0;)
+        if (!size_of(learner, narrowed(learner, runs, conditions, at)))
+            conditions->items[at] = conditions->items[--conditions->count];
+}
+
+/* As `best_pair`, with more conditions, which are too many to try in every combination. */
+static index_list grow_conjunction(struct learner *learner, const uint64_t *uncovered,
+                                   const uint64_t *left)
+{
+    index_list conditions = {0};
+    for (const uint64_t *bad = left; size_of(learner, bad);
+         bad = within(learner, left, &conditions)) {
+        uint32_t next = most_telling(learner, within(learner, uncovered, &conditions), bad);
+        if (next == NONE || conditions.count == learner->allowance.conjuncts)
+            return (index_list){0};
+        array_push(learner->arena, &conditions, next);
+    }
+    drop_idle(learner, &conditions, left);
+    return conditions;
+}
+
+static size_t coverage_of(const struct learner *learner, const uint64_t *runs,
+                          const index_list *conditions)
+{
+    return conditions->count ? size_of(learner, within(learner, runs, conditions)) : 0;
+}
+
+static index_list choose_alternative(struct learner *learner, const uint64_t *uncovered,
+                                     const uint64_t *left)
+{
+    index_list pair = best_pair(learner, uncovered, left);
+    if (learner->allowance.conjuncts <= 2)
+        return pair;
+    index_list grown = grow_conjunction(learner, uncovered, left);
+    return coverage_of(learner, uncovered, &grown) > coverage_of(learner, uncovered, &pair) ? grown
+                                                                                            : pair;
+}
+
+/* Also drops the common conditions that the alternatives make idle. */
 static bool choose_alternatives(struct learner *learner, const uint64_t *left)
 {
-    uint64_t *uncovered =
-        arena_copy(learner->arena, learner->wanted, learner->words, sizeof *uncovered);
+    uint64_t *uncovered = within(learner, learner->wanted, &learner->common);
+    uint64_t *admitted = arena_array(learner->arena, uint64_t, learner->words);
     while (size_of(learner, uncovered)) {
-        struct alternative best = {0};
-        if (learner->alternatives.count == MOST_ALTERNATIVES ||
-            !choose_alternative(learner, uncovered, left, &best))
+        if (learner->alternatives.count == learner->allowance.alternatives)
+            return false;
+        index_list best = choose_alternative(learner, uncovered, left);
+        if (!best.count)
             return false;
         array_push(learner->arena, &learner->alternatives, best);
-        for (size_t word = 0; word < learner->words; word++)
-            uncovered[word] &= ~(learner->point->truths[best.first][word] &
-                                 learner->point->truths[best.second][word]);
+        const uint64_t *covered = within(learner, uncovered, &best),
+                       *stray = within(learner, learner->unwanted, &best);
+        for (size_t word = 0; word < learner->words; word++) {
+            uncovered[word] &= ~covered[word];
+            admitted[word] |= stray[word];
+        }
     }
+    drop_idle(learner, &learner->common, admitted);
     return true;
 }
 
-static bool is_exact_without(const struct learner *learner, size_t skipped)
-{
-    uint64_t *const *truths = learner->point->truths;
-    for (size_t word = 0; word < learner->words; word++) {
-        uint64_t holds = learner->alternatives.count ? 0 : UINT64_MAX;
-        array_each(pair, &learner->alternatives)
-            holds |= truths[pair->first][word] & truths[pair->second][word];
-        for (size_t at = 0; at < learner->common.count; at++)
-            holds &= at == skipped ? UINT64_MAX : truths[learner->common.items[at]][word];
-        if (holds & learner->unwanted[word])
-            return false;
-    }
-    return true;
-}
+/* ---- The guard */
 
-static void drop_idle_conditions(struct learner *learner)
+/* Returns their cost. */
+static int write_conjunction(const struct learner *learner, struct text *text,
+                             const index_list *conditions)
 {
-    for (size_t at = learner->common.count; at-- > 0;)
-        if (is_exact_without(learner, at))
-            learner->common.items[at] = learner->common.items[--learner->common.count];
+    int cost = 0;
+    array_each(condition, conditions) {
+        const struct term *term = &learner->point->conditions.items[*condition];
+        text_format(text, "%s%s", cost ? " && " : "", term->text);
+        cost += term->cost;
+    }
+    return cost;
 }
 
 static void write_guard(const struct learner *learner, struct arena *arena, struct port *port)
 {
-    const struct term *terms = learner->point->conditions.items;
     struct text text = {arena};
-    bool has_brackets = learner->common.count && learner->alternatives.count > 1;
-    array_each(condition, &learner->common) {
-        text_format(&text, "%s%s", text.length ? " && " : "", terms[*condition].text);
-        port->cost += terms[*condition].cost;
+    bool has_choice = learner->alternatives.count > 1, has_common = learner->common.count > 0;
+    port->cost += write_conjunction(learner, &text, &learner->common);
+    if (has_common && learner->alternatives.count)
+        text_add(&text, has_choice ? " && (" : " && ");
+    array_each(alternative, &learner->alternatives) {
+        bool has_brackets = has_choice && alternative->count > 1;
+        text_format(&text, "%s%s", alternative == learner->alternatives.items ? "" : " || ",
+                    has_brackets ? "(" : "");
+        port->cost += write_conjunction(learner, &text, alternative);
+        text_add(&text, has_brackets ? ")" : "");
     }
-    text_format(&text, "%s%s", text.length && learner->alternatives.count ? " && " : "",
-                has_brackets ? "(" : "");
-    array_each(pair, &learner->alternatives) {
-        text_add(&text, pair == learner->alternatives.items ? "" : " || ");
-        if (pair->first == pair->second)
-            text_add(&text, terms[pair->first].text);
-        else
-            text_format(&text, learner->alternatives.count > 1 ? "(%s && %s)" : "%s && %s",
-                        terms[pair->first].text, terms[pair->second].text);
-        port->cost += cost_of(learner, *pair);
-    }
-    text_add(&text, has_brackets ? ")" : "");
+    text_add(&text, has_common && has_choice ? ")" : "");
     port->guard = text_string(&text);
 }
 
 static bool learn(struct planner *planner, struct learner *learner, struct port *port)
 {
-    uint64_t *left = arena_copy(learner->arena, learner->unwanted, learner->words, sizeof *left);
     learner->common.count = learner->alternatives.count = 0;
-    choose_common(learner, left);
-    if (size_of(learner, left) && !choose_alternatives(learner, left))
+    const uint64_t *left = choose_common(learner);
+    if (!size_of(learner, left))
+        drop_idle(learner, &learner->common, learner->unwanted);
+    else if (!choose_alternatives(learner, left))
         return false;
-    drop_idle_conditions(learner);
     write_guard(learner, planner->passing, port);
     return true;
 }
@@ -207,7 +302,7 @@ static bool learn_widening(struct planner *planner, struct learner *learner, str
         sync_tabulate_conditions(planner, point, BREADTH_ALL);
         found = learn(planner, learner, port);
     }
-    return found && port->cost - bare_cost <= (planner->is_thorough ? 2 : 1) * MOST_COST;
+    return found && port->cost - bare_cost <= learner->allowance.cost;
 }
 
 bool sync_find_guard(struct planner *planner, struct port *port, const index_list *optional)
@@ -215,7 +310,11 @@ bool sync_find_guard(struct planner *planner, struct port *port, const index_lis
     struct point *point = port->point;
     struct arena *arena = arena_create();
     size_t words = words_for(point);
-    struct learner learner = {arena, point, words, arena_array(arena, uint64_t, words),
+    struct learner learner = {arena,
+                              point,
+                              allowances[planner->guards],
+                              words,
+                              arena_array(arena, uint64_t, words),
                               arena_array(arena, uint64_t, words)};
     uint64_t *allowed = arena_array(arena, uint64_t, words);
     array_each(run, &port->runs)

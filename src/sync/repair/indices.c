@@ -68,6 +68,8 @@ term_list sync_list_indices(const struct planner *planner, const struct statemen
         sync_offer(&lister, COST_PLAIN, "%s", lister.counts.items[i].text);
     array_each(count, &lister.counts)
         offer_rings(&lister, &moduli, count->text, COST_PLAIN);
+    array_each(counter, &lister.counters)
+        offer_rings(&lister, &moduli, *counter, COST_PLAIN);
     for (size_t set = 0; set < lister.loop_count; set++)
         for (size_t ring = 0; ring < lister.loop_count; ring++)
             if (set != ring)

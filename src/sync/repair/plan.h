@@ -45,10 +45,14 @@ struct sampling {
     value_list moduli;
 };
 
+/* How long a guard may be. A plan takes a longer kind only where that keeps more overlap. */
+enum guard_length { GUARDS_SHORT, GUARDS_LONG, GUARDS_TANGLED };
+
 /* What to learn from, beyond the usual. */
 struct curriculum {
     int64_t least_reach;
-    bool is_thorough;      /* the declared settings, however large */
+    bool is_thorough; /* the declared settings, however large */
+    enum guard_length guards;
     setting_list failures; /* of earlier plans */
 };
 
@@ -150,7 +154,7 @@ struct planner {
     const struct meaning *meaning;
     enum object_kind primitive;
     int most_ids;
-    bool is_thorough;                   /* a guard may be long */
+    enum guard_length guards;
     bool prefers_meeting, has_lockstep; /* to a window of one; and there is such a window */
     ARRAY(struct sample) samples;
     ARRAY(const char *) engine_names;

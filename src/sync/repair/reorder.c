@@ -102,7 +102,6 @@ static void fix_conflicts(struct reorderer *reorderer, const int64_t *setting)
         if (is_shared && is_shared[index])
             mark_outward(reorderer->is_pinned,
                          reorderer->program->statements.items[operation_at(trace, index)->site]);
-        trace->operations.items[index].scoped = true;
         const index_list *conflicts = sync_shadow_record(shadow, index, &work);
         array_each(earlier, conflicts)
             fix_pair(reorderer, trace, *earlier, index);

@@ -1,5 +1,6 @@
 /* Says what `sync` wrote: how far it is proved, what overlap it gave up, and why. */
 #include "base/units.h"
+#include "sync/language/phrases.h"
 #include "sync/repair/repair.h"
 
 #include <inttypes.h>
@@ -83,9 +84,11 @@ static void tell_overlap(struct repair *repair)
     const struct synthesis *synthesis = &repair->best.synthesis;
     bool is_exact = !loses_overlap(synthesis) && !repair->request.meaning.keeps_own;
     struct text names = {repair->arena};
-    array_each(number, &synthesis->coarse)
-        text_format(&names, "%s'%s'", names.length ? ", " : "",
-                    repair->best.bare->statements.items[*number]->name);
+    array_each(number, &synthesis->coarse) {
+        const struct statement *command = repair->best.bare->statements.items[*number];
+        text_format(&names, "%s'%s' on %s", names.length ? ", " : "", command->name,
+                    sync_label(repair->arena, repair->best.bare, command));
+    }
     if (names.length)
         verdict_note(repair->verdict, "%s, so %s may wait for more than conflicts need",
                      synthesis->lacks_formula ? "no exact condition or index was found"

@@ -193,7 +193,7 @@ static void attempt_once(struct tester *tester, bool coarsest, struct synthesis 
                               &request->meaning,
                               request->primitive,
                               request->most_ids,
-                              tester->curriculum.is_thorough,
+                              tester->curriculum.guards,
                               request->prefers_meeting};
     *synthesis =
         (struct synthesis){.grows = tester->sampling.grows, .learned = tester->sampling.to_learn};
@@ -231,12 +231,24 @@ static bool attempt(struct tester *tester, bool coarsest, struct synthesis *synt
     return true;
 }
 
-/* Rings of different sizes repeat only after many trips, so a second attempt looks farther. */
+/* Takes the result of another attempt where that is sound and keeps more overlap. */
+static void attempt_again(struct tester *tester, struct curriculum curriculum,
+                          struct synthesis *synthesis, makespan_error *error)
+{
+    struct synthesis other = {0};
+    if (synthesis->is_tested && (!synthesis->lacks_formula || tester->request->most_ids))
+        return;
+    tester->curriculum = curriculum;
+    attempt(tester, false, &other, error);
+    if (other.is_tested && (!synthesis->is_tested || other.coarse.count < synthesis->coarse.count))
+        *synthesis = other;
+}
+
+/* Rings of different sizes repeat only after many trips, so the later attempts look farther. */
 bool sync_synthesise(struct arena *arena, const struct program *program,
                      const struct request *request, struct synthesis *synthesis,
                      makespan_error *error)
 {
-    struct synthesis other = {0};
     struct tester tester = {
         arena,
         program,
@@ -246,15 +258,13 @@ bool sync_synthesise(struct arena *arena, const struct program *program,
         return false;
     if (request->meaning.keeps_own && synthesis->text)
         return true;
-    if (!synthesis->is_tested || (synthesis->lacks_formula && !request->most_ids)) {
-        tester.curriculum = (struct curriculum){FARTHER * tester.sampling.reach, true};
-        attempt(&tester, false, &other, error);
-        if (other.is_tested &&
-            (!synthesis->is_tested || other.coarse.count < synthesis->coarse.count))
-            *synthesis = other;
-    }
+    int64_t reach = tester.sampling.reach;
+    attempt_again(&tester, (struct curriculum){FARTHER * reach, true, GUARDS_LONG}, synthesis,
+                  error);
+    attempt_again(&tester, (struct curriculum){reach, true, GUARDS_TANGLED}, synthesis, error);
     if (!synthesis->is_tested) {
-        tester.curriculum = (struct curriculum){0, true};
+        struct synthesis other = {0};
+        tester.curriculum = (struct curriculum){0, true, GUARDS_LONG};
         attempt(&tester, true, &other, error);
         other.lacks_formula = true;
         if (other.is_tested || !synthesis->text)

@@ -1,7 +1,7 @@
 /* Gathers what is visible at a statement. */
 #include "sync/repair/terms.h"
 
-enum { MOST_TERMS = 6000, MOST_QUANTITIES = 16 };
+enum { MOST_TERMS = 9000, MOST_QUANTITIES = 16 };
 
 void sync_offer(struct lister *lister, int cost, const char *format, ...)
 {
@@ -73,13 +73,53 @@ static void gather_counts(struct lister *lister)
     }
 }
 
-static void gather_divisors(const struct expression *expression, void *context)
+/* An offset is left off, and a loop's own variable is a count already. */
+static void add_counter(struct lister *lister, const struct expression *expression)
+{
+    while ((expression->kind == EXPRESSION_ADD || expression->kind == EXPRESSION_SUBTRACT) &&
+           expression->operands[1]->kind == EXPRESSION_NUMBER)
+        expression = expression->operands[0];
+    bool moves = false;
+    for (size_t i = 0; i < lister->loop_count; i++) {
+        if (expression->variable == lister->counts.items[i].variable)
+            return;
+        moves |= sync_depends_on(expression, lister->counts.items[i].variable);
+    }
+    if (moves && sync_is_visible(lister->scope, expression))
+        sync_add_ingredient(lister, &lister->counters, phrase(lister, expression));
+}
+
+static void gather_named_counters(struct lister *lister)
+{
+    array_each(name, &lister->lets) {
+        const struct variable *let = sync_find_variable(lister->scope, *name);
+        if (let->definition->value->kind != EXPRESSION_REMAINDER)
+            add_counter(lister, &(struct expression){EXPRESSION_VARIABLE, .variable = let});
+    }
+}
+
+static void gather_rings(const struct expression *expression, void *context)
 {
     struct lister *lister = context;
     if (expression->kind == EXPRESSION_REMAINDER || expression->kind == EXPRESSION_DIVIDE)
         sync_add_ingredient(lister, &lister->moduli, phrase(lister, expression->operands[1]));
+    if (expression->kind == EXPRESSION_REMAINDER)
+        add_counter(lister, expression->operands[0]);
     for (size_t i = 0; i < COUNT_OF(expression->operands) && expression->operands[i]; i++)
-        gather_divisors(expression->operands[i], context);
+        gather_rings(expression->operands[i], context);
+}
+
+/* A ring's subscript sweeps nothing, so what it divides is not looked into. */
+static void gather_paces(struct lister *lister, const struct expression *expression)
+{
+    bool scales = expression->kind == EXPRESSION_MULTIPLY || expression->kind == EXPRESSION_DIVIDE;
+    for (size_t i = 0; expression->kind != EXPRESSION_REMAINDER &&
+                       i < COUNT_OF(expression->operands) && expression->operands[i];
+         i++) {
+        if (scales && expression->operands[i]->number > 1)
+            sync_add_ingredient(lister, &lister->paces, phrase(lister, expression->operands[i]));
+        gather_paces(lister, expression->operands[i]);
+    }
 }
 
 static void gather_subscripts(struct lister *lister, const struct reference *reference)
@@ -97,9 +137,13 @@ struct lister sync_start_listing(const struct planner *planner, const struct var
 {
     struct lister lister = {planner->arena, planner, scope, .known = {planner->arena}};
     gather_counts(&lister);
+    gather_named_counters(&lister);
     array_each(item, &planner->program->statements) {
         const struct statement *statement = *item;
-        sync_each_expression(statement, gather_divisors, &lister);
+        sync_each_expression(statement, gather_rings, &lister);
+        array_each(region, &statement->regions)
+            if (region->where.subscripts[0])
+                gather_paces(&lister, region->where.subscripts[0]->low);
         if (!around || statement->line < around->line || statement->line > around->last_line)
             continue;
         gather_subscripts(&lister, &statement->engine);
