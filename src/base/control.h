@@ -11,5 +11,7 @@ PRINTF_LIKE(2) void control_progress(const makespan_control *control, const char
 
 /* Seconds since an arbitrary moment; never goes back. */
 double clock_seconds(void);
+/* Seconds for which this thread has had a processor. */
+double clock_thread_seconds(void);
 
 #endif

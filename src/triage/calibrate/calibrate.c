@@ -156,16 +156,14 @@ static makespan_verdict *calibrate(struct arena *arena, const makespan_calibrati
     const char *path = options->output ? options->output : hardware_this_computer_path(arena);
     double seconds = options->seconds > 0 ? fmin(options->seconds, 3600) : DEFAULT_SECONDS;
     struct machine machine = {0};
-    struct output output;
     if (!path) {
         error_set(error, MAKESPAN_BAD_INPUT, NOWHERE, "HOME is not set, so name the file to write");
         return NULL;
     }
     if (!options->output)
         make_folders(arena, path);
-    if (!output_open(&output, path, error)) /* before the wait, not after it */
+    if (!file_can_write(path, error)) /* before the wait, not after it */
         return NULL;
-    output_discard(&output);
     triage_machine_describe(arena, options->threads, &machine);
     if (!triage_machine_measure(arena, seconds, options->control, &machine, error))
         return NULL;

@@ -22,7 +22,6 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 
 /* A window is long enough for many batches, and for a pass over any cache. */
 #define WINDOW_SECONDS 0.02
@@ -60,13 +59,6 @@ struct bench {
     double *work;
 };
 
-static double thread_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void pin(const struct bench *bench, size_t thread)
 {
     cpu_set_t one;
@@ -83,7 +75,7 @@ static void run_thread(void *user, size_t thread)
     struct kernel_state state = bench->states[thread];
     double *work = bench->work + thread * bench->windows, end = (double)bench->windows;
     pin(bench, thread);
-    double cpu = thread_seconds(), now = (clock_seconds() - bench->start) / WINDOW_SECONDS;
+    double cpu = clock_thread_seconds(), now = (clock_seconds() - bench->start) / WINDOW_SECONDS;
     while (now < end) {
         double before = now, done = bench->kernel(&state);
         now = (clock_seconds() - bench->start) / WINDOW_SECONDS;
@@ -91,7 +83,7 @@ static void run_thread(void *user, size_t thread)
             work[window] += done * (fmin(now, window + 1) - fmax(before, window)) / (now - before);
     }
     bench->times[thread].wall += now * WINDOW_SECONDS;
-    bench->times[thread].processor += thread_seconds() - cpu;
+    bench->times[thread].processor += clock_thread_seconds() - cpu;
     bench->states[thread] = state;
 }
 
