@@ -41,6 +41,8 @@ RIVAL_TRIPS = {2: (100, 1_000), 3: (8, 80)}
 REPAIRS: list[tuple[str, int, list[str]]] = [
     ("program", 1000, []),
     ("kernel", 300, []),
+    ("sweep", 300, []),
+    ("nest", 300, []),
     ("program", 300, ["--ids", "1"]),
     ("program", 300, ["--ids", "2"]),
 ]

@@ -1,6 +1,7 @@
 """Random loop programs without synchronisation, and their meaning, apart from Makespan."""
 
 import random
+import re
 from dataclasses import dataclass
 
 BUFFERS = {"s": 1, "u": 1, "two": 2, "pair": 2, "three": 3, "each": 400}
@@ -111,6 +112,35 @@ def random_nest(seed):
     return engines, [Block("for t in 0..n", body)]
 
 
+# Ways through an array of n blocks of K elements: the loops, and the subscript.
+SWEEPS = [
+    (["t in 0..K * n"], "t"),
+    (["t in 0..K * n"], "K * n - 1 - t"),
+    (["t in 0..K * n"], "t..t + 2"),
+    (["t in 0..2 * K * n"], "t / 2"),
+    (["t in 0..n"], "K * t..K * t + K"),
+    (["t in 0..n"], "K * t..K * t + K + 1"),
+    (["t in 0..n"], "K * t"),
+    (["t in 0..n", "j in 0..K"], "t * K + j"),
+    (["j in 0..K", "t in 0..n"], "t * K + j"),
+]
+
+
+def random_sweep(seed):
+    """One engine fills an array and another reads it, each in its own order and grain."""
+    chance = random.Random(seed)
+    engines = {name: chance.choice(["serial", "serial", "pipelined"]) for name in "AB"}
+    grain, statements = chance.choice("234m"), []
+    for engine in engines:
+        loops, subscript = chance.choice(SWEEPS)
+        regions = [("each", subscript.replace("K", grain))]
+        statement = Command(engine, *(([], regions) if engine == "A" else (regions, [])), 2)
+        for loop in reversed(loops):
+            statement = Block("for " + loop.replace("K", grain), [statement])
+        statements.append(statement)
+    return engines, statements
+
+
 def lines_of(statements, indent=""):
     for number, statement in enumerate(statements):
         if isinstance(statement, Block):
@@ -128,7 +158,7 @@ def lines_of(statements, indent=""):
 def text_of(engines, statements):
     head = ["param n in 0..4", "param mode in 0, 1"]
     lines = list(lines_of(statements))
-    head += ["param m in 1..4"] * any("0..m" in line for line in lines)
+    head += ["param m in 1..4"] * any(re.search(r"\bm\b", line) for line in lines)
     head += [f"engine {name} {kind}" for name, kind in engines.items()]
     head.append("buffer " + ", ".join(f"{name}[{size}]" for name, size in BUFFERS.items()))
     head += ["buffer part[6]"] * ("V[3]" in engines)

@@ -168,6 +168,21 @@ def test_nests_whose_periods_interfere_keep_all_overlap(sync, seed):
     assert_exact(sync(programs.text_of(*programs.random_nest(seed))))
 
 
+# The last three need a channel divided by the element that conflicts, or the last block of a sweep.
+@pytest.mark.parametrize("seed", [*SEEDS[::3], 70, 126, 121])
+def test_sweeps_of_different_grain_keep_all_overlap(sync, seed):
+    assert_exact(sync(programs.text_of(*programs.random_sweep(seed))))
+
+
+def test_a_block_is_signalled_after_its_last_element(sync):
+    text = "param n in 0..4\nparam m in 1..4\nengine A, B serial\nbuffer x[m * n]\n"
+    text += "for t in 0..m * n {\nA: put writes x[t]\n}\n"
+    text += "for i in 0..n {\nB: pool reads x[m * i..m * i + m]\n}\n"
+    lines = [line.strip() for line in sync(text)["program"].splitlines()]
+    assert lines[4] == "flag x_ready[n]"
+    assert lines[7:9] == ["if (t + 1) % m == 0 {", "A: signal x_ready[t / m]"]
+
+
 def test_guards_speak_of_the_counters_that_the_program_names(sync):
     text = "param n in 1..3\nparam m in 1..3\nengine L, M serial\nbuffer a[2]\n"
     text += "for i in 0..n {\nfor j in 0..m {\nlet step = i * m + j\n"
@@ -182,12 +197,12 @@ def test_a_guard_has_no_constants_that_cancel(sync):
 
 
 def test_a_wait_that_may_be_coarse_is_named(sync, check):
-    text = "param n in 0..4\nparam m in 1..4\nengine C unordered\nbuffer x[400]\n"
-    text += "for t in 0..n {\nfor j in 0..m {\nC: put writes x[t]\n"
-    result = sync(text + "C: get reads x[t * m + j] writes x[t]\n}\n}\n")
+    text = "param n in 0..9\nengine A, B serial\nbuffer x[n * n + 1]\n"
+    text += "for t in 0..n {\nA: put writes x[t]\n}\n"
+    result = sync(text + "for t in 0..n {\nB: get reads x[t * t]\n}\n")
     assert (result["keeps_all_overlap"], result["coarse_waits"]) == (False, 1)
-    assert any("so 'put' on C may wait for more" in note for note in result["notes"])
-    check(result["program"], "--set", "n=0..12", "--set", "m=1..12")
+    assert any("so 'get' on B may wait for more" in note for note in result["notes"])
+    check(result["program"], "--set", "n=0..40")
 
 
 BROADCAST = """\

@@ -108,6 +108,7 @@ enum trait {
     TRAIT_NEIGHBOUR,
     TRAIT_ENGINES,
     TRAIT_REGIONS,
+    TRAIT_REGION_OFFSET,
     TRAIT_DISTANCE,
     TRAIT_INNER_DISTANCE,
     TRAIT_SOURCE_TRIP,
@@ -135,8 +136,9 @@ static uint64_t steps_around(const struct trace *trace, uint32_t from, uint32_t 
     return (to + size * MOST_ENGINES - from) % size;
 }
 
-/* The first pair of regions that conflict, counted over all pairs. */
-static uint64_t conflicting_regions(const struct trace *trace, const struct edge *edge)
+/* Of the first two regions that conflict: which pair they are, or how far apart they start. */
+static uint64_t trait_of_regions(const struct trace *trace, const struct edge *edge,
+                                 enum trait trait)
 {
     const struct operation *source = operation_at(trace, edge->source),
                            *target = operation_at(trace, edge->target);
@@ -144,7 +146,7 @@ static uint64_t conflicting_regions(const struct trace *trace, const struct edge
     access_each(its, trace, source) {
         access_each(theirs, trace, target) {
             if (sync_accesses_conflict(trace, source, its, target, theirs))
-                return pair;
+                return trait == TRAIT_REGIONS ? pair : (uint64_t)(its->low - theirs->low);
             pair++;
         }
     }
@@ -163,7 +165,8 @@ static uint64_t trait_of(const struct planner *planner, const struct edge *edge,
     case TRAIT_ENGINES:
         return key_of_pair(edge->from, edge->to);
     case TRAIT_REGIONS:
-        return conflicting_regions(trace, edge);
+    case TRAIT_REGION_OFFSET:
+        return trait_of_regions(trace, edge, trait);
     case TRAIT_DISTANCE:
     case TRAIT_INNER_DISTANCE:
         return (uint64_t)trip_of(trace, edge->target, trait == TRAIT_DISTANCE) -

@@ -25,6 +25,15 @@ static void offer_nearness(struct lister *lister, int cost, const char *text, in
                       plus(lister, limit, -excess));
 }
 
+/* The first `width` trips, and the last. */
+static void offer_margins(struct lister *lister, int cost, const struct count *count,
+                          const char *width)
+{
+    offer_comparisons(lister, cost, count->text, sum_operand(lister, width));
+    if (count->high)
+        offer_comparisons(lister, cost, sum_of(lister, count->text, width), count->high);
+}
+
 static void offer_ends(struct lister *lister, const struct count *count)
 {
     int cost = count->variable ? COST_PLAIN : COST_USUAL;
@@ -33,14 +42,10 @@ static void offer_ends(struct lister *lister, const struct count *count)
         if (count->high && distance)
             offer_nearness(lister, cost, count->text, distance, count->high);
     }
-    array_each(modulus, &lister->moduli) {
-        offer_comparisons(lister, cost, count->text, sum_operand(lister, *modulus));
-        if (count->high)
-            offer_comparisons(
-                lister, cost,
-                arena_format(lister->arena, "%s + %s", count->text, factor(lister, *modulus)),
-                count->high);
-    }
+    array_each(modulus, &lister->moduli)
+        offer_margins(lister, cost, count, *modulus);
+    array_each(pace, &lister->paces)
+        offer_margins(lister, cost, count, *pace);
 }
 
 /* Where a counter ends is not known, so every limit is tried. */
@@ -156,6 +161,14 @@ static void offer_paces(struct lister *lister, const char *text)
     }
 }
 
+/* Where one statement takes an array element by element, and another block by block. */
+static void offer_block_ends(struct lister *lister, const char *text)
+{
+    array_each(pace, &lister->paces)
+        for (int64_t offset = 0; offset <= NEAR; offset++)
+            offer_comparisons(lister, COST_USUAL, remainder_of(lister, text, offset, *pace), "0");
+}
+
 /* Where an inner loop sweeps a ring that an outer one steps through. */
 static void offer_coincidences(struct lister *lister, const char *text)
 {
@@ -198,6 +211,8 @@ static void offer_usual(struct lister *lister)
         offer_residues(lister, &lister->moduli, count->text, COST_USUAL);
     array_each(counter, &lister->counters)
         offer_residues(lister, &lister->moduli, *counter, COST_USUAL);
+    array_each(subscript, &lister->subscripts)
+        offer_block_ends(lister, *subscript);
 }
 
 static void offer_rare(struct lister *lister)

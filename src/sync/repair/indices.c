@@ -16,6 +16,17 @@ static void offer_rings(struct lister *lister, const text_list *moduli, const ch
     }
 }
 
+/* The block of an array that a subscript lies in, or an element near it. */
+static void offer_blocks(struct lister *lister, const char *subscript)
+{
+    for (int64_t offset = -NEAR; offset <= NEAR; offset++) {
+        const char *element = plus(lister, subscript, offset);
+        sync_offer(lister, COST_ODD, "%s", element);
+        array_each(pace, &lister->paces)
+            sync_offer(lister, COST_ODD, "%s / %s", factor(lister, element), *pace);
+    }
+}
+
 /* A ring, or a whole row, for each value of another loop's variable. */
 static void offer_ring_sets(struct lister *lister, const text_list *moduli, const char *set,
                             const struct count *ring, int cost)
@@ -75,6 +86,8 @@ term_list sync_list_indices(const struct planner *planner, const struct statemen
             if (set != ring)
                 offer_ring_sets(&lister, &moduli, lister.counts.items[set].text,
                                 &lister.counts.items[ring], COST_PLAIN);
+    array_each(subscript, &lister.subscripts)
+        offer_blocks(&lister, *subscript);
     array_each(parameter, &lister.parameters) {
         offer_rings(&lister, &moduli, *parameter, COST_ODD);
         if (lister.loop_count)

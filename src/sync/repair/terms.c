@@ -109,16 +109,23 @@ static void gather_rings(const struct expression *expression, void *context)
         gather_rings(expression->operands[i], context);
 }
 
-/* A ring's subscript sweeps nothing, so what it divides is not looked into. */
-static void gather_paces(struct lister *lister, const struct expression *expression)
+static bool is_pace(const struct expression *expression)
 {
+    const struct variable *variable = expression->variable;
+    return variable ? variable->definition->kind == STATEMENT_PARAM : expression->number > 1;
+}
+
+/* A ring's subscript sweeps nothing, so what it divides is not looked into. */
+static void gather_paces(const struct expression *expression, void *context)
+{
+    struct lister *lister = context;
     bool scales = expression->kind == EXPRESSION_MULTIPLY || expression->kind == EXPRESSION_DIVIDE;
-    for (size_t i = 0; expression->kind != EXPRESSION_REMAINDER &&
-                       i < COUNT_OF(expression->operands) && expression->operands[i];
-         i++) {
-        if (scales && expression->operands[i]->number > 1)
+    if (expression->kind == EXPRESSION_REMAINDER)
+        return;
+    for (size_t i = 0; i < COUNT_OF(expression->operands) && expression->operands[i]; i++) {
+        if (scales && is_pace(expression->operands[i]))
             sync_add_ingredient(lister, &lister->paces, phrase(lister, expression->operands[i]));
-        gather_paces(lister, expression->operands[i]);
+        gather_paces(expression->operands[i], context);
     }
 }
 
@@ -141,9 +148,12 @@ struct lister sync_start_listing(const struct planner *planner, const struct var
     array_each(item, &planner->program->statements) {
         const struct statement *statement = *item;
         sync_each_expression(statement, gather_rings, &lister);
+        if (statement->kind == STATEMENT_LET)
+            gather_paces(statement->value, &lister);
         array_each(region, &statement->regions)
-            if (region->where.subscripts[0])
-                gather_paces(&lister, region->where.subscripts[0]->low);
+            for (int dimension = 0; dimension < 2 && region->where.subscripts[dimension];
+                 dimension++)
+                gather_paces(region->where.subscripts[dimension]->low, &lister);
         if (!around || statement->line < around->line || statement->line > around->last_line)
             continue;
         gather_subscripts(&lister, &statement->engine);

@@ -26,7 +26,7 @@ struct lister {
     ARRAY(struct count) counts; /* the innermost loop first */
     size_t loop_count;
     text_list parameters, lets, subscripts, moduli;
-    text_list paces;    /* the constants that subscripts multiply or divide by */
+    text_list paces;    /* the constants and parameters that subscripts multiply or divide by */
     text_list counters; /* what the program itself counts by: its lets, and what its rings divide */
     struct map known;
     term_list terms;
