@@ -168,8 +168,8 @@ def test_nests_whose_periods_interfere_keep_all_overlap(sync, seed):
     assert_exact(sync(programs.text_of(*programs.random_nest(seed))))
 
 
-# The last three need a channel divided by the element that conflicts, or the last block of a sweep.
-@pytest.mark.parametrize("seed", [*SEEDS[::3], 70, 126, 121])
+# The last four need a channel divided by the element that conflicts, or the last block of a sweep.
+@pytest.mark.parametrize("seed", [*SEEDS[::3], 70, 297, 121, 159])
 def test_sweeps_of_different_grain_keep_all_overlap(sync, seed):
     assert_exact(sync(programs.text_of(*programs.random_sweep(seed))))
 

@@ -108,7 +108,8 @@ enum trait {
     TRAIT_NEIGHBOUR,
     TRAIT_ENGINES,
     TRAIT_REGIONS,
-    TRAIT_REGION_OFFSET,
+    TRAIT_REGION_STARTS,
+    TRAIT_REGION_ENDS,
     TRAIT_DISTANCE,
     TRAIT_INNER_DISTANCE,
     TRAIT_SOURCE_TRIP,
@@ -136,7 +137,8 @@ static uint64_t steps_around(const struct trace *trace, uint32_t from, uint32_t 
     return (to + size * MOST_ENGINES - from) % size;
 }
 
-/* Of the first two regions that conflict: which pair they are, or how far apart they start. */
+/* Of the first two regions that conflict: which pair they are, or how far apart they start or end.
+ */
 static uint64_t trait_of_regions(const struct trace *trace, const struct edge *edge,
                                  enum trait trait)
 {
@@ -146,7 +148,9 @@ static uint64_t trait_of_regions(const struct trace *trace, const struct edge *e
     access_each(its, trace, source) {
         access_each(theirs, trace, target) {
             if (sync_accesses_conflict(trace, source, its, target, theirs))
-                return trait == TRAIT_REGIONS ? pair : (uint64_t)(its->low - theirs->low);
+                return trait == TRAIT_REGIONS         ? pair
+                       : trait == TRAIT_REGION_STARTS ? (uint64_t)(its->low - theirs->low)
+                                                      : (uint64_t)(its->high - theirs->high);
             pair++;
         }
     }
@@ -165,7 +169,8 @@ static uint64_t trait_of(const struct planner *planner, const struct edge *edge,
     case TRAIT_ENGINES:
         return key_of_pair(edge->from, edge->to);
     case TRAIT_REGIONS:
-    case TRAIT_REGION_OFFSET:
+    case TRAIT_REGION_STARTS:
+    case TRAIT_REGION_ENDS:
         return trait_of_regions(trace, edge, trait);
     case TRAIT_DISTANCE:
     case TRAIT_INNER_DISTANCE:

@@ -44,8 +44,12 @@ static void offer_ends(struct lister *lister, const struct count *count)
     }
     array_each(modulus, &lister->moduli)
         offer_margins(lister, cost, count, *modulus);
-    array_each(pace, &lister->paces)
+    array_each(pace, &lister->paces) {
         offer_margins(lister, cost, count, *pace);
+        for (const char **other = lister->paces.items; other < pace; other++)
+            offer_margins(lister, COST_ODD, count,
+                          arena_format(lister->arena, "%s * %s", *other, *pace));
+    }
 }
 
 /* Where a counter ends is not known, so every limit is tried. */
@@ -169,7 +173,8 @@ static void offer_block_ends(struct lister *lister, const char *text)
             offer_comparisons(lister, COST_USUAL, remainder_of(lister, text, offset, *pace), "0");
 }
 
-/* Where an inner loop sweeps a ring that an outer one steps through. */
+/* Where an inner loop sweeps a ring that an outer one steps through, or that an earlier one left.
+ */
 static void offer_coincidences(struct lister *lister, const char *text)
 {
     array_each(modulus, &lister->moduli) {
@@ -235,8 +240,10 @@ static void offer_rare(struct lister *lister)
                               plus(lister, "0", value));
         offer_crossings(lister, *subscript);
     }
-    array_each(parameter, &lister->parameters)
+    array_each(parameter, &lister->parameters) {
+        offer_coincidences(lister, *parameter);
         offer_crossings(lister, *parameter);
+    }
     array_each(subscript, &lister->subscripts)
         offer_paces(lister, *subscript);
 }
