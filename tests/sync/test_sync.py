@@ -162,8 +162,8 @@ def test_random_arrays_nests_and_ranges_keep_all_overlap(sync, seed):
 
 
 # These need, in turn: a ring that turns every other trip, a phase of a long period, sweeps at two
-# speeds, and a guard of more than two conditions to an alternative.
-@pytest.mark.parametrize("seed", [91, 7, 246, 54][: 2 if SANITIZED else None])
+# speeds, more than two conditions to an alternative, and the subscript of another statement.
+@pytest.mark.parametrize("seed", [91, 7, 246, 54, 57][: 2 if SANITIZED else None])
 def test_nests_whose_periods_interfere_keep_all_overlap(sync, seed):
     assert_exact(sync(programs.text_of(*programs.random_nest(seed))))
 
@@ -194,6 +194,13 @@ def test_guards_speak_of_the_counters_that_the_program_names(sync):
 def test_a_guard_has_no_constants_that_cancel(sync):
     text = PIPELINE.replace("t in 0..n", "t in 1..n + 1").replace("result[t]", "result[t - 1]")
     assert set(re.findall(r"if (.*) \{", sync(text)["program"])) == {"t >= 3", "t + 1 < n"}
+
+
+def test_a_loop_that_starts_late_is_learned_from(sync, check):
+    text = PIPELINE.replace("t in 0..n", "t in 100..n").replace("@t+1", "")
+    result = sync(text)
+    assert (result["keeps_all_overlap"], result["sync_statements"]) == (True, 8)
+    assert check(result["program"], "--set", "n=150")["time"] == 5 + 50 * 7 + 3
 
 
 def test_a_wait_that_may_be_coarse_is_named(sync, check):

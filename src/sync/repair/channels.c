@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { MOST_PARTS = 8 };
+/* Each try at joining long guards is slow, and the parts of a divided channel make many pairs. */
+enum { MOST_LONG_MERGES = 40 };
 
 /* ---- Merging */
 
@@ -68,6 +70,9 @@ static bool absorb_one(struct planner *planner, size_t at, bool frugal)
             !are_alike(planner, channels[at], channels[other], frugal) ||
             (other < at && channels[at]->is_solved && channels[other]->is_solved && !frugal) ||
             (!frugal && !share_a_place(channels[at], channels[other])))
+            continue;
+        if (planner->guards != GUARDS_SHORT && !frugal && channels[at]->is_solved &&
+            channels[other]->is_solved && planner->merges++ >= MOST_LONG_MERGES)
             continue;
         struct channel *merged = solve_together(planner, channels[at], channels[other]);
         if (is_better(merged, channels[at], channels[other], frugal)) {
@@ -252,6 +257,7 @@ void sync_find_channels(struct planner *planner)
         array_push(planner->passing, &groups.items[map_get(numbers, key)], edge);
     }
     planner->channels = (channel_list){0};
+    planner->merges = 0;
     array_each(group, &groups)
         array_push(planner->passing, &planner->channels, sync_solve_channel(planner, *group));
     sync_merge_channels(planner, false);

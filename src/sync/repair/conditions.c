@@ -137,7 +137,7 @@ static void offer_crossings(struct lister *lister, const char *text)
             sync_add_ingredient(lister, &others, phrase(lister, (*statement)->range->high));
     array_each(counter, &lister->counters)
         sync_add_ingredient(lister, &others, *counter);
-    array_each(subscript, &lister->subscripts)
+    array_each(subscript, &lister->sweeps)
         sync_add_ingredient(lister, &others, *subscript);
     array_each(other, &others) {
         for (int64_t offset = 0; offset <= NEAR && !text_equal(*other, text); offset++) {

@@ -47,8 +47,10 @@ static size_t count_in(const struct learner *learner, const uint64_t *runs, stru
     const uint64_t *first = learner->point->truths[where.first],
                    *second = learner->point->truths[where.second];
     size_t count = 0;
-    for (size_t word = 0; word < learner->words; word++)
-        count += __builtin_popcountll(runs[word] & first[word] & second[word]);
+    for (size_t word = 0; word < learner->words; word++) {
+        uint64_t bits = runs[word] & first[word] & second[word];
+        count += bits ? __builtin_popcountll(bits) : 0; /* which may be a call; most are empty */
+    }
     return count;
 }
 

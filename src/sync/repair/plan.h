@@ -169,6 +169,7 @@ struct planner {
     bool lacks_formula; /* something was given up for that, not for the ids */
     ARRAY(struct edge) edges;
     channel_list channels;
+    int merges; /* tried in this round, for looks alone */
 };
 
 static inline uint64_t key_of_target(uint32_t site, uint32_t from, uint32_t to)

@@ -14,6 +14,8 @@ enum { LONGEST_PERIOD = 60 };
  * first. */
 enum { FIRST_VALUES = 16, FIRST_TO_LEARN = 128, FIRST_TO_TEST = 1200 };
 enum { MOST_TO_LEARN = 600, MOST_TO_TEST = 200, MOST_EXTRA_OPERATIONS = 30000 };
+/* A long guard can fit few samples by chance, so it is learned from this many times more. */
+enum { TANGLED_GROWTH = 4 };
 
 struct survey {
     struct arena *arena;
@@ -114,6 +116,9 @@ static void survey_program(struct survey *survey, const struct program *program,
         survey->in_condition = without_duration.kind == STATEMENT_IF;
         if (without_duration.kind != STATEMENT_DECLARE)
             sync_each_expression(&without_duration, note_constants, survey);
+        survey->in_condition = true; /* as a loop's start is, on its count */
+        if (without_duration.kind == STATEMENT_FOR && without_duration.range->high)
+            note_constants(without_duration.range->low, survey);
     }
     array_each(parameter, &program->parameters) {
         array_each(value, &parameter->values) {
@@ -281,7 +286,9 @@ bool sync_choose_samples(struct arena *arena, const struct program *program,
     require_settings(arena, &sampling->declared, width, &known, sampling);
     require_settings(arena, &curriculum->failures, width, &known, sampling);
     add_extremes(arena, width, &known, sampling);
-    add_first_combinations(arena, learned, width, sampling->grows, FIRST_TO_LEARN, &known,
+    size_t first_count =
+        (size_t)FIRST_TO_LEARN * (curriculum->guards == GUARDS_TANGLED ? TANGLED_GROWTH : 1);
+    add_first_combinations(arena, learned, width, sampling->grows, first_count, &known,
                            &sampling->to_learn);
     add_combinations(arena, learned, width, MOST_TO_LEARN, &known, &sampling->to_learn);
     known = (struct map){arena};
@@ -325,6 +332,7 @@ void sync_expand_samples(struct planner *planner)
     struct map ids = {planner->arena};
     /* Fitting the ids takes many rounds over the samples. */
     size_t allowance = MOST_EXTRA_OPERATIONS / (planner->most_ids ? 3 : 1), spent = 0;
+    allowance *= planner->guards == GUARDS_TANGLED ? TANGLED_GROWTH : 1;
     for (size_t number = 0; number < sampling->to_learn.count && spent <= allowance; number++) {
         struct sample sample = {
             sampling->to_learn.items[number],

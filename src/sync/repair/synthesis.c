@@ -71,9 +71,10 @@ static bool passes_setting(struct tester *tester, const struct program *program,
     return passes;
 }
 
-static bool passes_declared(struct tester *tester, const struct program *program)
+static bool passes_all(struct tester *tester, const struct program *program,
+                       const setting_list *settings)
 {
-    array_each(setting, &tester->sampling.declared)
+    array_each(setting, settings)
         if (!passes_setting(tester, program, *setting))
             return false;
     return true;
@@ -94,7 +95,8 @@ static bool passes_further(struct tester *tester, const struct program *program)
     return passed;
 }
 
-/* Proves the plan where that can be done, and otherwise tests it. */
+/* Proves the plan where that can be done, and otherwise tests it. What failed before is tried
+ * first, since a proof may take long to get there. */
 static bool passes(struct tester *tester, const struct planner *planner,
                    struct synthesis *synthesis)
 {
@@ -103,7 +105,8 @@ static bool passes(struct tester *tester, const struct planner *planner,
     const struct program *program =
         sync_parse(arena, tester->bare->path, sync_emit(arena, planner), &ignored);
     struct proof proof = {.obstacle = "the program's own synchronisation was kept"};
-    bool passed = program && passes_declared(tester, program);
+    bool passed = program && passes_all(tester, program, &tester->sampling.declared) &&
+                  passes_all(tester, program, &tester->curriculum.failures);
     if (passed && !tester->request->meaning.keeps_own)
         proof = sync_prove(tester->arena, program, &tester->sampling.declared,
                            tester->sampling.grows, tester->request->control);
@@ -238,6 +241,7 @@ static void attempt_again(struct tester *tester, struct curriculum curriculum,
     struct synthesis other = {0};
     if (synthesis->is_tested && (!synthesis->lacks_formula || tester->request->most_ids))
         return;
+    curriculum.failures = tester->curriculum.failures;
     tester->curriculum = curriculum;
     attempt(tester, false, &other, error);
     if (other.is_tested && (!synthesis->is_tested || other.coarse.count < synthesis->coarse.count))
@@ -264,7 +268,7 @@ bool sync_synthesise(struct arena *arena, const struct program *program,
     attempt_again(&tester, (struct curriculum){reach, true, GUARDS_TANGLED}, synthesis, error);
     if (!synthesis->is_tested) {
         struct synthesis other = {0};
-        tester.curriculum = (struct curriculum){0, true, GUARDS_LONG};
+        tester.curriculum = (struct curriculum){0, true, GUARDS_LONG, tester.curriculum.failures};
         attempt(&tester, true, &other, error);
         other.lacks_formula = true;
         if (other.is_tested || !synthesis->text)

@@ -129,6 +129,17 @@ static void gather_paces(const struct expression *expression, void *context)
     }
 }
 
+static void gather_sweeps(struct lister *lister, const struct reference *reference)
+{
+    for (int dimension = 0; dimension < 2 && reference->subscripts[dimension]; dimension++) {
+        const struct expression *low = reference->subscripts[dimension]->low;
+        gather_paces(low, lister);
+        if (low->kind != EXPRESSION_NUMBER && low->kind != EXPRESSION_REMAINDER &&
+            sync_is_visible(lister->scope, low))
+            sync_add_ingredient(lister, &lister->sweeps, phrase(lister, low));
+    }
+}
+
 static void gather_subscripts(struct lister *lister, const struct reference *reference)
 {
     for (int dimension = 0; dimension < 2; dimension++) {
@@ -151,9 +162,7 @@ struct lister sync_start_listing(const struct planner *planner, const struct var
         if (statement->kind == STATEMENT_LET)
             gather_paces(statement->value, &lister);
         array_each(region, &statement->regions)
-            for (int dimension = 0; dimension < 2 && region->where.subscripts[dimension];
-                 dimension++)
-                gather_paces(region->where.subscripts[dimension]->low, &lister);
+            gather_sweeps(&lister, &region->where);
         if (!around || statement->line < around->line || statement->line > around->last_line)
             continue;
         gather_subscripts(&lister, &statement->engine);

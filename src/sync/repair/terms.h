@@ -26,6 +26,7 @@ struct lister {
     ARRAY(struct count) counts; /* the innermost loop first */
     size_t loop_count;
     text_list parameters, lets, subscripts, moduli;
+    text_list sweeps;   /* the subscripts of any statement that are visible, but those of rings */
     text_list paces;    /* the constants and parameters that subscripts multiply or divide by */
     text_list counters; /* what the program itself counts by: its lets, and what its rings divide */
     struct map known;
