@@ -7,6 +7,9 @@
  * A shared host can be slow for seconds on end. So the measurements take turns, for several rounds,
  * and the windows of each are spread over the whole run.
  *
+ * Memory's usual bandwidth predicts real loops, which are split evenly and end with their slowest
+ * thread. So for that, each thread gets the same work, and the median turn counts.
+ *
  * Streams run over the pages that any program gets. Huge pages, which it must ask for, can be a
  * third faster, so they set the peak. Random loads use them too, or most would wait for the page
  * table.
@@ -55,7 +58,7 @@ struct bench {
     /* Of the measurement in hand. */
     size_t turn, windows;
     calibration_kernel *kernel;
-    double start;
+    double start, share; /* `share` is each thread's work, where that is fixed */
     double *work;
 };
 
@@ -87,6 +90,19 @@ static void run_thread(void *user, size_t thread)
     bench->states[thread] = state;
 }
 
+static void run_share(void *user, size_t thread)
+{
+    struct bench *bench = user;
+    struct kernel_state state = bench->states[thread];
+    pin(bench, thread);
+    double cpu = clock_thread_seconds(), done = bench->kernel(&state);
+    while (done < bench->share)
+        done += bench->kernel(&state);
+    bench->work[thread] = done;
+    bench->times[thread].wall += clock_seconds() - bench->start;
+    bench->times[thread].processor += clock_thread_seconds() - cpu;
+}
+
 /* The caller is one of the threads, so it gets its own processors back afterwards. */
 static void run_pinned(struct bench *bench, size_t threads, void (*job)(void *, size_t))
 {
@@ -114,15 +130,27 @@ static void add_windows(const struct bench *bench, size_t threads, window_sums *
     }
 }
 
-/* Takes the next turn. Gives the work that `threads` do together in a second, over its rounds. */
-static double rate_of(struct bench *bench, calibration_kernel *kernel, size_t threads, size_t bytes)
+static window_sums *next_turn(struct bench *bench, calibration_kernel *kernel, size_t threads,
+                              size_t bytes)
 {
-    window_sums *sums = &bench->sums[bench->turn++];
     for (size_t thread = 0; thread < threads; thread++) {
         bench->states[thread].bytes = bytes;
         bench->states[thread].position = 0;
     }
     bench->kernel = kernel;
+    return &bench->sums[bench->turn++];
+}
+
+static double median_rate(window_sums *sums)
+{
+    array_sort(sums, compare_work);
+    return sums->count ? sums->items[sums->count / 2] / WINDOW_SECONDS : 0;
+}
+
+/* Takes the next turn. Gives the work that `threads` do together in a second, over its rounds. */
+static double rate_of(struct bench *bench, calibration_kernel *kernel, size_t threads, size_t bytes)
+{
+    window_sums *sums = next_turn(bench, kernel, threads, bytes);
     /* On a very busy machine, a thread may not get to run before the windows have passed. */
     do {
         memset(bench->work, 0, threads * bench->windows * sizeof *bench->work);
@@ -130,8 +158,23 @@ static double rate_of(struct bench *bench, calibration_kernel *kernel, size_t th
         run_pinned(bench, threads, run_thread);
         add_windows(bench, threads, sums);
     } while (sums->count == 0 && !control_cancelled(bench->control));
-    array_sort(sums, compare_work);
-    return sums->count ? sums->items[sums->count / 2] / WINDOW_SECONDS : 0;
+    return median_rate(sums);
+}
+
+/* The same for a loop over memory that all threads share evenly, and that fills a turn at `peak`.
+ */
+static double rate_of_split_loop(struct bench *bench, calibration_kernel *kernel, double peak)
+{
+    size_t threads = bench->machine->processors.count;
+    window_sums *sums = next_turn(bench, kernel, threads, bench->machine->memory_footprint);
+    bench->share = peak * WINDOW_SECONDS * (double)bench->windows / (double)threads;
+    bench->start = clock_seconds();
+    run_pinned(bench, threads, run_share);
+    double windows = (clock_seconds() - bench->start) / WINDOW_SECONDS, sum = 0;
+    for (size_t thread = 0; thread < threads; thread++)
+        sum += bench->work[thread];
+    array_push(bench->arena, sums, sum / windows);
+    return median_rate(sums);
 }
 
 static size_t power_of_two_below(double bytes)
@@ -194,13 +237,14 @@ static void measure_memory(struct bench *bench, const struct vector_kernels *ker
     struct machine *machine = bench->machine;
     size_t threads = machine->processors.count, each = machine->memory_footprint;
     size_t all = power_of_two_below((double)(each * threads));
-    use_pages(bench, USUAL_PAGES);
-    machine->read_bandwidth = rate_of(bench, kernels->read, threads, each);
-    machine->update_bandwidth = rate_of(bench, kernels->update, threads, each);
-    machine->cpu.core_bandwidth = rate_of(bench, kernels->read, 1, all);
     use_pages(bench, HUGE_PAGES);
     double huge_read = rate_of(bench, kernels->read, threads, each);
     double huge_update = rate_of(bench, kernels->update, threads, each);
+    use_pages(bench, USUAL_PAGES);
+    machine->read_bandwidth = rate_of_split_loop(bench, kernels->read, huge_read);
+    machine->update_bandwidth = rate_of_split_loop(bench, kernels->update, huge_update);
+    machine->cpu.core_bandwidth = rate_of(bench, kernels->read, 1, all);
+    use_pages(bench, HUGE_PAGES);
     machine->peak_bandwidth = fmax(fmax(huge_read, huge_update),
                                    fmax(machine->read_bandwidth, machine->update_bandwidth));
     machine->gathers = rate_of(bench, triage_kernel_gather, threads, each);
