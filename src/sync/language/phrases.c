@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_PHRASE_BYTES = 120, MOST_NODES = 200, TIGHTEST = 7 };
+enum { MOST_PHRASE_BYTES = 120, MOST_RENAMED_BYTES = 1000, MOST_NODES = 200, TIGHTEST = 7 };
 
 /* The loosest operator outside all brackets; a choice counts as 0. */
 static int looseness(const char *text)
@@ -65,15 +65,24 @@ bool sync_is_visible(const struct variable *scope, const struct expression *expr
 static const char *phrase(struct viewpoint viewpoint, const struct expression *expression,
                           int *nodes);
 
+static bool has_other_value(struct viewpoint viewpoint, const struct variable *let)
+{
+    for (const struct variable *outer = let->outer; viewpoint.names && outer; outer = outer->outer)
+        if (viewpoint.names[outer->slot] && sync_depends_on(let->definition->value, outer))
+            return true;
+    return viewpoint.shifted && sync_depends_on(let->definition->value, viewpoint.shifted);
+}
+
 static const char *phrase_variable(struct viewpoint viewpoint, const struct variable *variable,
                                    int *nodes)
 {
     const struct variable *found = sync_find_variable(viewpoint.scope, variable->name);
     const struct statement *definition = variable->definition;
     if (definition->kind == STATEMENT_LET &&
-        (found != variable ||
-         (viewpoint.shifted && sync_depends_on(definition->value, viewpoint.shifted))))
+        (found != variable || has_other_value(viewpoint, variable)))
         return phrase(viewpoint, definition->value, nodes);
+    if (viewpoint.names && (viewpoint.names[variable->slot] || found != variable))
+        return viewpoint.names[variable->slot];
     if (!found && definition->kind == STATEMENT_FOR)
         for (found = viewpoint.scope; found && found->definition->kind != STATEMENT_FOR;)
             found = found->outer;
@@ -117,7 +126,25 @@ const char *sync_phrase(struct viewpoint viewpoint, const struct expression *exp
 {
     int nodes = 0;
     const char *text = expression ? phrase(viewpoint, expression, &nodes) : NULL;
-    return text && strlen(text) <= MOST_PHRASE_BYTES ? text : NULL;
+    return text && strlen(text) <= (viewpoint.names ? MOST_RENAMED_BYTES : MOST_PHRASE_BYTES)
+               ? text
+               : NULL;
+}
+
+const struct expression *sync_deny(struct arena *arena, const struct expression *condition)
+{
+    static const enum operator_kind opposites[EXPRESSION_KIND_COUNT] = {
+        [EXPRESSION_EQUAL] = EXPRESSION_UNEQUAL,   [EXPRESSION_UNEQUAL] = EXPRESSION_EQUAL,
+        [EXPRESSION_LESS] = EXPRESSION_AT_LEAST,   [EXPRESSION_AT_LEAST] = EXPRESSION_LESS,
+        [EXPRESSION_AT_MOST] = EXPRESSION_GREATER, [EXPRESSION_GREATER] = EXPRESSION_AT_MOST};
+    if (condition->kind == EXPRESSION_NOT)
+        return condition->operands[0];
+    struct expression *denial = arena_copy(arena, condition, 1, sizeof *condition);
+    if (opposites[condition->kind])
+        denial->kind = opposites[condition->kind];
+    else
+        *denial = (struct expression){EXPRESSION_NOT, .operands = {condition}};
+    return denial;
 }
 
 const struct expression *sync_read_phrase(struct viewpoint viewpoint, const char *text)

@@ -9,11 +9,17 @@ struct viewpoint {
     struct arena *arena;
     const struct variable *scope, *shifted;
     int64_t shift;
+    /* NULL, or for each variable: NULL, or what stands for it there. With these, no variable is
+     * taken for another, and the text may be longer. */
+    const char *const *names;
 };
 
 /* A let that is not visible is written out, and another loop's variable becomes the innermost
  * loop's. NULL where that cannot be done, or the text would be long. */
 const char *sync_phrase(struct viewpoint viewpoint, const struct expression *expression);
+
+/* A condition that holds where this one does not. */
+const struct expression *sync_deny(struct arena *arena, const struct expression *condition);
 
 /* The expression that a text is at the place, or NULL. */
 const struct expression *sync_read_phrase(struct viewpoint viewpoint, const char *text);

@@ -14,6 +14,9 @@ static bool are_alike(const struct planner *planner, const struct channel *one,
                       const struct channel *other, bool frugal)
 {
     const struct edge *its = one->edges.items[0], *theirs = other->edges.items[0];
+    /* A lookup is for one pair of statements. */
+    if (is_looked_up(planner, its) || is_looked_up(planner, theirs))
+        return false;
     return !is_late(one->kind) && !is_late(other->kind) && one->is_drain == other->is_drain &&
            (one->kind == other->kind || one->is_drain || frugal) &&
            statement_of(planner, its, its->source)->engine.symbol ==
@@ -55,10 +58,10 @@ static bool is_better(const struct channel *merged, const struct channel *one,
 {
     if (!one->is_solved || !other->is_solved)
         return merged->is_solved || (!one->is_solved && !other->is_solved);
-    int64_t apart = one->total_size + other->total_size;
+    int64_t apart = one->size.total + other->size.total;
     if (frugal && !merged->is_drain)
-        return merged->is_solved && merged->total_size < apart;
-    return merged->cost < one->cost + other->cost && merged->total_size <= apart;
+        return merged->is_solved && merged->size.total < apart;
+    return merged->cost < one->cost + other->cost && merged->size.total <= apart;
 }
 
 /* Returns whether the channel at `at` took in a later or earlier one. */
@@ -89,7 +92,15 @@ static int compare_channels(const void *left, const void *right)
     const struct channel *one = *(const struct channel *const *)left,
                          *other = *(const struct channel *const *)right;
     int lines = COMPARE(one->ports.items[0].command->line, other->ports.items[0].command->line);
-    return lines ? lines : COMPARE(one->edges.items[0], other->edges.items[0]);
+    const struct edge *its = one->edges.items[0], *theirs = other->edges.items[0];
+    if (lines || !(one->is_lookup || other->is_lookup))
+        return lines ? lines : COMPARE(its, theirs);
+    /* A lookup's edges lie apart from the others, so their addresses tell nothing. */
+    if (one->is_lookup != other->is_lookup)
+        return COMPARE(one->is_lookup, other->is_lookup);
+    const struct port *wait = &array_last(&one->ports), *other_wait = &array_last(&other->ports);
+    lines = COMPARE(wait->command->line, other_wait->command->line);
+    return lines ? lines : strcmp(wait->lookup, other_wait->lookup);
 }
 
 void sync_merge_channels(struct planner *planner, bool frugal)
@@ -220,17 +231,26 @@ static bool divide(struct planner *planner, const struct channel *whole, enum tr
     return true;
 }
 
+static bool replace(struct planner *planner, const struct channel *whole, channel_list *channels)
+{
+    size_t before = channels->count;
+    if (divide(planner, whole, 0, channels))
+        return true;
+    channels->count = before;
+    if (is_looked_up(planner, whole->edges.items[0]) &&
+        sync_look_up(planner, &whole->edges, channels))
+        return true;
+    channels->count = before;
+    return false;
+}
+
 static void divide_unsolved(struct planner *planner)
 {
     channel_list channels = {0};
-    array_each(channel, &planner->channels) {
-        size_t before = channels.count;
+    array_each(channel, &planner->channels)
         if ((*channel)->is_solved || is_late((*channel)->kind) ||
-            !divide(planner, *channel, 0, &channels)) {
-            channels.count = before;
+            !replace(planner, *channel, &channels))
             array_push(planner->passing, &channels, *channel);
-        }
-    }
     bool has_parts = channels.count > planner->channels.count;
     planner->channels = channels;
     if (has_parts)

@@ -66,35 +66,23 @@ static void offer_counter_ends(struct lister *lister, const char *counter)
     }
 }
 
-/* A comparison is turned round, and anything else gets a '!'. */
-static const char *denial_of(const struct lister *lister, const char *text)
+static void offer_branch(struct lister *lister, int cost, struct viewpoint viewpoint,
+                         const struct expression *condition)
 {
-    static const enum operator_kind opposites[EXPRESSION_KIND_COUNT] = {
-        [EXPRESSION_EQUAL] = EXPRESSION_UNEQUAL,   [EXPRESSION_UNEQUAL] = EXPRESSION_EQUAL,
-        [EXPRESSION_LESS] = EXPRESSION_AT_LEAST,   [EXPRESSION_AT_LEAST] = EXPRESSION_LESS,
-        [EXPRESSION_AT_MOST] = EXPRESSION_GREATER, [EXPRESSION_GREATER] = EXPRESSION_AT_MOST};
-    const struct expression *test =
-        sync_read_phrase((struct viewpoint){lister->arena, lister->scope}, text);
-    const char *left = test && opposites[test->kind] ? phrase(lister, test->operands[0]) : NULL;
-    const char *right = left ? phrase(lister, test->operands[1]) : NULL;
-    return right ? arena_format(lister->arena, "%s %s %s", sum_operand(lister, left),
-                                sync_operators[opposites[test->kind]].text,
-                                sum_operand(lister, right))
-                 : arena_format(lister->arena, "!%s", tight(lister, text));
+    const char *text = sync_phrase(viewpoint, condition);
+    if (text)
+        sync_offer(lister, cost, "%s", sync_operand(lister->arena, text, EXPRESSION_AND));
 }
 
 static void offer_branches(struct lister *lister, const struct variable *shifted, int64_t shift)
 {
+    struct viewpoint viewpoint = {lister->arena, lister->scope, shifted, shift};
     array_each(statement, &lister->planner->program->statements) {
         if ((*statement)->kind != STATEMENT_IF)
             continue;
-        const char *text = sync_phrase(
-            (struct viewpoint){lister->arena, lister->scope, shifted, shift}, (*statement)->value);
-        if (text) {
-            sync_offer(lister, shift ? COST_ODD : COST_USUAL, "%s",
-                       sync_operand(lister->arena, text, EXPRESSION_AND));
-            sync_offer(lister, shift ? COST_ODD : COST_USUAL + 1, "%s", denial_of(lister, text));
-        }
+        offer_branch(lister, shift ? COST_ODD : COST_USUAL, viewpoint, (*statement)->value);
+        offer_branch(lister, shift ? COST_ODD : COST_USUAL + 1, viewpoint,
+                     sync_deny(lister->arena, (*statement)->value));
     }
 }
 

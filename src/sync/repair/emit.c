@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LINE_WIDTH = 100, MOST_BLOCKS = 2 };
+enum { LINE_WIDTH = 100 };
 
 /* The order of the lines that are added between two statements. */
 enum rank { RANK_SIGNAL, RANK_DECLARATION, RANK_PRIMING, RANK_LATE, RANK_WAIT, RANK_BEGIN };
@@ -15,7 +15,7 @@ struct addition {
     enum rank rank;
     size_t number;
     const struct statement *beside;
-    const char *blocks[MOST_BLOCKS]; /* the `if` and `for` around it; each may be "" */
+    const char *blocks; /* each `if` and `for` around it, on a line that may be empty */
     const char *text;
 };
 
@@ -124,6 +124,17 @@ static const char *meeting_flag(struct emitter *emitter, uint32_t from, uint32_t
 
 /* ---- Lines */
 
+static const char *blocks_around(struct arena *arena, const struct port *port)
+{
+    if (port->lookup)
+        return port->lookup;
+    const char *fan = port->point->fan ? port->point->fan : "";
+    const char *guard = *port->guard ? arena_format(arena, "if %s", port->guard) : "";
+    bool guards_fan =
+        sync_read_phrase((struct viewpoint){arena, port->statement->scope}, port->guard);
+    return arena_format(arena, "%s\n%s", guards_fan ? guard : fan, guards_fan ? fan : guard);
+}
+
 static PRINTF_LIKE(4) void add(struct emitter *emitter, const struct port *port, enum rank rank,
                                const char *format, ...)
 {
@@ -132,17 +143,9 @@ static PRINTF_LIKE(4) void add(struct emitter *emitter, const struct port *port,
     const char *text = arena_vformat(emitter->arena, format, arguments);
     va_end(arguments);
     int line = rank == RANK_SIGNAL ? port->statement->last_line + 1 : port->statement->line;
-    const char *fan = port->point->fan ? port->point->fan : "";
-    const char *guard = *port->guard ? arena_format(emitter->arena, "if %s", port->guard) : "";
-    bool guards_fan =
-        sync_read_phrase((struct viewpoint){emitter->arena, port->statement->scope}, port->guard);
     array_push(emitter->arena, &emitter->additions,
-               (struct addition){line,
-                                 rank,
-                                 emitter->additions.count,
-                                 port->statement,
-                                 {guards_fan ? guard : fan, guards_fan ? fan : guard},
-                                 text});
+               (struct addition){line, rank, emitter->additions.count, port->statement,
+                                 blocks_around(emitter->arena, port), text});
 }
 
 static void add_handover(struct emitter *emitter, const struct port *port, uint32_t from,
@@ -168,10 +171,9 @@ static void add_rendezvous(struct emitter *emitter, const struct channel *channe
 static void add_at_top_level(struct emitter *emitter, int line, enum rank rank, const char *block,
                              const char *text)
 {
-    array_push(
-        emitter->arena, &emitter->additions,
-        (struct addition){
-            line, rank, emitter->additions.count, emitter->program->body, {block, ""}, text});
+    array_push(emitter->arena, &emitter->additions,
+               (struct addition){line, rank, emitter->additions.count, emitter->program->body,
+                                 block, text});
 }
 
 /* An event that was never signalled lets a wait pass, and may be left signalled. */
@@ -181,8 +183,8 @@ static void add_priming(struct emitter *emitter, const struct channel *channel, 
     const struct edge *edge = channel->edges.items[0];
     const struct statement *first = emitter->planner->declare_after->next;
     const char *block =
-        channel->size ? arena_format(arena, "for each in 0..%s", channel->size) : "";
-    const char *slot = channel->size ? arena_format(arena, "%s[each]", name) : name;
+        channel->size.text ? arena_format(arena, "for each in 0..%s", channel->size.text) : "";
+    const char *slot = channel->size.text ? arena_format(arena, "%s[each]", name) : name;
     if (channel->primitive == OBJECT_EVENT)
         return;
     add_at_top_level(emitter, sync_first_line(emitter->program, first), RANK_PRIMING, block,
@@ -196,14 +198,15 @@ static void add_channel(struct emitter *emitter, const struct channel *channel)
     const struct edge *edge = channel->edges.items[0];
     bool has_name = !channel->is_drain && channel->kind != EDGE_RENDEZVOUS;
     const char *name = has_name ? declare(emitter, channel->primitive,
-                                          wished_name(emitter, channel), channel->size)
+                                          wished_name(emitter, channel), channel->size.text)
                                 : "";
     if (channel->is_primed)
         add_priming(emitter, channel, name);
     array_each(port, &channel->ports) {
         const char *label = sync_label(emitter->arena, emitter->program, port->command);
-        const char *slot =
-            channel->size ? arena_format(emitter->arena, "%s[%s]", name, port->index->text) : name;
+        const char *slot = channel->size.text
+                               ? arena_format(emitter->arena, "%s[%s]", name, port->index->text)
+                               : name;
         if (channel->is_drain)
             add(emitter, port, RANK_WAIT, "%s: drain", label);
         else if (channel->kind == EDGE_RENDEZVOUS)
@@ -234,12 +237,6 @@ static void add_declarations(struct emitter *emitter, enum object_kind primitive
     }
 }
 
-static int compare_blocks(const struct addition *one, const struct addition *other)
-{
-    int loops = strcmp(one->blocks[0], other->blocks[0]);
-    return loops ? loops : strcmp(one->blocks[1], other->blocks[1]);
-}
-
 /* Lines with one guard come together, so that they can share it; late lines stay in their order. */
 static int compare_additions(const void *left, const void *right)
 {
@@ -247,7 +244,7 @@ static int compare_additions(const void *left, const void *right)
     if (one->line != other->line || one->rank != other->rank)
         return one->line != other->line ? COMPARE(one->line, other->line)
                                         : COMPARE(one->rank, other->rank);
-    int guards = one->rank == RANK_LATE ? 0 : compare_blocks(one, other);
+    int guards = one->rank == RANK_LATE ? 0 : strcmp(one->blocks, other->blocks);
     if (guards)
         return one->rank == RANK_SIGNAL ? -guards : guards;
     return COMPARE(one->number, other->number);
@@ -271,7 +268,16 @@ static const char *indent_unit(const struct emitter *emitter)
 static bool share_block(const struct addition *one, const struct addition *other)
 {
     return one->line == other->line && one->beside->scope == other->beside->scope &&
-           compare_blocks(one, other) == 0;
+           text_equal(one->blocks, other->blocks);
+}
+
+static void write_line(struct text *text, const char *margin, const char *unit, int depth,
+                       const char *line)
+{
+    text_add(text, margin);
+    while (depth-- > 0)
+        text_add(text, unit);
+    text_format(text, "%s\n", line);
 }
 
 static void write_addition(const struct emitter *emitter, struct text *text, size_t at,
@@ -279,22 +285,18 @@ static void write_addition(const struct emitter *emitter, struct text *text, siz
 {
     const struct addition *addition = &emitter->additions.items[at];
     const char *line = emitter->program->lines[addition->beside->line - 1];
-    const char *indents[MOST_BLOCKS + 1] = {
-        arena_substring(emitter->arena, line, addition->beside->column - 1)};
+    const char *margin = arena_substring(emitter->arena, line, addition->beside->column - 1);
     bool opens = at == 0 || !share_block(addition - 1, addition);
     bool closes = at + 1 == emitter->additions.count || !share_block(addition, addition + 1);
     int depth = 0;
-    for (int i = 0; i < MOST_BLOCKS; i++) {
-        if (!*addition->blocks[i])
-            continue;
-        if (opens)
-            text_format(text, "%s%s {\n", indents[depth], addition->blocks[i]);
-        indents[depth + 1] = arena_format(emitter->arena, "%s%s", indents[depth], unit);
-        depth++;
+    for (const char **block = text_split(emitter->arena, addition->blocks, '\n'); *block; block++) {
+        if (**block && opens)
+            write_line(text, margin, unit, depth, arena_format(emitter->arena, "%s {", *block));
+        depth += **block != 0;
     }
-    text_format(text, "%s%s\n", indents[depth], addition->text);
+    write_line(text, margin, unit, depth, addition->text);
     while (closes && depth-- > 0)
-        text_format(text, "%s}\n", indents[depth]);
+        write_line(text, margin, unit, depth, "}");
 }
 
 const char *sync_emit(struct arena *arena, const struct planner *planner)

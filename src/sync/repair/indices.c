@@ -1,4 +1,4 @@
-/* The indices that a careful person might write at a statement, and the sizes of their arrays.
+/* The indices that a careful person might write at a statement.
  * An index of plain cost may set a channel's pattern; the others only follow one. */
 #include "sync/repair/terms.h"
 
@@ -107,41 +107,4 @@ term_list sync_list_indices(const struct planner *planner, const struct statemen
 bool sync_may_lead(const struct term *index)
 {
     return index->cost == COST_PLAIN;
-}
-
-/* ---- Sizes */
-
-term_list sync_list_sizes(const struct planner *planner)
-{
-    const struct statement *last = planner->declare_after;
-    const struct variable *scope = !last ? NULL : last->variable ? last->variable : last->scope;
-    struct lister lister = sync_start_listing(planner, scope, NULL);
-    text_list bounds = {0};
-    array_each(statement, &planner->program->statements)
-        if ((*statement)->range)
-            sync_add_ingredient(&lister, &bounds, phrase(&lister, (*statement)->range->high));
-    array_each(parameter, &lister.parameters)
-        sync_add_ingredient(&lister, &bounds, *parameter);
-    array_each(modulus, &lister.moduli)
-        sync_add_ingredient(&lister, &bounds, *modulus);
-    array_each(bound, &bounds)
-        for (int64_t offset = 0; offset <= planner->sampling->reach; offset++)
-            sync_offer(&lister, COST_PLAIN, "%s", plus(&lister, *bound, offset));
-    array_each(bound, &bounds)
-        array_each(modulus, &planner->sampling->moduli)
-            sync_offer(&lister, COST_USUAL, "%" PRId64 " * %s", *modulus, tight(&lister, *bound));
-    array_each(bound, &bounds) {
-        array_each(other, &bounds) {
-            sync_offer(&lister, COST_USUAL, "%s + %s", sum_operand(&lister, *bound),
-                       factor(&lister, *other));
-            sync_offer(&lister, COST_USUAL, "%s * %s", factor(&lister, *bound),
-                       tight(&lister, *other));
-            sync_offer(&lister, COST_ODD, "(%s) * (%s)", plus(&lister, *bound, 1),
-                       plus(&lister, *other, 1));
-            array_each(third, &bounds)
-                sync_offer(&lister, COST_ODD, "%s * %s * %s", factor(&lister, *bound),
-                           tight(&lister, *other), tight(&lister, *third));
-        }
-    }
-    return lister.terms;
 }

@@ -134,12 +134,20 @@ static uint64_t statements_of(const struct finder *finder, uint32_t source, uint
                        operation_at(finder->trace, target)->site);
 }
 
+/* A lookup has a scope around each run, and so proves nothing of the commands before it. */
+static bool is_scoped_alone(const struct finder *finder, uint32_t source, uint32_t target)
+{
+    return map_get(&finder->planner->looked_up, statements_of(finder, source, target)) !=
+           MAP_ABSENT;
+}
+
 static bool wants_scope(const struct finder *finder, uint32_t source, uint32_t target)
 {
     uint64_t pair = statements_of(finder, source, target);
     return !finishes_in_order(engine_of(finder->trace, operation_at(finder->trace, source))) &&
            map_get(&finder->planner->unscoped, pair) == MAP_ABSENT &&
-           (finder->is_trial || map_get(finder->scoped, pair) != MAP_ABSENT);
+           (finder->is_trial || is_scoped_alone(finder, source, target) ||
+            map_get(finder->scoped, pair) != MAP_ABSENT);
 }
 
 static void add_edges(struct finder *finder, uint32_t target, clock_word *clock)
@@ -150,7 +158,9 @@ static void add_edges(struct finder *finder, uint32_t target, clock_word *clock)
         if (is_known(finder, clock, source))
             continue;
         bool scoped = wants_scope(finder, source, target);
-        uint32_t first = scoped ? start_of_scope(finder, at, clock) : source;
+        uint32_t first = scoped && !is_scoped_alone(finder, source, target)
+                             ? start_of_scope(finder, at, clock)
+                             : source;
         learn(finder, clock, scoped ? first : NONE, source);
         add_edge(finder,
                  (struct edge){scoped ? EDGE_SCOPED : EDGE_PLAIN, 0, first, source, target,

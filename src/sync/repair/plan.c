@@ -20,10 +20,7 @@ static void coarsen(struct planner *planner, const struct edge *edge, enum edge_
 
 static void unscope(struct planner *planner, const struct edge *edge)
 {
-    map_put(&planner->unscoped,
-            key_of_pair(statement_of(planner, edge, edge->source)->number,
-                        statement_of(planner, edge, edge->target)->number),
-            0);
+    map_put(&planner->unscoped, key_of_statements(planner, edge), 0);
 }
 
 /* A late signal stands beside its wait, so two threads cannot have one. */
@@ -35,6 +32,17 @@ static bool is_coarsest(const struct planner *planner, const struct edge *edge)
 }
 
 enum progress { PLAN_DONE, PLAN_AGAIN, PLAN_STUCK };
+
+/* Whether some edges without a formula are yet to be looked up, which the next round then does. */
+static bool ask_for_lookups(struct planner *planner)
+{
+    size_t before = planner->looked_up.count;
+    array_each(channel, &planner->channels)
+        if (planner->looks_up && !(*channel)->is_solved && !is_late((*channel)->kind))
+            array_each(edge, &(*channel)->edges)
+                map_put(&planner->looked_up, key_of_statements(planner, *edge), 0);
+    return planner->looked_up.count > before;
+}
 
 static enum progress give_up_unsolved(struct planner *planner)
 {
@@ -78,7 +86,7 @@ static void count_slots(const struct channel *channel, size_t engines, int64_t *
         tally->sample = edge->sample;
         if (tally->count > tally->most) {
             tally->most++;
-            counts[pair] += channel->grows ? MOST_OBJECTS : 1;
+            counts[pair] += channel->size.grows ? MOST_OBJECTS : 1;
         }
     }
     arena_destroy(arena);
@@ -233,7 +241,7 @@ static void find_head(struct planner *planner)
 
 bool sync_plan(struct planner *planner, bool coarsest)
 {
-    planner->fan_numbers.arena = planner->arena;
+    planner->fan_numbers.arena = planner->looked_up.arena = planner->arena;
     planner->unscoped.arena = planner->coarse.arena = planner->windows.arena = planner->arena;
     sync_expand_samples(planner);
     find_head(planner);
@@ -245,7 +253,7 @@ bool sync_plan(struct planner *planner, bool coarsest)
         if (coarsest && coarsen_all(planner))
             continue;
         sync_find_channels(planner);
-        progress = give_up_unsolved(planner);
+        progress = ask_for_lookups(planner) ? PLAN_AGAIN : give_up_unsolved(planner);
         if (progress == PLAN_DONE)
             progress = fit_ids(planner);
     }

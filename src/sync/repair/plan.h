@@ -6,7 +6,8 @@
  *    finds the places where it is signalled and waited for.
  * 4. guards.c and slots.c find, among the terms of conditions.c and indices.c, a guard and an index
  *    for each place that give exactly the needed waits in every sample.
- * 5. Where there is none, or there are too many flags, plan.c asks for something coarser, and the
+ * 5. Where there is none, the lines may look their partners up (matches.h).
+ * 6. Failing that, or with too many flags, plan.c asks for something coarser, and the
  *    steps repeat. The coarsest, a rendezvous before a statement, always works within a thread.
  */
 #ifndef SYNC_REPAIR_PLAN_H
@@ -53,6 +54,7 @@ struct curriculum {
     int64_t least_reach;
     bool is_thorough; /* the declared settings, however large */
     enum guard_length guards;
+    bool looks_up;
     setting_list failures; /* of earlier plans */
 };
 
@@ -101,8 +103,17 @@ struct port {
     struct point *point;
     index_list edges, runs; /* the channel's edges that it serves, and on which of its runs */
     const char *guard;      /* "" for always */
+    const char *lookup;     /* or instead, the blocks around it, each after a newline */
     const struct term *index;
     int cost;
+};
+
+/* Of an array of flags. */
+struct size {
+    const char *text; /* NULL for a scalar */
+    int64_t count;    /* the most that a sample uses */
+    int64_t total;    /* over the samples */
+    bool grows;       /* with the trip count */
 };
 
 struct channel {
@@ -110,14 +121,12 @@ struct channel {
     enum object_kind primitive;
     bool is_drain, is_solved, is_dropped;
     bool is_half_dropped[2]; /* of a rendezvous */
+    bool is_lookup;          /* see matches.h */
     bool is_primed;          /* see tokens.c */
     edge_list edges;         /* by sample, then by target */
     ARRAY(struct port) ports;
-    int64_t *slots;     /* of each edge */
-    const char *size;   /* NULL for a scalar */
-    int64_t slot_count; /* the most that a sample uses */
-    bool grows;         /* with the trip count */
-    int64_t total_size; /* over the samples */
+    int64_t *slots; /* of each edge */
+    struct size size;
     int cost;
 };
 
@@ -155,6 +164,7 @@ struct planner {
     enum object_kind primitive;
     int most_ids;
     enum guard_length guards;
+    bool looks_up;
     bool prefers_meeting, has_lockstep; /* to a window of one; and there is such a window */
     ARRAY(struct sample) samples;
     ARRAY(const char *) engine_names;
@@ -166,7 +176,8 @@ struct planner {
     /* What has been given up, by pairs of statements, by (target, from, to), and by pairs of
      * engines. */
     struct map unscoped, coarse, windows;
-    bool lacks_formula; /* something was given up for that, not for the ids */
+    struct map looked_up; /* pairs of statements for which no guard was found */
+    bool lacks_formula;   /* something was given up for that, not for the ids */
     ARRAY(struct edge) edges;
     channel_list channels;
     int merges; /* tried in this round, for looks alone */
@@ -186,6 +197,17 @@ static inline const struct statement *statement_of(const struct planner *planner
                                                    const struct edge *edge, uint32_t op)
 {
     return planner->program->statements.items[operation_at(trace_of(planner, edge), op)->site];
+}
+
+static inline uint64_t key_of_statements(const struct planner *planner, const struct edge *edge)
+{
+    return key_of_pair(statement_of(planner, edge, edge->source)->number,
+                       statement_of(planner, edge, edge->target)->number);
+}
+
+static inline bool is_looked_up(const struct planner *planner, const struct edge *edge)
+{
+    return map_get(&planner->looked_up, key_of_statements(planner, edge)) != MAP_ABSENT;
 }
 
 static inline uint32_t thread_at(const struct trace *trace, uint32_t op)
@@ -215,6 +237,8 @@ struct point *sync_fanned_point(struct planner *planner, const struct statement 
                                 const struct statement *loop);
 uint32_t sync_fanned_run(const struct planner *planner, const struct point *fanned, uint32_t run,
                          int64_t trip);
+const int64_t *sync_values_at(const struct planner *planner, const struct point *point,
+                              uint32_t run);
 /* The value at one run; false where it divides by zero or overflows. */
 bool sync_term_value(const struct planner *planner, const struct point *point,
                      const struct term *term, uint32_t run, int64_t *value);
@@ -223,9 +247,16 @@ bool sync_term_value(const struct planner *planner, const struct point *point,
 term_list sync_list_conditions(const struct planner *planner, const struct statement *statement,
                                enum breadth breadth);
 term_list sync_list_indices(const struct planner *planner, const struct statement *statement);
-term_list sync_list_sizes(const struct planner *planner);
 /* Whether an index is plain enough to set the pattern that a channel's other lines follow. */
 bool sync_may_lead(const struct term *index);
+
+/* sizes.c */
+term_list sync_list_sizes(const struct planner *planner);
+/* Whether its value can rise with a trip count. */
+bool sync_can_run_away(const struct planner *planner, const struct expression *expression);
+/* For `needed` slots in each sample. False where no formula is large enough. */
+bool sync_choose_size(const struct planner *planner, const int64_t *needed, bool is_unbounded,
+                      struct size *size);
 
 /* Fills a point's `conditions` and `truths`. */
 void sync_tabulate_conditions(struct planner *planner, struct point *point, enum breadth breadth);
@@ -234,6 +265,9 @@ void sync_tabulate_conditions(struct planner *planner, struct point *point, enum
 void sync_find_needs(struct planner *planner);
 /* ports.c: places the lines for some edges, and finds their guards and indices. */
 NEVER_NULL struct channel *sync_solve_channel(struct planner *planner, edge_list edges);
+/* pairings.c: adds channels that serve edges between two statements by lookups, or returns false.
+ */
+bool sync_look_up(struct planner *planner, const edge_list *edges, channel_list *channels);
 /* Fills `channels`. */
 void sync_find_channels(struct planner *planner);
 /* Joins channels where that reads better; with `frugal`, wherever it saves flags. */

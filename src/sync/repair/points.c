@@ -46,11 +46,17 @@ struct point *sync_point_at(struct planner *planner, const struct statement *sta
     return point;
 }
 
+const int64_t *sync_values_at(const struct planner *planner, const struct point *point,
+                              uint32_t run)
+{
+    return point->values + run * width_of(planner);
+}
+
 bool sync_term_value(const struct planner *planner, const struct point *point,
                      const struct term *term, uint32_t run, int64_t *value)
 {
     const struct expression *fault = NULL;
-    *value = sync_evaluate(term->expression, point->values + run * width_of(planner), &fault);
+    *value = sync_evaluate(term->expression, sync_values_at(planner, point, run), &fault);
     return !fault;
 }
 

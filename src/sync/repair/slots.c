@@ -5,11 +5,9 @@
  */
 #include "sync/repair/plan.h"
 
-#include <inttypes.h>
-
 #define NO_SLOT ((int64_t)-1)
 
-enum { SPARE_SLOTS = 2, MOST_NODES = 1000 };
+enum { SPARE_SLOTS = 2 };
 
 struct pattern {
     const struct term *lead;
@@ -139,83 +137,13 @@ static bool follow_pattern(struct slotter *slotter, int64_t room)
     return true;
 }
 
-/* The sum of a size over the samples, or INT64_MAX where it is too small for one. */
-static int64_t total_of(const struct slotter *slotter, const struct term *size, int64_t *values)
-{
-    const struct planner *planner = slotter->planner;
-    const struct statement *last = planner->declare_after;
-    int64_t total = 0;
-    for (size_t sample = 0; sample < planner->samples.count; sample++) {
-        const struct expression *fault = NULL;
-        sync_restore_values(planner->program, &planner->samples.items[sample],
-                            !last            ? NULL
-                            : last->variable ? last->variable
-                                             : last->scope,
-                            NONE, values);
-        int64_t value = sync_evaluate(size->expression, values, &fault);
-        if (fault || value < slotter->needed[sample] || value > MOST_OBJECTS)
-            return INT64_MAX;
-        total += value;
-    }
-    return total;
-}
-
-/* Whether it can rise with a trip count; or is too long to tell. */
-static bool can_run_away(const struct planner *planner, const struct expression *expression,
-                         int *nodes)
-{
-    if (!expression || ++*nodes > MOST_NODES)
-        return expression != NULL;
-    const struct statement *source = expression->variable ? expression->variable->definition : NULL;
-    if (source && source->kind != STATEMENT_PARAM)
-        return can_run_away(planner, source->range ? source->range->high : source->value, nodes) ||
-               (source->range && can_run_away(planner, source->range->low, nodes));
-    for (size_t i = 0; source && i < planner->program->parameters.count; i++)
-        if (planner->program->parameters.items[i].variable == expression->variable)
-            return planner->sampling->grows[i];
-    for (size_t i = expression->kind == EXPRESSION_REMAINDER; i < COUNT_OF(expression->operands);
-         i++)
-        if (can_run_away(planner, expression->operands[i], nodes))
-            return true;
-    return false;
-}
-
-/* A constant will do where the largest trip counts need no more than the others. */
 static bool choose_size(struct slotter *slotter)
 {
-    struct planner *planner = slotter->planner;
-    struct channel *channel = slotter->channel;
-    int64_t most[2] = {0, 0};
-    for (size_t sample = 0; sample < planner->samples.count; sample++) {
-        int64_t *so_far = &most[planner->samples.items[sample].is_extreme];
-        *so_far = slotter->needed[sample] > *so_far ? slotter->needed[sample] : *so_far;
-    }
     bool is_unbounded = false;
-    array_each(port, &channel->ports)
-        is_unbounded |= can_run_away(planner, port->index->expression, &(int){0});
-    if (!is_unbounded && most[true] > most[false])
-        most[false] = most[true];
-    channel->grows = most[true] > most[false];
-    channel->slot_count = most[false];
-    channel->size = NULL;
-    channel->total_size =
-        channel->grows ? INT64_MAX : most[false] * (int64_t)planner->samples.count;
-    if (!channel->grows && most[false] == 1)
-        return true;
-    if (!channel->grows)
-        channel->size = arena_format(planner->passing, "%" PRId64, most[false]);
-    int64_t *values = arena_array(slotter->arena, int64_t, planner->program->variable_count);
-    array_each(size, &planner->sizes) {
-        /* A small ring is not worth a formula, unless that is just a parameter. */
-        int64_t total = channel->grows || size->expression->variable
-                            ? total_of(slotter, size, values)
-                            : INT64_MAX;
-        if (total < channel->total_size) {
-            channel->total_size = total;
-            channel->size = size->text;
-        }
-    }
-    return channel->size != NULL;
+    array_each(port, &slotter->channel->ports)
+        is_unbounded |= sync_can_run_away(slotter->planner, port->index->expression);
+    return sync_choose_size(slotter->planner, slotter->needed, is_unbounded,
+                            &slotter->channel->size);
 }
 
 static int compare_patterns(const void *left, const void *right)

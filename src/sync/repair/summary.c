@@ -79,21 +79,31 @@ static void tell_ids(struct repair *repair)
         verdict_note(repair->verdict, "an event cannot join two threads, so flags do that");
 }
 
-static void tell_overlap(struct repair *repair)
+static const char *names_of(const struct repair *repair, const index_list *commands)
 {
-    const struct synthesis *synthesis = &repair->best.synthesis;
-    bool is_exact = !loses_overlap(synthesis) && !repair->request.meaning.keeps_own;
     struct text names = {repair->arena};
-    array_each(number, &synthesis->coarse) {
+    array_each(number, commands) {
         const struct statement *command = repair->best.bare->statements.items[*number];
         text_format(&names, "%s'%s' on %s", names.length ? ", " : "", command->name,
                     sync_label(repair->arena, repair->best.bare, command));
     }
-    if (names.length)
+    return text_string(&names);
+}
+
+static void tell_overlap(struct repair *repair)
+{
+    const struct synthesis *synthesis = &repair->best.synthesis;
+    bool is_exact = !loses_overlap(synthesis) && !repair->request.meaning.keeps_own;
+    if (synthesis->coarse.count)
         verdict_note(repair->verdict, "%s, so %s may wait for more than conflicts need",
                      synthesis->lacks_formula ? "no exact condition or index was found"
                                               : "exact waits do not fit the ids",
-                     text_string(&names));
+                     names_of(repair, &synthesis->coarse));
+    if (synthesis->seekers.count)
+        verdict_note(repair->verdict,
+                     "no plain condition was found for %s, so conflicts are looked up by subscript",
+                     names_of(repair, &synthesis->seekers));
+    verdict_set_integer(repair->verdict, "lookups", (int64_t)synthesis->seekers.count);
     if (is_exact)
         verdict_note(repair->verdict,
                      "all legal overlap is kept: a command waits only for its conflicts");

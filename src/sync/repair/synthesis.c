@@ -139,7 +139,7 @@ static bool may_imply_each_other(const struct planner *planner)
     bool may = planner->meaning->keeps_own, has_drain = false;
     size_t within_engines = 0;
     array_each(channel, &planner->channels) {
-        may |= is_late((*channel)->kind) || (*channel)->is_primed;
+        may |= is_late((*channel)->kind) || (*channel)->is_primed || (*channel)->is_lookup;
         has_drain |= (*channel)->is_drain;
         within_engines += (*channel)->edges.items[0]->from == (*channel)->edges.items[0]->to;
     }
@@ -172,12 +172,16 @@ static void describe_plan(struct arena *arena, const struct planner *planner,
     synthesis->lacks_formula = planner->lacks_formula;
     array_each(sample, &planner->samples)
         synthesis->holds_back |= sample->credits.count > 0;
-    array_each(channel, &planner->channels)
+    array_each(channel, &planner->channels) {
+        uint32_t waiter = array_last(&(*channel)->ports).command->number;
         synthesis->has_other_primitive |= (*channel)->primitive != planner->primitive;
+        if ((*channel)->is_lookup && !(*channel)->is_dropped &&
+            !list_holds(&synthesis->seekers, waiter))
+            array_push(arena, &synthesis->seekers, waiter);
+    }
     array_each(edge, &planner->edges) {
         const struct statement *target = statement_of(planner, edge, edge->target);
-        uint64_t pair =
-            key_of_pair(statement_of(planner, edge, edge->source)->number, target->number);
+        uint64_t pair = key_of_statements(planner, edge);
         if ((is_late(edge->kind) || map_get(&planner->unscoped, pair) != MAP_ABSENT) &&
             map_get(&lines, target->line) == MAP_ABSENT) {
             map_put(&lines, target->line, 0);
@@ -197,6 +201,7 @@ static void attempt_once(struct tester *tester, bool coarsest, struct synthesis 
                               request->primitive,
                               request->most_ids,
                               tester->curriculum.guards,
+                              tester->curriculum.looks_up,
                               request->prefers_meeting};
     *synthesis =
         (struct synthesis){.grows = tester->sampling.grows, .learned = tester->sampling.to_learn};
@@ -266,9 +271,13 @@ bool sync_synthesise(struct arena *arena, const struct program *program,
     attempt_again(&tester, (struct curriculum){FARTHER * reach, true, GUARDS_LONG}, synthesis,
                   error);
     attempt_again(&tester, (struct curriculum){reach, true, GUARDS_TANGLED}, synthesis, error);
+    if (!request->most_ids)
+        attempt_again(&tester, (struct curriculum){reach, true, GUARDS_LONG, .looks_up = true},
+                      synthesis, error);
     if (!synthesis->is_tested) {
         struct synthesis other = {0};
-        tester.curriculum = (struct curriculum){0, true, GUARDS_LONG, tester.curriculum.failures};
+        tester.curriculum =
+            (struct curriculum){0, true, GUARDS_LONG, .failures = tester.curriculum.failures};
         attempt(&tester, true, &other, error);
         other.lacks_formula = true;
         if (other.is_tested || !synthesis->text)

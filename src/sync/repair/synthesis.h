@@ -25,6 +25,7 @@ struct synthesis {
     int64_t most_ids;   /* MOST_OBJECTS or more where they grow with a trip count */
     const char *crowd;  /* evidence that `wanted_ids` are too few, or NULL */
     index_list coarse;  /* the commands, by number, that wait for more than they need */
+    index_list seekers; /* those that look their partners up */
     bool lacks_formula; /* that is not just for the limit on ids */
     bool holds_back;    /* an engine waits so that a flag can be used again */
     bool has_lockstep;  /* it waits for the very last use */

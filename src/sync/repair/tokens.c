@@ -30,7 +30,7 @@ static bool take_turn(struct replayer *replayer, const struct port *port, uint32
     const clock_word *clock = replayer->sample->starts[command];
     int64_t slot;
     if (!sync_term_value(replayer->planner, port->point, port->index, run, &slot) || slot < 0 ||
-        slot >= replayer->channel->slot_count)
+        slot >= replayer->channel->size.count)
         return false;
     struct turn before = replayer->turns[slot];
     const struct operation *last = before.command ? operation_at(trace, before.command - 1) : NULL;
@@ -58,7 +58,7 @@ static bool replay_sample(struct replayer *replayer, struct arena *arena, size_t
                 return false;
         }
     }
-    for (int64_t slot = 0; slot < channel->slot_count; slot++)
+    for (int64_t slot = 0; slot < channel->size.count; slot++)
         if (replayer->turns[slot].is_taken)
             return false;
     return true;
@@ -86,14 +86,14 @@ static bool is_declared_at_head(const struct planner *planner, const struct stat
 
 bool sync_can_prime(struct planner *planner, const struct channel *channel)
 {
-    bool can = !channel->grows;
+    bool can = !channel->size.grows;
     array_each(port, &channel->ports)
         can &= is_declared_at_head(planner, port->command);
     for (size_t number = 0; can && number < planner->samples.count; number++) {
         struct arena *arena = arena_create();
         const struct sample *sample = &planner->samples.items[number];
         struct replayer replayer = {planner, channel, sample,
-                                    arena_array(arena, struct turn, channel->slot_count),
+                                    arena_array(arena, struct turn, channel->size.count),
                                     sync_clocks_for(arena, sample->trace, USUAL_SPANS)};
         can = replay_sample(&replayer, arena, number);
         arena_destroy(arena);
