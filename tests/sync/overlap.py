@@ -23,8 +23,18 @@ class Truncation(ast.NodeTransformer):
 ARITHMETIC = {"quotient": lambda a, b: int(a / b), "remainder": lambda a, b: a - b * int(a / b)}
 
 
+def without_choices(text):
+    """`c ? a : b` as Python has it. A bracket is done on its own, and then hides its contents."""
+    inner = re.search(r"\(([^()]*)\)", text)
+    if inner:
+        done = f"<<{without_choices(inner[1])}>>"
+        return without_choices(text[: inner.start()] + done + text[inner.end() :])
+    return re.sub(r"([^?:]*)\?([^?:]*):", r"\2 if \1 else ", text)
+
+
 @cache
 def compiled(text):
+    text = without_choices(text).replace("<<", "(").replace(">>", ")")
     text = re.sub("!(?!=)", " not ", text.replace("&&", " and ").replace("||", " or "))
     tree = Truncation().visit(ast.parse(text.strip(), mode="eval"))
     return compile(ast.fix_missing_locations(tree), "", "eval")
@@ -57,8 +67,9 @@ def issue(block, values):
     for number, line, inner in block:
         if line.startswith("for "):
             name, span = re.match(r"for (\w+) in (.*) {", line).groups()
-            for _, trip in elements(f"[{span}]", values):
-                yield from issue(inner, {**values, name: trip})
+            for part in span.split(","):
+                for _, trip in elements(f"[{part}]", values):
+                    yield from issue(inner, {**values, name: trip})
         elif line.startswith("if "):
             if value(line[3:-1], values):
                 yield from issue(inner, values)

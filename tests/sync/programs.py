@@ -141,6 +141,36 @@ def random_sweep(seed):
     return engines, statements
 
 
+# Loops, and subscripts in them that no guard of rings and sweeps describes.
+SCATTERS = [
+    (["t in 0..n"], ["t", "t + 1", "t * t", "t * (t + 1) / 2", "t * t * t", "t * t..t * t + t"]),
+    (["t in 1..n + 1"], ["t - 1", "n / t", "t * t % 13", "n * n - t * t", "t * t / 3..t * t / 2"]),
+    (["t in 0..n"], ["(t + 1) % n", "(5 * t) % n", "t * t % n", "0..t * t % 7"]),
+    (["t in 0..n", "j in 0..t + 1"], ["t * j", "t * (t + 1) / 2 + j", "j * j + t"]),
+    (["t in 4, 2, 1", "j in 0..n"], ["j * t", "j / t * 2 * t + j % t", "j * j"]),
+    (["t in 1, 3, 0", "j in 0..2"], ["t * t + j", "n * j + t"]),
+]
+
+
+def random_scatter(seed):
+    """Commands that go through one array irregularly, in one nest or in two."""
+    chance = random.Random(seed)
+    kinds = ["serial"] * 3 + ["pipelined", "unordered"]
+    engines, statements = {name: chance.choice(kinds) for name in "AB"}, []
+    for names in chance.choice([["AB"], ["A", "B"], ["A", "B"], ["ABA"]]):
+        (loops, subscripts), body = chance.choice(SCATTERS), []
+        for engine in names:
+            regions = [("each", at) for at in chance.sample(subscripts, chance.choice([1, 1, 2]))]
+            writes = engine == "A" or chance.random() < 0.2
+            command = Command(engine, *(([], regions) if writes else (regions, [])), 2)
+            is_guarded = chance.random() < 0.25
+            body.append(Block(f"if {chance.choice(CONDITIONS)}", [command]) if is_guarded else command)
+        for loop in reversed(loops):
+            body = [Block(f"for {loop}", body)]
+        statements += body
+    return engines, statements
+
+
 def lines_of(statements, indent=""):
     for number, statement in enumerate(statements):
         if isinstance(statement, Block):

@@ -262,13 +262,14 @@ static bool run_trips(struct expander *expander, const struct statement *loop,
                       struct interval trips)
 {
     struct trace *trace = expander->trace;
+    size_t most_trips = expander->options.most_trips ? expander->options.most_trips : MOST_TRIPS;
     struct frame frame = {loop->variable->name, 0, loop->variable->slot, expander->frame};
     for (frame.value = trips.low; frame.value < trips.high; frame.value++) {
         expander->statement = loop;
         frame.value = skip_trips(expander->options.abridgement, trips, frame.value);
-        if ((uint64_t)trips.high - (uint64_t)frame.value > MOST_TRIPS - trace->frames.count)
+        if ((uint64_t)trips.high - (uint64_t)frame.value > most_trips - trace->frames.count)
             return fail(expander->error, "a setting's loops may make at most %s trips in all",
-                        text_count(trace->arena, MOST_TRIPS));
+                        text_count(trace->arena, (int64_t)most_trips));
         expander->values[frame.variable] = frame.value;
         expander->frame = trace->frames.count;
         array_push(trace->arena, &trace->frames, frame);

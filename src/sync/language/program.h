@@ -165,6 +165,7 @@ struct expansion_options {
     bool unbounded_buffers;                /* for trip counts that the buffers were not sized for */
     visit_list *visits;                    /* NULL, or a list for each statement to fill */
     const struct abridgement *abridgement; /* NULL for every trip */
+    size_t most_trips;                     /* 0, or a limit below the usual */
 };
 
 struct trace *sync_expand(struct arena *arena, const struct program *program,

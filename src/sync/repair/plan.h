@@ -44,6 +44,7 @@ struct sampling {
     size_t required_count; /* the first of `to_learn`, which are used whatever their size */
     int64_t period;        /* the trips after which the pattern of accesses should repeat */
     value_list moduli;
+    int64_t horizon; /* a count that is past all that the program's constants can single out */
 };
 
 /* How long a guard may be. A plan takes a longer kind only where that keeps more overlap. */

@@ -120,11 +120,30 @@ static bool make_first_version(struct repair *repair, bool keeps_own, struct ver
                         version);
 }
 
+/* A guard or a size may need a parameter that is declared after it. */
+static bool try_raising_parameters(struct repair *repair)
+{
+    struct meaning *meaning = &repair->request.meaning;
+    const struct synthesis *synthesis = &repair->best.synthesis;
+    const char *text = sync_raise_parameters(repair->arena, meaning->bare);
+    struct version raised;
+    if (meaning->keeps_own || (synthesis->is_tested && !synthesis->lacks_formula) ||
+        text_equal(text, meaning->bare->text))
+        return true;
+    if (!make_version(repair, parse_own(repair, meaning->bare->path, text), repair->options.ids,
+                      &raised))
+        return false;
+    if (sync_keeps_more(&raised.synthesis, synthesis))
+        repair->best = raised;
+    return true;
+}
+
 /* The program's own synchronisation stays where its threads compete, or nothing can replace it. */
 static bool synchronise(struct repair *repair)
 {
     struct version other;
-    if (!make_first_version(repair, repair->threads_compete, &repair->best))
+    if (!make_first_version(repair, repair->threads_compete, &repair->best) ||
+        !try_raising_parameters(repair))
         return false;
     if (repair->best.synthesis.is_tested || !(repair->threads_compete || repair->threads_conflict))
         return true;
@@ -164,6 +183,10 @@ static bool weigh_ids(struct repair *repair)
     struct version unlimited;
     if (!make_version(repair, repair->best.bare, 0, &unlimited))
         return false;
+    /* It may write longer guards, or lookups, and still fit. */
+    if (unlimited.synthesis.most_ids <= repair->options.ids &&
+        sync_keeps_more(&unlimited.synthesis, &repair->best.synthesis))
+        repair->best = unlimited;
     if (unlimited.synthesis.is_tested)
         sync_tell_cost_of_ids(repair, &unlimited);
     return true;

@@ -9,7 +9,7 @@ enum {
     MOST_LANDMARKS = 4,
     USUAL_MODULI = 8
 };
-enum { LONGEST_PERIOD = 60 };
+enum { LONGEST_PERIOD = 60, LEAST_HORIZON = 16 };
 /* Guards differ most among the first few values of each count, so all their combinations come
  * first. */
 enum { FIRST_VALUES = 16, FIRST_TO_LEARN = 128, FIRST_TO_TEST = 1200 };
@@ -21,6 +21,7 @@ struct survey {
     struct arena *arena;
     struct sampling *sampling;
     value_list landmarks; /* constants beyond the reach, which a trip count should still pass */
+    value_list factors;   /* of the horizon */
     bool is_thorough, in_condition;
     int64_t remainders, quotients; /* common multiples of their divisors */
 };
@@ -48,10 +49,23 @@ static void add_once(struct arena *arena, value_list *list, int64_t value)
     array_push(arena, list, value);
 }
 
+/* Constants can combine, as in `t / 100 >= 50`, so the horizon is their product. */
+static void widen_horizon(struct survey *survey, int64_t number)
+{
+    size_t known = survey->factors.count;
+    int64_t *horizon = &survey->sampling->horizon;
+    if (number < 2 || *horizon == MOST_AMOUNT)
+        return;
+    add_once(survey->arena, &survey->factors, number);
+    if (survey->factors.count > known)
+        *horizon = number > MOST_AMOUNT / *horizon ? MOST_AMOUNT : *horizon * number;
+}
+
 static void note_constants(const struct expression *expression, void *context)
 {
     struct survey *survey = context;
     int64_t number = expression->number;
+    widen_horizon(survey, number);
     if (expression->kind == EXPRESSION_NUMBER && number < MOST_REACH &&
         number + 1 > survey->sampling->reach)
         survey->sampling->reach = number + 1;
@@ -74,17 +88,31 @@ static void note_constants(const struct expression *expression, void *context)
 }
 
 struct question {
-    const struct variable *variable;
+    const struct variable *variable, *scope;
     bool answer;
 };
 
-static void note_divisor(const struct expression *expression, void *context)
+/* Whether an expression moves with a loop that is not over this parameter. */
+static bool follows_other_loop(const struct question *question, const struct expression *expression)
+{
+    for (const struct variable *trip = question->scope; trip; trip = trip->outer) {
+        const struct range *range = trip->definition->range;
+        if (trip->definition->kind == STATEMENT_FOR && sync_depends_on(expression, trip) &&
+            !sync_depends_on(range->high, question->variable))
+            return true;
+    }
+    return false;
+}
+
+/* In `t % depth` it is a ring's; in `(t + 1) % n` it only wraps its own loop around. */
+static void note_ring(const struct expression *expression, void *context)
 {
     struct question *question = context;
-    if (expression->kind == EXPRESSION_REMAINDER)
-        question->answer |= sync_depends_on(expression->operands[1], question->variable);
+    if (expression->kind == EXPRESSION_REMAINDER && !question->answer)
+        question->answer = sync_depends_on(expression->operands[1], question->variable) &&
+                           follows_other_loop(question, expression->operands[0]);
     for (size_t i = 0; i < COUNT_OF(expression->operands) && expression->operands[i]; i++)
-        note_divisor(expression->operands[i], context);
+        note_ring(expression->operands[i], context);
 }
 
 /* A ring's depth, or a number of engines, shapes the program though it may also bound a loop. */
@@ -92,7 +120,8 @@ static bool can_grow(const struct program *program, const struct parameter *para
 {
     struct question shapes = {parameter->variable};
     array_each(statement, &program->statements) {
-        sync_each_expression(*statement, note_divisor, &shapes);
+        shapes.scope = (*statement)->scope;
+        sync_each_expression(*statement, note_ring, &shapes);
         array_each(declarator, &(*statement)->declarators)
             shapes.answer |= declarator->symbol->kind == SYMBOL_ENGINE &&
                              sync_depends_on(declarator->sizes[0], parameter->variable);
@@ -106,6 +135,7 @@ static void survey_program(struct survey *survey, const struct program *program,
                            int64_t least_reach)
 {
     struct sampling *sampling = survey->sampling;
+    sampling->horizon = LEAST_HORIZON;
     sampling->reach = least_reach < LEAST_REACH ? LEAST_REACH : least_reach;
     for (int64_t modulus = 2; modulus <= USUAL_MODULI || modulus <= least_reach; modulus++)
         array_push(survey->arena, &sampling->moduli, modulus);
@@ -121,8 +151,11 @@ static void survey_program(struct survey *survey, const struct program *program,
             note_constants(without_duration.range->low, survey);
     }
     array_each(parameter, &program->parameters) {
+        if (can_grow(program, parameter))
+            continue;
         array_each(value, &parameter->values) {
-            if (can_grow(program, parameter) || *value >= MOST_REACH)
+            widen_horizon(survey, *value);
+            if (*value >= MOST_REACH)
                 continue;
             sampling->reach = *value < sampling->reach ? sampling->reach : *value + 1;
             survey->remainders = common_multiple(survey->remainders, *value);

@@ -13,6 +13,9 @@ int sync_first_line(const struct program *program, const struct statement *state
  */
 const char *sync_strip(struct arena *arena, const struct program *program);
 
+/* The program with all its parameters at its head, where any guard or size can name them. */
+const char *sync_raise_parameters(struct arena *arena, const struct program *program);
+
 /* The program with its independent statements in the order that runs fastest over all settings.
  * `samples` are the settings in which they must be independent. */
 const char *sync_reorder(struct arena *arena, const struct program *program,

@@ -1,4 +1,4 @@
-/* Takes the synchronisation out of a program's text. */
+/* Makes a program's text ready for new synchronisation, chiefly by taking out the old. */
 #include "sync/repair/source.h"
 
 #include <string.h>
@@ -109,4 +109,24 @@ int sync_first_line(const struct program *program, const struct statement *state
            program->lines[line - 2][strspn(program->lines[line - 2], " \t")] == '#')
         line--;
     return line;
+}
+
+/* Their values are constants, and any earlier variable of the same name merely hides them. */
+const char *sync_raise_parameters(struct arena *arena, const struct program *program)
+{
+    const struct statement *first = program->body;
+    while (first && first->kind <= STATEMENT_DECLARE)
+        first = first->next;
+    bool *rises = arena_array(arena, bool, program->line_count + 1);
+    for (int line = 1; first && line < sync_first_line(program, first); line++)
+        rises[line] = true;
+    for (const struct statement *late = first; late; late = late->next)
+        for (int line = sync_first_line(program, late);
+             late->kind == STATEMENT_PARAM && line <= late->line; line++)
+            rises[line] = true;
+    struct text head = {arena}, rest = {arena};
+    for (int line = 1; line <= program->line_count; line++)
+        text_format(rises[line] ? &head : &rest, "%s\n", program->lines[line - 1]);
+    text_add(&head, text_string(&rest));
+    return text_string(&head);
 }

@@ -120,6 +120,11 @@ static void tell_trip_counts(struct repair *repair)
     for (size_t i = 0; i < repair->input->parameters.count; i++) {
         const char *name = repair->input->parameters.items[i].variable->name;
         const char *joint = claimed.length ? " and " : "";
+        if (!synthesis->grows[i] && repair->input->parameters.items[i].is_trip_count)
+            verdict_assume(repair->verdict,
+                           "Only the declared values of %s are covered: it bounds a loop, but was "
+                           "taken for the depth of a ring or a number of engines.",
+                           name);
         if (!synthesis->grows[i])
             continue;
         text_format(&claimed, "%s%s >= %" PRId64, joint, name, proof->holds ? proof->least[i] : 0);
@@ -139,6 +144,11 @@ static void tell_trip_counts(struct repair *repair)
                        "Beyond those, it is free of races and hangs in %zu settings, with counts "
                        "up to %" PRId64 ". Other counts are not proved, since %s.",
                        synthesis->further.count, most_tested, proof->obstacle);
+    if (claimed.length && synthesis->unreached.count)
+        verdict_note(repair->verdict,
+                     "%s ran at no count that was tried, and got no waits; if a larger count "
+                     "reaches that, declare it",
+                     names_of(repair, &synthesis->unreached));
 }
 
 static void tell_threads(struct repair *repair)

@@ -1,135 +1,19 @@
-/* Plans, writes the plan out, and proves that text, or tests it where the plan has not looked. */
+/* Plans, and tries the plan. What it fails in is learned from, and later attempts may write more.
+ */
 #include "sync/repair/synthesis.h"
 
 #include "base/control.h"
-#include "sync/check/shadow.h"
-#include "sync/repair/plan.h"
+#include "sync/repair/trials.h"
 
 #include <string.h>
 
-enum { MOST_REACH_FOR_IDS = 32, MOST_TEST_OPERATIONS = 2000000, FARTHER = 3, MOST_LESSONS = 3 };
-
-struct tester {
-    struct arena *arena;
-    const struct program *bare;
-    const struct request *request;
-    struct curriculum curriculum;
-    struct sampling sampling;
-    setting_list passed;
-    const int64_t *failed;
-    size_t operations;
-};
-
-/* With no race and one pairing, the checker's first run stands for all. */
-static bool keeps_turns(const struct tester *tester, const struct decision *decision,
-                        const int64_t *setting)
-{
-    struct arena *arena = decision->arena;
-    const struct trace *trace = decision->trace;
-    index_list turns = sync_find_turns(arena, &tester->request->meaning, setting);
-    index_list order = sync_order_commands(arena, trace, &turns);
-    struct shadow *shadow = sync_shadow_create(arena, trace);
-    uint32_t *times = arena_array(arena, uint32_t, trace->operations.count);
-    int64_t work = 0;
-    for (uint32_t at = 0; at < decision->steps.count; at++)
-        times[op_of(decision->steps.items[at])] = at;
-    array_each(command, &order) {
-        const index_list *conflicts = sync_shadow_record(shadow, *command, &work);
-        array_each(earlier, conflicts)
-            if (times[*earlier] > times[*command])
-                return false;
-    }
-    return has_fixed_pairing(decision->method);
-}
-
-static bool keeps_meaning(const struct tester *tester, const struct decision *decision,
-                          const int64_t *setting)
-{
-    if (decision->trace->threads.count == 1 && !decision->trace->meetings.count)
-        return sync_keeps_issue_order(decision);
-    return decision->is_complete && !(decision->faults & ~fault_bit(FAULT_STALE)) &&
-           (tester->request->meaning.keeps_own || keeps_turns(tester, decision, setting));
-}
-
-static bool passes_setting(struct tester *tester, const struct program *program,
-                           const int64_t *setting)
-{
-    struct arena *arena = arena_create();
-    struct expansion_options options = {.unbounded_buffers = true};
-    makespan_error ignored;
-    const struct trace *trace = sync_expand(arena, program, setting, options, &ignored);
-    bool passes = !trace && !sync_expand(arena, tester->bare, setting, options, &ignored);
-    if (trace) {
-        const struct request *request = tester->request;
-        passes = keeps_meaning(tester, sync_decide(arena, trace, request->budget, request->control),
-                               setting);
-        tester->operations += trace->operations.count;
-        array_push(tester->arena, &tester->passed, setting);
-    }
-    arena_destroy(arena);
-    tester->failed = passes ? NULL : setting;
-    return passes;
-}
-
-static bool passes_all(struct tester *tester, const struct program *program,
-                       const setting_list *settings)
-{
-    array_each(setting, settings)
-        if (!passes_setting(tester, program, *setting))
-            return false;
-    return true;
-}
-
-/* The program's own synchronisation, where that stays, need not hold for other trip counts. */
-static bool passes_further(struct tester *tester, const struct program *program)
-{
-    const struct sampling *sampling = &tester->sampling;
-    bool passed = true;
-    tester->operations = 0;
-    tester->passed = (setting_list){0};
-    if (tester->request->meaning.keeps_own)
-        return true;
-    for (size_t i = 0;
-         passed && i < sampling->to_test.count && tester->operations < MOST_TEST_OPERATIONS; i++)
-        passed = passes_setting(tester, program, sampling->to_test.items[i]);
-    return passed;
-}
-
-/* Proves the plan where that can be done, and otherwise tests it. What failed before is tried
- * first, since a proof may take long to get there. */
-static bool passes(struct tester *tester, const struct planner *planner,
-                   struct synthesis *synthesis)
-{
-    struct arena *arena = arena_create();
-    makespan_error ignored;
-    const struct program *program =
-        sync_parse(arena, tester->bare->path, sync_emit(arena, planner), &ignored);
-    struct proof proof = {.obstacle = "the program's own synchronisation was kept"};
-    bool passed = program && passes_all(tester, program, &tester->sampling.declared) &&
-                  passes_all(tester, program, &tester->curriculum.failures);
-    if (passed && !tester->request->meaning.keeps_own)
-        proof = sync_prove(tester->arena, program, &tester->sampling.declared,
-                           tester->sampling.grows, tester->request->control);
-    if (passed && proof.counterexample) {
-        passed = passes_setting(tester, program, proof.counterexample);
-        proof.obstacle = arena_format(tester->arena, "the argument fails with %s",
-                                      sync_setting_text(arena, program, proof.counterexample));
-    }
-    passed = passed && (proof.holds || passes_further(tester, program));
-    if (passed) {
-        synthesis->proof = proof;
-        synthesis->further = proof.holds ? (setting_list){0} : tester->passed;
-    }
-    tester->passed = (setting_list){0}; /* growing it again would move the result's items */
-    arena_destroy(arena);
-    return passed;
-}
+enum { MOST_REACH_FOR_IDS = 32, FARTHER = 3, MOST_LESSONS = 3, MOST_FAR_LESSONS = 6 };
 
 static void try_dropping(struct tester *tester, const struct planner *planner,
                          struct synthesis *synthesis, bool *is_dropped)
 {
     *is_dropped = true;
-    *is_dropped = passes(tester, planner, synthesis);
+    *is_dropped = sync_passes(tester, planner, synthesis);
 }
 
 /* Exact channels imply none of each other. But a drain may also stand where it holds nothing up,
@@ -208,7 +92,7 @@ static void attempt_once(struct tester *tester, bool coarsest, struct synthesis 
     tester->failed = NULL;
     control_progress(request->control, "planning the synchronisation");
     if (sync_plan(&planner, coarsest)) {
-        synthesis->is_tested = passes(tester, &planner, synthesis);
+        synthesis->is_tested = sync_passes(tester, &planner, synthesis);
         if (synthesis->is_tested)
             drop_needless_channels(tester, &planner, synthesis);
         describe_plan(tester->arena, &planner, synthesis);
@@ -223,7 +107,8 @@ static void attempt_once(struct tester *tester, bool coarsest, struct synthesis 
 static bool attempt(struct tester *tester, bool coarsest, struct synthesis *synthesis,
                     makespan_error *error)
 {
-    for (int lesson = 0; lesson < MOST_LESSONS; lesson++) {
+    for (int lessons = 0, far_lessons = 0;
+         lessons < MOST_LESSONS && far_lessons < MOST_FAR_LESSONS;) {
         if (!sync_choose_samples(tester->arena, tester->bare, &tester->curriculum,
                                  &tester->sampling, error))
             return false;
@@ -235,8 +120,17 @@ static bool attempt(struct tester *tester, bool coarsest, struct synthesis *synt
         if (!is_news)
             break;
         array_push(tester->arena, &tester->curriculum.failures, tester->failed);
+        if (tester->failed_far)
+            array_push(tester->arena, &tester->turning_points, tester->failed);
+        far_lessons += tester->failed_far;
+        lessons += !tester->failed_far;
     }
     return true;
+}
+
+bool sync_keeps_more(const struct synthesis *one, const struct synthesis *other)
+{
+    return one->is_tested && (!other->is_tested || one->coarse.count < other->coarse.count);
 }
 
 /* Takes the result of another attempt where that is sound and keeps more overlap. */
@@ -249,7 +143,7 @@ static void attempt_again(struct tester *tester, struct curriculum curriculum,
     curriculum.failures = tester->curriculum.failures;
     tester->curriculum = curriculum;
     attempt(tester, false, &other, error);
-    if (other.is_tested && (!synthesis->is_tested || other.coarse.count < synthesis->coarse.count))
+    if (sync_keeps_more(&other, synthesis))
         *synthesis = other;
 }
 

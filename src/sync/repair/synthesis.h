@@ -21,6 +21,7 @@ struct synthesis {
     const bool *grows; /* for each parameter */
     struct proof proof;
     setting_list further; /* without a proof: those beyond the declared where it is safe */
+    index_list unreached; /* the commands that ran in none of those */
     setting_list learned;
     int64_t most_ids;   /* MOST_OBJECTS or more where they grow with a trip count */
     const char *crowd;  /* evidence that `wanted_ids` are too few, or NULL */
@@ -31,6 +32,9 @@ struct synthesis {
     bool has_lockstep;  /* it waits for the very last use */
     bool has_other_primitive;
 };
+
+/* Whether one is sound, and keeps more overlap than the other does soundly. */
+bool sync_keeps_more(const struct synthesis *one, const struct synthesis *other);
 
 /* A text that is not tested is the last resort for a program that is itself at fault. */
 bool sync_synthesise(struct arena *arena, const struct program *program,

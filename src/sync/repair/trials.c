@@ -1,0 +1,275 @@
+/* Without a proof, a plan is tested on all small counts, and then on ever larger ones until they
+ * are past whatever the program's constants may have in store, such as a checkpoint every 5,000
+ * trips.
+ */
+#include "sync/repair/trials.h"
+
+#include "sync/check/shadow.h"
+
+/* Work is counted in operations. A trip that issues none, or a flag, costs a fraction of one. */
+enum { MOST_TEST_WORK = 2000000, IDLE_PER_OPERATION = 8 };
+/* In one setting. Lookups take time in the square of the trips. */
+enum { MOST_FAR_TRIPS = 300000, MOST_LOOKUP_TRIPS = 1000 };
+enum { FAR_GROWTH = 4, NEIGHBOURS = 4 };
+
+enum outcome { OUTCOME_PASSED, OUTCOME_FAILED, OUTCOME_UNTRIED };
+
+/* A plan as it was written out. */
+struct trial {
+    struct tester *tester;
+    const struct program *program;
+    size_t most_trips;
+};
+
+/* ---- One setting */
+
+/* With no race and one pairing, the checker's first run stands for all. */
+static bool keeps_turns(const struct tester *tester, const struct decision *decision,
+                        const int64_t *setting)
+{
+    struct arena *arena = decision->arena;
+    const struct trace *trace = decision->trace;
+    index_list turns = sync_find_turns(arena, &tester->request->meaning, setting);
+    index_list order = sync_order_commands(arena, trace, &turns);
+    struct shadow *shadow = sync_shadow_create(arena, trace);
+    uint32_t *times = arena_array(arena, uint32_t, trace->operations.count);
+    int64_t work = 0;
+    for (uint32_t at = 0; at < decision->steps.count; at++)
+        times[op_of(decision->steps.items[at])] = at;
+    array_each(command, &order) {
+        const index_list *conflicts = sync_shadow_record(shadow, *command, &work);
+        array_each(earlier, conflicts)
+            if (times[*earlier] > times[*command])
+                return false;
+    }
+    return has_fixed_pairing(decision->method);
+}
+
+static bool keeps_meaning(const struct tester *tester, const struct decision *decision,
+                          const int64_t *setting)
+{
+    if (decision->trace->threads.count == 1 && !decision->trace->meetings.count)
+        return sync_keeps_issue_order(decision);
+    return decision->is_complete && !(decision->faults & ~fault_bit(FAULT_STALE)) &&
+           (tester->request->meaning.keeps_own || keeps_turns(tester, decision, setting));
+}
+
+static bool passes_setting(struct tester *tester, const struct program *program,
+                           const int64_t *setting)
+{
+    struct arena *arena = arena_create();
+    struct expansion_options options = {.unbounded_buffers = true};
+    makespan_error ignored;
+    const struct trace *trace = sync_expand(arena, program, setting, options, &ignored);
+    bool passes = !trace && !sync_expand(arena, tester->bare, setting, options, &ignored);
+    if (trace) {
+        const struct request *request = tester->request;
+        passes = keeps_meaning(tester, sync_decide(arena, trace, request->budget, request->control),
+                               setting);
+        tester->work += trace->operations.count +
+                        (trace->frames.count + trace->objects.count) / IDLE_PER_OPERATION;
+        array_push(tester->arena, &tester->passed, setting);
+    }
+    arena_destroy(arena);
+    tester->failed = passes ? NULL : setting;
+    return passes;
+}
+
+static bool passes_all(struct tester *tester, const struct program *program,
+                       const setting_list *settings)
+{
+    array_each(setting, settings)
+        if (!passes_setting(tester, program, *setting))
+            return false;
+    return true;
+}
+
+static void note_runs(struct tester *tester, const struct trace *bare)
+{
+    array_each(op, &bare->operations)
+        tester->has_run[op->site] = true;
+}
+
+/* Leaves alone a setting that is too long, or that the program cannot run. */
+static enum outcome try_setting(const struct trial *trial, const int64_t *setting)
+{
+    struct tester *tester = trial->tester;
+    struct arena *arena = arena_create();
+    makespan_error ignored;
+    struct expansion_options options = {.unbounded_buffers = true, .most_trips = trial->most_trips};
+    const struct trace *bare = sync_expand(arena, tester->bare, setting, options, &ignored);
+    bool can_run = bare != NULL;
+    if (can_run)
+        note_runs(tester, bare);
+    arena_destroy(arena);
+    return !can_run                                          ? OUTCOME_UNTRIED
+           : passes_setting(tester, trial->program, setting) ? OUTCOME_PASSED
+                                                             : OUTCOME_FAILED;
+}
+
+/* ---- Far counts */
+
+/* A setting whose count `which`, or with NONE each count, is raised to `value`. */
+static const int64_t *raised(const struct tester *tester, const int64_t *setting, uint32_t which,
+                             int64_t value)
+{
+    size_t width = tester->bare->parameters.count;
+    int64_t *result = arena_copy(tester->arena, setting, width, sizeof *setting);
+    for (size_t i = 0; i < width; i++)
+        if (tester->sampling.grows[i] && (i == which || which == NONE) && result[i] < value)
+            result[i] = value;
+    return result;
+}
+
+/* The least count that fails is the quickest to learn from, and shows what changes there. */
+static void narrow_failure(const struct trial *trial, const int64_t *setting, uint32_t which,
+                           int64_t passes, int64_t fails)
+{
+    struct tester *tester = trial->tester;
+    while (passes + 1 < fails) {
+        int64_t middle = passes + (fails - passes) / 2;
+        if (try_setting(trial, raised(tester, setting, which, middle)) == OUTCOME_FAILED)
+            fails = middle;
+        else
+            passes = middle;
+    }
+    tester->failed = raised(tester, setting, which, fails);
+}
+
+/* Where a count is too long to try, the steps shorten, so that the last is near the limit. */
+static bool passes_ever_larger(const struct trial *trial, const int64_t *setting, uint32_t which,
+                               int64_t reached)
+{
+    struct tester *tester = trial->tester;
+    for (int growth = FAR_GROWTH;
+         growth > 1 && reached < tester->sampling.horizon && tester->work < MOST_TEST_WORK;) {
+        int64_t next = reached * growth + 1;
+        enum outcome outcome = try_setting(trial, raised(tester, setting, which, next));
+        if (outcome == OUTCOME_FAILED) {
+            narrow_failure(trial, setting, which, reached, next);
+            return false;
+        }
+        if (outcome == OUTCOME_PASSED)
+            reached = next;
+        else
+            growth /= 2;
+    }
+    return true;
+}
+
+/* Guards that were learned at a turning point must also hold just after it, and at its multiples.
+ */
+static bool passes_around(const struct trial *trial, const int64_t *setting)
+{
+    const struct tester *tester = trial->tester;
+    for (uint32_t which = 0; which < tester->bare->parameters.count; which++) {
+        if (!tester->sampling.grows[which] || setting[which] <= tester->sampling.tops[which])
+            continue;
+        for (int times = 1; times <= 2; times++)
+            for (int step = -NEIGHBOURS * (times - 1); step <= NEIGHBOURS; step++)
+                if (try_setting(trial, raised(tester, setting, which,
+                                              times * setting[which] + step)) == OUTCOME_FAILED)
+                    return false;
+    }
+    return true;
+}
+
+/* Each count on its own, and then all together. */
+static bool passes_far_in_mode(const struct trial *trial, const int64_t *setting)
+{
+    const struct sampling *sampling = &trial->tester->sampling;
+    int64_t lowest_top = INT64_MAX;
+    size_t counts = 0;
+    for (uint32_t which = 0; which < trial->program->parameters.count; which++) {
+        if (!sampling->grows[which])
+            continue;
+        counts++;
+        lowest_top = sampling->tops[which] < lowest_top ? sampling->tops[which] : lowest_top;
+        if (!passes_ever_larger(trial, setting, which, sampling->tops[which]))
+            return false;
+    }
+    return counts < 2 || passes_ever_larger(trial, setting, NONE, lowest_top);
+}
+
+static bool passes_far(const struct trial *trial)
+{
+    struct tester *tester = trial->tester;
+    const setting_list *declared = &tester->sampling.declared;
+    array_each(setting, &tester->turning_points)
+        if (!passes_around(trial, *setting))
+            return false;
+    tester->work = 0;
+    array_each(setting, declared) {
+        bool is_new_mode = true;
+        for (size_t i = 0; i < trial->program->parameters.count; i++)
+            is_new_mode &= !tester->sampling.grows[i] || (*setting)[i] == array_last(declared)[i];
+        if (is_new_mode && !passes_far_in_mode(trial, *setting))
+            return false;
+    }
+    return true;
+}
+
+/* ---- The whole trial */
+
+static bool passes_further(struct tester *tester, const struct planner *planner,
+                           const struct program *program)
+{
+    const setting_list *settings = &tester->sampling.to_test;
+    struct trial trial = {tester, program};
+    array_each(channel, &planner->channels)
+        if ((*channel)->is_lookup && !(*channel)->is_dropped)
+            trial.most_trips = MOST_LOOKUP_TRIPS;
+    array_each(sample, &planner->samples)
+        note_runs(tester, sample->trace);
+    tester->work = 0;
+    for (size_t i = 0; i < settings->count && tester->work < MOST_TEST_WORK; i++)
+        if (try_setting(&trial, settings->items[i]) == OUTCOME_FAILED)
+            return false;
+    trial.most_trips = trial.most_trips ? trial.most_trips : MOST_FAR_TRIPS;
+    tester->failed_far = !passes_far(&trial);
+    return !tester->failed_far;
+}
+
+static index_list list_unreached(const struct tester *tester)
+{
+    index_list commands = {0};
+    array_each(statement, &tester->bare->statements)
+        if ((*statement)->kind == STATEMENT_COMMAND && !tester->has_run[(*statement)->number])
+            array_push(tester->arena, &commands, (*statement)->number);
+    return commands;
+}
+
+/* Proves the plan where that can be done, and otherwise tests it. What failed before is tried
+ * first, since a proof may take long to get there. */
+bool sync_passes(struct tester *tester, const struct planner *planner, struct synthesis *synthesis)
+{
+    struct arena *arena = arena_create();
+    makespan_error ignored;
+    const struct program *program =
+        sync_parse(arena, tester->bare->path, sync_emit(arena, planner), &ignored);
+    struct proof proof = {.obstacle = "the program's own synchronisation was kept"};
+    tester->failed_far = false;
+    tester->has_run = arena_array(tester->arena, bool, tester->bare->statements.count);
+    bool passed = program && passes_all(tester, program, &tester->sampling.declared) &&
+                  passes_all(tester, program, &tester->curriculum.failures);
+    if (passed && !tester->request->meaning.keeps_own)
+        proof = sync_prove(tester->arena, program, &tester->sampling.declared,
+                           tester->sampling.grows, tester->request->control);
+    if (passed && proof.counterexample) {
+        passed = passes_setting(tester, program, proof.counterexample);
+        proof.obstacle = arena_format(tester->arena, "the argument fails with %s",
+                                      sync_setting_text(arena, program, proof.counterexample));
+    }
+    /* The program's own synchronisation, where that stays, need not hold for other trip counts. */
+    bool needs_tests = !proof.holds && !tester->request->meaning.keeps_own;
+    tester->passed = (setting_list){0};
+    passed = passed && (!needs_tests || passes_further(tester, planner, program));
+    if (passed) {
+        synthesis->proof = proof;
+        synthesis->further = tester->passed;
+        synthesis->unreached = needs_tests ? list_unreached(tester) : (index_list){0};
+    }
+    tester->passed = (setting_list){0}; /* growing it again would move the result's items */
+    arena_destroy(arena);
+    return passed;
+}
