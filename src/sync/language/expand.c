@@ -25,6 +25,7 @@ struct expander {
     const struct statement *statement; /* the one being run */
     uint32_t thread, frame;
     int64_t steps;
+    bool has_too_many_trips;
 };
 
 struct interval {
@@ -267,7 +268,9 @@ static bool run_trips(struct expander *expander, const struct statement *loop,
     for (frame.value = trips.low; frame.value < trips.high; frame.value++) {
         expander->statement = loop;
         frame.value = skip_trips(expander->options.abridgement, trips, frame.value);
-        if ((uint64_t)trips.high - (uint64_t)frame.value > most_trips - trace->frames.count)
+        expander->has_too_many_trips =
+            (uint64_t)trips.high - (uint64_t)frame.value > most_trips - trace->frames.count;
+        if (expander->has_too_many_trips)
             return fail(expander->error, "a setting's loops may make at most %s trips in all",
                         text_count(trace->arena, (int64_t)most_trips));
         expander->values[frame.variable] = frame.value;
@@ -394,6 +397,10 @@ struct trace *sync_expand(struct arena *arena, const struct program *program,
         if (sync_trace_finish(expander.trace, error))
             return expander.trace;
     }
+    if (options.is_too_large)
+        *options.is_too_large = expander.has_too_many_trips || expander.steps > MOST_STEPS ||
+                                expander.trace->objects.count == MOST_OBJECTS ||
+                                expander.trace->operations.count == MOST_OPERATIONS;
     locate_error(&expander, setting);
     return NULL;
 }

@@ -166,6 +166,7 @@ struct expansion_options {
     visit_list *visits;                    /* NULL, or a list for each statement to fill */
     const struct abridgement *abridgement; /* NULL for every trip */
     size_t most_trips;                     /* 0, or a limit below the usual */
+    bool *is_too_large;                    /* NULL, or told whether a failure was for a limit */
 };
 
 struct trace *sync_expand(struct arena *arena, const struct program *program,

@@ -237,11 +237,8 @@ static bool replace(struct planner *planner, const struct channel *whole, channe
     if (divide(planner, whole, 0, channels))
         return true;
     channels->count = before;
-    if (is_looked_up(planner, whole->edges.items[0]) &&
-        sync_look_up(planner, &whole->edges, channels))
-        return true;
-    channels->count = before;
-    return false;
+    return is_looked_up(planner, whole->edges.items[0]) &&
+           sync_look_up(planner, &whole->edges, channels);
 }
 
 static void divide_unsolved(struct planner *planner)
@@ -279,7 +276,9 @@ void sync_find_channels(struct planner *planner)
     planner->channels = (channel_list){0};
     planner->merges = 0;
     array_each(group, &groups)
-        array_push(planner->passing, &planner->channels, sync_solve_channel(planner, *group));
+        if (planner->lookups != LOOKUPS_EVERYWHERE || is_late(group->items[0]->kind) ||
+            !sync_look_up(planner, group, &planner->channels))
+            array_push(planner->passing, &planner->channels, sync_solve_channel(planner, *group));
     sync_merge_channels(planner, false);
     divide_unsolved(planner);
 }

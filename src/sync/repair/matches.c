@@ -102,11 +102,17 @@ static comparison_list compare_pieces(struct arena *arena, const struct piece *p
                            *theirs = pieces[SIDE_TARGET].ranges[dimension];
         if (!its || !theirs)
             continue;
-        array_push(arena, &comparisons, starts_in_time(SIDE_SOURCE, its, SIDE_TARGET, theirs));
-        if (its->high || theirs->high)
+        if (!its->high && !theirs->high) {
+            array_push(arena, &comparisons,
+                       (struct comparison){
+                           {SIDE_SOURCE, its->low}, EXPRESSION_EQUAL, {SIDE_TARGET, theirs->low}});
+            continue;
+        }
+        /* No subscript is negative. */
+        if (!is_zero(its->low) || theirs->high)
+            array_push(arena, &comparisons, starts_in_time(SIDE_SOURCE, its, SIDE_TARGET, theirs));
+        if (!is_zero(theirs->low) || its->high)
             array_push(arena, &comparisons, starts_in_time(SIDE_TARGET, theirs, SIDE_SOURCE, its));
-        else
-            array_last(&comparisons).kind = EXPRESSION_EQUAL;
     }
     return comparisons;
 }
@@ -183,13 +189,26 @@ static struct match start_match(const struct planner *planner, const struct edge
     return match;
 }
 
+/* Such a loop's trips are different threads, as ranks are, and not one after another. */
+static bool holds_thread(const struct match *match, size_t depth)
+{
+    const struct nest *nest = &match->nests[SIDE_SOURCE];
+    array_each(block, &nest->blocks)
+        if ((*block)->kind == STATEMENT_THREAD && (*block)->line > nest->loops.items[depth]->line)
+            return true;
+    return false;
+}
+
 /* A loop over a list has no range to step along, so it serves only where the two share a trip. */
-static void measure_distances(struct arena *arena, struct match *match, const run_pair_list *needed)
+static void measure_distances(const struct planner *planner, struct match *match,
+                              const run_pair_list *needed)
 {
     bool is_one_trip = true;
-    match->distances = arena_array(arena, int64_t, match->common_loops);
+    match->distances = arena_array(planner->passing, int64_t, match->common_loops);
     for (size_t depth = 0; depth < match->common_loops; depth++) {
-        int64_t distance = distance_in(match, depth, needed->items);
+        int64_t distance = planner->lookups == LOOKUPS_EVERYWHERE && !holds_thread(match, depth)
+                               ? ANY_DISTANCE
+                               : distance_in(match, depth, needed->items);
         array_each(pair, needed)
             distance = distance_in(match, depth, pair) == distance ? distance : ANY_DISTANCE;
         is_one_trip &= distance == 0;
@@ -292,7 +311,7 @@ static void refine(struct planner *planner, struct match *match, const run_pair_
 static bool complete(struct planner *planner, struct match *match, const struct piece *pieces,
                      const run_pair_list *needed)
 {
-    measure_distances(planner->passing, match, needed);
+    measure_distances(planner, match, needed);
     if (!list_pairs(planner, match))
         return false;
     comparison_list refinements = list_refinements(planner->passing, match, pieces);

@@ -73,6 +73,11 @@ static inline int64_t value_of(const struct run_pair *pair, struct operand opera
     return sync_evaluate(operand.expression, pair->values[operand.side], &fault);
 }
 
+static inline bool is_zero(const struct expression *expression)
+{
+    return expression->kind == EXPRESSION_NUMBER && !expression->number;
+}
+
 static inline bool is_one_range(const struct statement *loop)
 {
     return loop->range->high && !loop->range->next;

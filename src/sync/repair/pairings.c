@@ -69,7 +69,8 @@ static bool choose_digits(struct planner *planner, const struct match *match, bo
         array_each(loop, &match->nests[side].loops)
             array_push(planner->passing, &digits,
                        (struct digit){{side, sync_position_in(planner->passing, *loop)}});
-    for (enum side side = 0; side < SIDE_COUNT && !is_event; side++)
+    for (enum side side = 0;
+         side < SIDE_COUNT && !is_event && planner->lookups != LOOKUPS_EVERYWHERE; side++)
         drop_implied(match, side, &digits);
     array_each(digit, &digits) {
         if (!measure_digit(planner, match, digit))
@@ -152,12 +153,15 @@ static struct channel *make_channel(struct planner *planner, const struct match 
 bool sync_look_up(struct planner *planner, const edge_list *edges, channel_list *channels)
 {
     match_list matches = {0};
+    size_t before = channels->count;
     if (!sync_find_matches(planner, edges, &matches))
         return false;
     array_each(match, &matches) {
         struct channel *channel = make_channel(planner, match);
-        if (!channel)
+        if (!channel) {
+            channels->count = before;
             return false;
+        }
         array_push(planner->passing, channels, channel);
     }
     return true;

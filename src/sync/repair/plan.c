@@ -38,7 +38,7 @@ static bool ask_for_lookups(struct planner *planner)
 {
     size_t before = planner->looked_up.count;
     array_each(channel, &planner->channels)
-        if (planner->looks_up && !(*channel)->is_solved && !is_late((*channel)->kind))
+        if (planner->lookups && !(*channel)->is_solved && !is_late((*channel)->kind))
             array_each(edge, &(*channel)->edges)
                 map_put(&planner->looked_up, key_of_statements(planner, *edge), 0);
     return planner->looked_up.count > before;
@@ -230,6 +230,14 @@ static bool coarsen_all(struct planner *planner)
     return changed;
 }
 
+static bool look_up_all(struct planner *planner)
+{
+    size_t before = planner->looked_up.count;
+    array_each(edge, &planner->edges)
+        map_put(&planner->looked_up, key_of_statements(planner, edge), 0);
+    return planner->looked_up.count > before;
+}
+
 /* New declarations follow those at the head of the file. */
 static void find_head(struct planner *planner)
 {
@@ -250,7 +258,8 @@ bool sync_plan(struct planner *planner, bool coarsest)
         arena_destroy(planner->passing);
         planner->passing = arena_create();
         sync_find_needs(planner);
-        if (coarsest && coarsen_all(planner))
+        if ((coarsest && coarsen_all(planner)) ||
+            (planner->lookups == LOOKUPS_EVERYWHERE && look_up_all(planner)))
             continue;
         sync_find_channels(planner);
         progress = ask_for_lookups(planner) ? PLAN_AGAIN : give_up_unsolved(planner);

@@ -50,12 +50,15 @@ struct sampling {
 /* How long a guard may be. A plan takes a longer kind only where that keeps more overlap. */
 enum guard_length { GUARDS_SHORT, GUARDS_LONG, GUARDS_TANGLED };
 
+/* Where lookups may stand. Those that stand everywhere assume the least from the samples. */
+enum lookup_use { LOOKUPS_NOWHERE, LOOKUPS_WHERE_NEEDED, LOOKUPS_EVERYWHERE };
+
 /* What to learn from, beyond the usual. */
 struct curriculum {
     int64_t least_reach;
     bool is_thorough; /* the declared settings, however large */
     enum guard_length guards;
-    bool looks_up;
+    enum lookup_use lookups;
     setting_list failures; /* of earlier plans */
 };
 
@@ -165,7 +168,7 @@ struct planner {
     enum object_kind primitive;
     int most_ids;
     enum guard_length guards;
-    bool looks_up;
+    enum lookup_use lookups;
     bool prefers_meeting, has_lockstep; /* to a window of one; and there is such a window */
     ARRAY(struct sample) samples;
     ARRAY(const char *) engine_names;

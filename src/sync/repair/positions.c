@@ -21,11 +21,6 @@ static const struct expression *node(struct arena *arena, struct expression expr
     return arena_copy(arena, &expression, 1, sizeof expression);
 }
 
-static bool is_zero(const struct expression *expression)
-{
-    return expression->kind == EXPRESSION_NUMBER && !expression->number;
-}
-
 static const struct expression *binary(struct arena *arena, const struct expression *left,
                                        enum operator_kind kind, const struct expression *right)
 {

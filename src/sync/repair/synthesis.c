@@ -85,7 +85,7 @@ static void attempt_once(struct tester *tester, bool coarsest, struct synthesis 
                               request->primitive,
                               request->most_ids,
                               tester->curriculum.guards,
-                              tester->curriculum.looks_up,
+                              tester->curriculum.lookups,
                               request->prefers_meeting};
     *synthesis =
         (struct synthesis){.grows = tester->sampling.grows, .learned = tester->sampling.to_learn};
@@ -165,9 +165,10 @@ bool sync_synthesise(struct arena *arena, const struct program *program,
     attempt_again(&tester, (struct curriculum){FARTHER * reach, true, GUARDS_LONG}, synthesis,
                   error);
     attempt_again(&tester, (struct curriculum){reach, true, GUARDS_TANGLED}, synthesis, error);
-    if (!request->most_ids)
-        attempt_again(&tester, (struct curriculum){reach, true, GUARDS_LONG, .looks_up = true},
-                      synthesis, error);
+    for (enum lookup_use use = LOOKUPS_WHERE_NEEDED;
+         use <= LOOKUPS_EVERYWHERE && !request->most_ids; use++)
+        attempt_again(&tester, (struct curriculum){reach, true, GUARDS_LONG, use}, synthesis,
+                      error);
     if (!synthesis->is_tested) {
         struct synthesis other = {0};
         tester.curriculum =

@@ -8,17 +8,16 @@
 
 /* Work is counted in operations. A trip that issues none, or a flag, costs a fraction of one. */
 enum { MOST_TEST_WORK = 2000000, IDLE_PER_OPERATION = 8 };
-/* In one setting. Lookups take time in the square of the trips. */
-enum { MOST_FAR_TRIPS = 300000, MOST_LOOKUP_TRIPS = 1000 };
+/* In one setting: the program's own, and with those of the loops that were added. */
+enum { MOST_OWN_TRIPS = 300000, MOST_TRIED_TRIPS = 2000000 };
 enum { FAR_GROWTH = 4, NEIGHBOURS = 4 };
 
-enum outcome { OUTCOME_PASSED, OUTCOME_FAILED, OUTCOME_UNTRIED };
+enum outcome { OUTCOME_PASSED, OUTCOME_FAILED, OUTCOME_TOO_LARGE };
 
 /* A plan as it was written out. */
 struct trial {
     struct tester *tester;
     const struct program *program;
-    size_t most_trips;
 };
 
 /* ---- One setting */
@@ -54,34 +53,31 @@ static bool keeps_meaning(const struct tester *tester, const struct decision *de
            (tester->request->meaning.keeps_own || keeps_turns(tester, decision, setting));
 }
 
-static bool passes_setting(struct tester *tester, const struct program *program,
-                           const int64_t *setting)
+/* One that the program cannot run at all, as with a negative index, passes. */
+static enum outcome run_setting(const struct trial *trial, const int64_t *setting,
+                                size_t most_trips)
 {
+    struct tester *tester = trial->tester;
+    const struct request *request = tester->request;
     struct arena *arena = arena_create();
-    struct expansion_options options = {.unbounded_buffers = true};
+    bool is_too_large = false, passes;
+    struct expansion_options options = {true, .most_trips = most_trips,
+                                        .is_too_large = &is_too_large};
     makespan_error ignored;
-    const struct trace *trace = sync_expand(arena, program, setting, options, &ignored);
-    bool passes = !trace && !sync_expand(arena, tester->bare, setting, options, &ignored);
+    const struct trace *trace = sync_expand(arena, trial->program, setting, options, &ignored);
     if (trace) {
-        const struct request *request = tester->request;
         passes = keeps_meaning(tester, sync_decide(arena, trace, request->budget, request->control),
                                setting);
         tester->work += trace->operations.count +
                         (trace->frames.count + trace->objects.count) / IDLE_PER_OPERATION;
         array_push(tester->arena, &tester->passed, setting);
+    } else {
+        passes = !is_too_large && !sync_expand(arena, tester->bare, setting, options, &ignored);
+        tester->work += is_too_large ? MOST_TRIED_TRIPS / IDLE_PER_OPERATION : 0;
     }
     arena_destroy(arena);
-    tester->failed = passes ? NULL : setting;
-    return passes;
-}
-
-static bool passes_all(struct tester *tester, const struct program *program,
-                       const setting_list *settings)
-{
-    array_each(setting, settings)
-        if (!passes_setting(tester, program, *setting))
-            return false;
-    return true;
+    tester->failed = passes || is_too_large ? NULL : setting;
+    return is_too_large ? OUTCOME_TOO_LARGE : passes ? OUTCOME_PASSED : OUTCOME_FAILED;
 }
 
 static void note_runs(struct tester *tester, const struct trace *bare)
@@ -90,21 +86,22 @@ static void note_runs(struct tester *tester, const struct trace *bare)
         tester->has_run[op->site] = true;
 }
 
-/* Leaves alone a setting that is too long, or that the program cannot run. */
+/* For a setting that the program does not declare, and so need not be run whatever its size. */
 static enum outcome try_setting(const struct trial *trial, const int64_t *setting)
 {
-    struct tester *tester = trial->tester;
     struct arena *arena = arena_create();
+    bool is_too_large = false;
+    struct expansion_options options = {true, .most_trips = MOST_OWN_TRIPS,
+                                        .is_too_large = &is_too_large};
     makespan_error ignored;
-    struct expansion_options options = {.unbounded_buffers = true, .most_trips = trial->most_trips};
-    const struct trace *bare = sync_expand(arena, tester->bare, setting, options, &ignored);
+    const struct trace *bare = sync_expand(arena, trial->tester->bare, setting, options, &ignored);
     bool can_run = bare != NULL;
     if (can_run)
-        note_runs(tester, bare);
+        note_runs(trial->tester, bare);
     arena_destroy(arena);
-    return !can_run                                          ? OUTCOME_UNTRIED
-           : passes_setting(tester, trial->program, setting) ? OUTCOME_PASSED
-                                                             : OUTCOME_FAILED;
+    return can_run        ? run_setting(trial, setting, MOST_TRIED_TRIPS)
+           : is_too_large ? OUTCOME_TOO_LARGE
+                          : OUTCOME_PASSED;
 }
 
 /* ---- Far counts */
@@ -211,22 +208,17 @@ static bool passes_far(const struct trial *trial)
 
 /* ---- The whole trial */
 
-static bool passes_further(struct tester *tester, const struct planner *planner,
-                           const struct program *program)
+static bool passes_further(const struct trial *trial, const struct planner *planner)
 {
+    struct tester *tester = trial->tester;
     const setting_list *settings = &tester->sampling.to_test;
-    struct trial trial = {tester, program};
-    array_each(channel, &planner->channels)
-        if ((*channel)->is_lookup && !(*channel)->is_dropped)
-            trial.most_trips = MOST_LOOKUP_TRIPS;
     array_each(sample, &planner->samples)
         note_runs(tester, sample->trace);
     tester->work = 0;
     for (size_t i = 0; i < settings->count && tester->work < MOST_TEST_WORK; i++)
-        if (try_setting(&trial, settings->items[i]) == OUTCOME_FAILED)
+        if (try_setting(trial, settings->items[i]) == OUTCOME_FAILED)
             return false;
-    trial.most_trips = trial.most_trips ? trial.most_trips : MOST_FAR_TRIPS;
-    tester->failed_far = !passes_far(&trial);
+    tester->failed_far = !passes_far(trial);
     return !tester->failed_far;
 }
 
@@ -239,31 +231,41 @@ static index_list list_unreached(const struct tester *tester)
     return commands;
 }
 
-/* Proves the plan where that can be done, and otherwise tests it. What failed before is tried
- * first, since a proof may take long to get there. */
+/* What failed before is tried early, since a proof may take long to get there. */
+static bool passes_known(const struct trial *trial)
+{
+    array_each(setting, &trial->tester->sampling.declared)
+        if (run_setting(trial, *setting, 0) != OUTCOME_PASSED)
+            return false;
+    array_each(setting, &trial->tester->curriculum.failures)
+        if (run_setting(trial, *setting, MOST_TRIED_TRIPS) == OUTCOME_FAILED)
+            return false;
+    return true;
+}
+
 bool sync_passes(struct tester *tester, const struct planner *planner, struct synthesis *synthesis)
 {
     struct arena *arena = arena_create();
     makespan_error ignored;
-    const struct program *program =
-        sync_parse(arena, tester->bare->path, sync_emit(arena, planner), &ignored);
+    struct trial trial = {
+        tester, sync_parse(arena, tester->bare->path, sync_emit(arena, planner), &ignored)};
     struct proof proof = {.obstacle = "the program's own synchronisation was kept"};
     tester->failed_far = false;
     tester->has_run = arena_array(tester->arena, bool, tester->bare->statements.count);
-    bool passed = program && passes_all(tester, program, &tester->sampling.declared) &&
-                  passes_all(tester, program, &tester->curriculum.failures);
+    bool passed = trial.program && passes_known(&trial);
     if (passed && !tester->request->meaning.keeps_own)
-        proof = sync_prove(tester->arena, program, &tester->sampling.declared,
+        proof = sync_prove(tester->arena, trial.program, &tester->sampling.declared,
                            tester->sampling.grows, tester->request->control);
     if (passed && proof.counterexample) {
-        passed = passes_setting(tester, program, proof.counterexample);
-        proof.obstacle = arena_format(tester->arena, "the argument fails with %s",
-                                      sync_setting_text(arena, program, proof.counterexample));
+        passed = run_setting(&trial, proof.counterexample, 0) != OUTCOME_FAILED;
+        proof.obstacle =
+            arena_format(tester->arena, "the argument fails with %s",
+                         sync_setting_text(arena, trial.program, proof.counterexample));
     }
     /* The program's own synchronisation, where that stays, need not hold for other trip counts. */
     bool needs_tests = !proof.holds && !tester->request->meaning.keeps_own;
     tester->passed = (setting_list){0};
-    passed = passed && (!needs_tests || passes_further(tester, planner, program));
+    passed = passed && (!needs_tests || passes_further(&trial, planner));
     if (passed) {
         synthesis->proof = proof;
         synthesis->further = tester->passed;
