@@ -43,6 +43,7 @@ REPAIRS: list[tuple[str, int, list[str]]] = [
     ("kernel", 300, []),
     ("sweep", 300, []),
     ("nest", 300, []),
+    ("scatter", 300, []),
     ("program", 300, ["--ids", "1"]),
     ("program", 300, ["--ids", "2"]),
 ]

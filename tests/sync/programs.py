@@ -164,7 +164,9 @@ def random_scatter(seed):
             writes = engine == "A" or chance.random() < 0.2
             command = Command(engine, *(([], regions) if writes else (regions, [])), 2)
             is_guarded = chance.random() < 0.25
-            body.append(Block(f"if {chance.choice(CONDITIONS)}", [command]) if is_guarded else command)
+            body.append(
+                Block(f"if {chance.choice(CONDITIONS)}", [command]) if is_guarded else command
+            )
         for loop in reversed(loops):
             body = [Block(f"for {loop}", body)]
         statements += body

@@ -35,17 +35,34 @@ const char *sync_operand(struct arena *arena, const char *text, enum operator_ki
                      sync_operators[of].precedence ? sync_operators[of].precedence : TIGHTEST);
 }
 
+/* Where a text ends in a constant term, the length of what stands before that; otherwise 0. */
+static size_t find_last_term(const char *text, int64_t *term)
+{
+    const char *last = strrchr(text, ' ');
+    bool ends_in_term = last && last - text > 2 && strchr("+-", last[-1]) && last[-2] == ' ' &&
+                        looseness(text) == sync_operators[EXPRESSION_ADD].precedence;
+    if (!ends_in_term || !text_to_integer(last + 1, term) || *term >= MOST_AMOUNT)
+        return 0;
+    *term = last[-1] == '+' ? *term : -*term;
+    return last - 2 - text;
+}
+
+int64_t sync_offset_of(const char *text)
+{
+    int64_t number;
+    bool is_number =
+        text_to_integer(text, &number) && number > -MOST_AMOUNT && number < MOST_AMOUNT;
+    return is_number || find_last_term(text, &number) ? number : 0;
+}
+
 const char *sync_plus(struct arena *arena, const char *text, int64_t offset)
 {
     int64_t number;
     if (text_to_integer(text, &number) && !__builtin_add_overflow(number, offset, &number))
         return arena_format(arena, "%" PRId64, number);
-    const char *last = strrchr(text, ' ');
-    bool ends_in_term = last && last - text > 2 && strchr("+-", last[-1]) && last[-2] == ' ' &&
-                        looseness(text) == sync_operators[EXPRESSION_ADD].precedence;
-    if (ends_in_term && text_to_integer(last + 1, &number) && number < MOST_AMOUNT)
-        return sync_plus(arena, arena_substring(arena, text, last - 2 - text),
-                         offset + (last[-1] == '+' ? number : -number));
+    size_t length = find_last_term(text, &number);
+    if (length)
+        return sync_plus(arena, arena_substring(arena, text, length), offset + number);
     if (!offset)
         return text;
     return arena_format(arena, "%s %c %" PRId64, sync_operand(arena, text, EXPRESSION_ADD),

@@ -35,5 +35,7 @@ bool sync_is_visible(const struct variable *scope, const struct expression *expr
 const char *sync_operand(struct arena *arena, const char *text, enum operator_kind of);
 /* "t + 2", "t - 1", "t", or for a number the sum. */
 const char *sync_plus(struct arena *arena, const char *text, int64_t offset);
+/* 2 for "t + 2" and for "2", -1 for "t - 1", and 0 for "t". */
+int64_t sync_offset_of(const char *text);
 
 #endif

@@ -30,12 +30,17 @@ static const char *say_trip(struct seeker *seeker, enum side side, const struct 
     return say(seeker, side, &(struct expression){EXPRESSION_VARIABLE, .variable = loop->variable});
 }
 
+/* "t >= 1", and not "t - 1 >= 0". */
 static const char *compared(const struct seeker *seeker, const char *left, enum operator_kind kind,
                             const char *right)
 {
-    return arena_format(
-        seeker->arena, "%s %s %s", sync_operand(seeker->arena, left, EXPRESSION_ADD),
-        sync_operators[kind].text, sync_operand(seeker->arena, right, EXPRESSION_ADD));
+    struct arena *arena = seeker->arena;
+    int64_t its = sync_offset_of(left), theirs = sync_offset_of(right),
+            shared = its < theirs ? its : theirs;
+    return arena_format(arena, "%s %s %s",
+                        sync_operand(arena, sync_plus(arena, left, -shared), EXPRESSION_ADD),
+                        sync_operators[kind].text,
+                        sync_operand(arena, sync_plus(arena, right, -shared), EXPRESSION_ADD));
 }
 
 /* ---- Conditions */
