@@ -218,6 +218,11 @@ def test_a_command_that_only_a_far_trip_reaches_gets_its_waits(sync, check, cond
     check(program, "--set", "n=4999..5005,10001,10002,15003")
 
 
+def test_every_mode_is_taken_to_far_trips(sync, check):
+    text = "param mode in 0..8\n" + LATE.format("mode == 7 && t >= 5000")
+    check(sync(text)["program"], "--set", "n=5010")
+
+
 def test_a_command_that_no_test_reaches_is_named(sync):
     notes = sync(LATE.format("t == 1000000000"))["notes"]
     assert any(note.startswith("'save' on B ran at no count that was tried") for note in notes)
@@ -295,7 +300,7 @@ def test_an_event_that_is_looked_up_is_always_signalled(sync):
 
 
 # Among these are loops over lists, a triangle, and an unordered engine.
-@pytest.mark.parametrize("seed", [27, 58, 2, 9, 12, 20, 24, 31, 36, 38, 46, 55][: len(SEEDS)])
+@pytest.mark.parametrize("seed", [27, 58, 2, 9, 12, 20, 24, 31, 36, 38, 43, 55][: len(SEEDS)])
 def test_irregular_subscripts_keep_all_overlap(sync, seed):
     primitive = ("flag", "event", "semaphore")[seed % 3]
     result = sync(programs.text_of(*programs.random_scatter(seed)), "--use", primitive)

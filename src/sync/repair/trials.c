@@ -18,7 +18,17 @@ enum outcome { OUTCOME_PASSED, OUTCOME_FAILED, OUTCOME_TOO_LARGE };
 struct trial {
     struct tester *tester;
     const struct program *program;
+    bool is_far; /* a setting may then be too large for the checker's budget */
 };
+
+/* One way to far counts: in a declared setting, the count `which`, or with NONE each count. */
+struct climb {
+    const int64_t *setting;
+    uint32_t which;
+    int64_t reached, growth;
+};
+
+typedef ARRAY(struct climb) climb_list;
 
 /* ---- One setting */
 
@@ -66,11 +76,14 @@ static enum outcome run_setting(const struct trial *trial, const int64_t *settin
     makespan_error ignored;
     const struct trace *trace = sync_expand(arena, trial->program, setting, options, &ignored);
     if (trace) {
-        passes = keeps_meaning(tester, sync_decide(arena, trace, request->budget, request->control),
-                               setting);
+        const struct decision *decision =
+            sync_decide(arena, trace, request->budget, request->control);
+        is_too_large = trial->is_far && !decision->is_complete && !decision->faults;
+        passes = keeps_meaning(tester, decision, setting);
         tester->work += trace->operations.count +
                         (trace->frames.count + trace->objects.count) / IDLE_PER_OPERATION;
-        array_push(tester->arena, &tester->passed, setting);
+        if (passes)
+            array_push(tester->arena, &tester->passed, setting);
     } else {
         passes = !is_too_large && !sync_expand(arena, tester->bare, setting, options, &ignored);
         tester->work += is_too_large ? MOST_TRIED_TRIPS / IDLE_PER_OPERATION : 0;
@@ -98,6 +111,7 @@ static enum outcome try_setting(const struct trial *trial, const int64_t *settin
     bool can_run = bare != NULL;
     if (can_run)
         note_runs(trial->tester, bare);
+    trial->tester->work += is_too_large ? MOST_OWN_TRIPS / IDLE_PER_OPERATION : 0;
     arena_destroy(arena);
     return can_run        ? run_setting(trial, setting, MOST_TRIED_TRIPS)
            : is_too_large ? OUTCOME_TOO_LARGE
@@ -106,7 +120,6 @@ static enum outcome try_setting(const struct trial *trial, const int64_t *settin
 
 /* ---- Far counts */
 
-/* A setting whose count `which`, or with NONE each count, is raised to `value`. */
 static const int64_t *raised(const struct tester *tester, const int64_t *setting, uint32_t which,
                              int64_t value)
 {
@@ -118,40 +131,36 @@ static const int64_t *raised(const struct tester *tester, const int64_t *setting
     return result;
 }
 
-/* The least count that fails is the quickest to learn from, and shows what changes there. */
-static void narrow_failure(const struct trial *trial, const int64_t *setting, uint32_t which,
-                           int64_t passes, int64_t fails)
+static enum outcome try_height(const struct trial *trial, const struct climb *climb, int64_t count)
 {
-    struct tester *tester = trial->tester;
-    while (passes + 1 < fails) {
+    return try_setting(trial, raised(trial->tester, climb->setting, climb->which, count));
+}
+
+/* The least count that fails is the quickest to learn from, and shows what changes there. */
+static void narrow_failure(const struct trial *trial, const struct climb *climb, int64_t fails)
+{
+    for (int64_t passes = climb->reached; passes + 1 < fails;) {
         int64_t middle = passes + (fails - passes) / 2;
-        if (try_setting(trial, raised(tester, setting, which, middle)) == OUTCOME_FAILED)
+        if (try_height(trial, climb, middle) == OUTCOME_FAILED)
             fails = middle;
         else
             passes = middle;
     }
-    tester->failed = raised(tester, setting, which, fails);
+    trial->tester->failed = raised(trial->tester, climb->setting, climb->which, fails);
 }
 
-/* Where a count is too long to try, the steps shorten, so that the last is near the limit. */
-static bool passes_ever_larger(const struct trial *trial, const int64_t *setting, uint32_t which,
-                               int64_t reached)
+/* Where a count is too large to try, the steps shorten, so that the last is near the limit. */
+static bool passes_next_height(const struct trial *trial, struct climb *climb)
 {
-    struct tester *tester = trial->tester;
-    for (int growth = FAR_GROWTH;
-         growth > 1 && reached < tester->sampling.horizon && tester->work < MOST_TEST_WORK;) {
-        int64_t next = reached * growth + 1;
-        enum outcome outcome = try_setting(trial, raised(tester, setting, which, next));
-        if (outcome == OUTCOME_FAILED) {
-            narrow_failure(trial, setting, which, reached, next);
-            return false;
-        }
-        if (outcome == OUTCOME_PASSED)
-            reached = next;
-        else
-            growth /= 2;
-    }
-    return true;
+    int64_t next = climb->reached * climb->growth + 1;
+    enum outcome outcome = try_height(trial, climb, next);
+    if (outcome == OUTCOME_FAILED)
+        narrow_failure(trial, climb, next);
+    else if (outcome == OUTCOME_PASSED)
+        climb->reached = next;
+    else
+        climb->growth /= 2;
+    return outcome != OUTCOME_FAILED;
 }
 
 /* Guards that were learned at a turning point must also hold just after it, and at its multiples.
@@ -172,36 +181,52 @@ static bool passes_around(const struct trial *trial, const int64_t *setting)
 }
 
 /* Each count on its own, and then all together. */
-static bool passes_far_in_mode(const struct trial *trial, const int64_t *setting)
+static void add_climbs(const struct tester *tester, const int64_t *setting, climb_list *climbs)
 {
-    const struct sampling *sampling = &trial->tester->sampling;
-    int64_t lowest_top = INT64_MAX;
-    size_t counts = 0;
-    for (uint32_t which = 0; which < trial->program->parameters.count; which++) {
-        if (!sampling->grows[which])
-            continue;
-        counts++;
-        lowest_top = sampling->tops[which] < lowest_top ? sampling->tops[which] : lowest_top;
-        if (!passes_ever_larger(trial, setting, which, sampling->tops[which]))
-            return false;
-    }
-    return counts < 2 || passes_ever_larger(trial, setting, NONE, lowest_top);
+    const struct sampling *sampling = &tester->sampling;
+    size_t before = climbs->count;
+    for (uint32_t which = 0; which < tester->bare->parameters.count; which++)
+        if (sampling->grows[which])
+            array_push(tester->arena, climbs,
+                       (struct climb){setting, which, sampling->tops[which], FAR_GROWTH});
+    if (climbs->count > before + 1)
+        array_push(tester->arena, climbs,
+                   (struct climb){setting, NONE, array_last(climbs).reached, FAR_GROWTH});
 }
 
+static climb_list list_climbs(const struct tester *tester)
+{
+    const setting_list *declared = &tester->sampling.declared;
+    climb_list climbs = {0};
+    array_each(setting, declared) {
+        bool is_new_mode = true;
+        for (size_t i = 0; i < tester->bare->parameters.count; i++)
+            is_new_mode &= !tester->sampling.grows[i] || (*setting)[i] == array_last(declared)[i];
+        if (is_new_mode)
+            add_climbs(tester, *setting, &climbs);
+    }
+    return climbs;
+}
+
+/* The climbs take turns, so that no mode uses up the work before another has begun. */
 static bool passes_far(const struct trial *trial)
 {
     struct tester *tester = trial->tester;
-    const setting_list *declared = &tester->sampling.declared;
+    climb_list climbs = list_climbs(tester);
     array_each(setting, &tester->turning_points)
         if (!passes_around(trial, *setting))
             return false;
     tester->work = 0;
-    array_each(setting, declared) {
-        bool is_new_mode = true;
-        for (size_t i = 0; i < trial->program->parameters.count; i++)
-            is_new_mode &= !tester->sampling.grows[i] || (*setting)[i] == array_last(declared)[i];
-        if (is_new_mode && !passes_far_in_mode(trial, *setting))
-            return false;
+    for (bool moves = true; moves;) {
+        moves = false;
+        array_each(climb, &climbs) {
+            if (climb->growth < 2 || climb->reached >= tester->sampling.horizon ||
+                tester->work >= MOST_TEST_WORK)
+                continue;
+            if (!passes_next_height(trial, climb))
+                return false;
+            moves = true;
+        }
     }
     return true;
 }
@@ -218,7 +243,7 @@ static bool passes_further(const struct trial *trial, const struct planner *plan
     for (size_t i = 0; i < settings->count && tester->work < MOST_TEST_WORK; i++)
         if (try_setting(trial, settings->items[i]) == OUTCOME_FAILED)
             return false;
-    tester->failed_far = !passes_far(trial);
+    tester->failed_far = !passes_far(&(struct trial){tester, trial->program, true});
     return !tester->failed_far;
 }
 
