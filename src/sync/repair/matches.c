@@ -1,8 +1,8 @@
 /* Finds a match for each pair of regions through which two commands conflict. */
 #include "sync/repair/matches.h"
 
-/* Over all samples: the pairs of runs to try, and to keep. */
-enum { MOST_TRIED = 100000000, MOST_KEPT = 2000000 };
+/* The pairs of runs to try in one sample, and to keep before no more samples are searched. */
+enum { MOST_TRIED = 2000000, MOST_KEPT = 500000 };
 
 /* A region with one range for each dimension, where it may list several. NULL is the whole. */
 struct piece {
@@ -218,31 +218,40 @@ static void measure_distances(const struct planner *planner, struct match *match
     }
 }
 
-static bool list_pairs(struct planner *planner, struct match *match)
+/* False where the sample is too large to search. */
+static bool search_sample(struct planner *planner, struct match *match, uint32_t number)
 {
     const struct point *sources = sync_point_at(planner, match->nests[SIDE_SOURCE].command),
                        *targets = sync_point_at(planner, match->nests[SIDE_TARGET].command);
-    size_t tried = 0;
-    for (uint32_t number = 0; number < planner->samples.count; number++) {
-        const visit_list *visits = planner->samples.items[number].visits,
-                         *its = &visits[sources->statement->number],
-                         *theirs = &visits[targets->statement->number];
-        tried += its->count * theirs->count;
-        for (uint32_t target = 0; target < theirs->count; target++) {
-            if (tried > MOST_TRIED || match->pairs.count > MOST_KEPT)
-                return false;
-            for (uint32_t source = 0; source < its->count; source++) {
-                struct run_pair pair = {
-                    number,
-                    {its->items[source].first, theirs->items[target].first},
-                    {sync_values_at(planner, sources, sources->first_run[number] + source),
-                     sync_values_at(planner, targets, targets->first_run[number] + target)}};
-                if (matches_pair(match, &pair))
-                    array_push(planner->passing, &match->pairs, pair);
-            }
+    const visit_list *visits = planner->samples.items[number].visits,
+                     *its = &visits[sources->statement->number],
+                     *theirs = &visits[targets->statement->number];
+    if (its->count * theirs->count > MOST_TRIED || match->pairs.count > MOST_KEPT)
+        return false;
+    for (uint32_t target = 0; target < theirs->count; target++) {
+        for (uint32_t source = 0; source < its->count; source++) {
+            struct run_pair pair = {
+                number,
+                {its->items[source].first, theirs->items[target].first},
+                {sync_values_at(planner, sources, sources->first_run[number] + source),
+                 sync_values_at(planner, targets, targets->first_run[number] + target)}};
+            if (matches_pair(match, &pair))
+                array_push(planner->passing, &match->pairs, pair);
         }
     }
     return true;
+}
+
+static void list_pairs(struct planner *planner, struct match *match, const run_pair_list *needed)
+{
+    size_t next = 0;
+    for (uint32_t number = 0; number < planner->samples.count; number++) {
+        bool is_searched = search_sample(planner, match, number);
+        match->is_partial |= !is_searched;
+        for (; next < needed->count && needed->items[next].sample == number; next++)
+            if (!is_searched)
+                array_push(planner->passing, &match->pairs, needed->items[next]);
+    }
 }
 
 /* ---- Pairs that overlap, and yet need no wait */
@@ -312,8 +321,7 @@ static bool complete(struct planner *planner, struct match *match, const struct 
                      const run_pair_list *needed)
 {
     measure_distances(planner, match, needed);
-    if (!list_pairs(planner, match))
-        return false;
+    list_pairs(planner, match, needed);
     comparison_list refinements = list_refinements(planner->passing, match, pieces);
     array_each(comparison, &refinements)
         refine(planner, match, needed, comparison);

@@ -55,6 +55,7 @@ struct match {
     int64_t *distances;  /* of each, the target's trip less the source's */
     comparison_list comparisons;
     run_pair_list pairs; /* all that it holds for */
+    bool is_partial;     /* of some large sample, just the needed pairs are listed */
 };
 
 typedef ARRAY(struct match) match_list;
@@ -89,7 +90,7 @@ int sync_direction_of(const struct statement *loop);
 const struct expression *sync_position_in(struct arena *arena, const struct statement *loop);
 
 /* Adds matches that hold for all the edges, which join the same two statements, and for nothing but
- * conflicts. False where there are none, or the samples are too large to search. */
+ * conflicts. False where there are none. */
 bool sync_find_matches(struct planner *planner, const edge_list *edges, match_list *matches);
 /* Fills a port's `index`, and if it `seeks` its partners, its `lookup`. False where something of
  * theirs cannot be named there. */

@@ -136,6 +136,7 @@ static struct channel *make_channel(struct planner *planner, const struct match 
         EDGE_PLAIN,
         planner->primitive == OBJECT_EVENT && !is_event ? OBJECT_FLAG : planner->primitive,
         .is_solved = true, .is_lookup = true, .size = product_of(planner->passing, &digits)};
+    channel->size.grows |= match->is_partial && digits.count; /* its flags cannot be counted */
     add_edges(planner, match, &digits, channel);
     for (enum role role = channel->kind == EDGE_SCOPED ? ROLE_BEGIN : ROLE_SIGNAL;
          role < ROLE_COUNT; role++) {
