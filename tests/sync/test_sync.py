@@ -237,11 +237,14 @@ def test_a_count_that_wraps_its_own_loop_around_is_a_trip_count(sync, check):
     assert check(result["program"], "--set", "n=100")["time"] == 104
 
 
-def test_the_depth_of_a_ring_is_covered_only_as_declared(sync):
+@pytest.mark.parametrize("end", ["n", "n + depth", "64 + depth"])
+def test_the_depth_of_a_ring_is_covered_only_as_declared(sync, end):
     text = "param n in 0..5\nparam depth in 2, 3\nengine A, B serial\nbuffer x[depth]\n"
     text += "for t in 0..depth {\nA: clear writes x[t]\n}\n"
-    text += "for t in 0..n {\nA: put writes x[t % depth]\nB: get reads x[t % depth]\n}\n"
-    assumptions = sync(text)["assumptions"]
+    text += f"for t in 0..{end} {{\nA: put writes x[t % depth]\nB: get reads x[t % depth]\n}}\n"
+    result = sync(text)
+    assumptions = result["assumptions"]
+    assert (result["holds_for_all_trip_counts"], result["ids"]) == (True, 3)
     assert any(line.startswith("Only the declared values of depth") for line in assumptions)
 
 

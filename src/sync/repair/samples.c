@@ -9,7 +9,7 @@ enum {
     MOST_LANDMARKS = 4,
     USUAL_MODULI = 8
 };
-enum { LONGEST_PERIOD = 60, LEAST_HORIZON = 16 };
+enum { LONGEST_PERIOD = 60, LEAST_HORIZON = 16, MOST_NODES = 200 };
 /* Guards differ most among the first few values of each count, so all their combinations come
  * first. */
 enum { FIRST_VALUES = 16, FIRST_TO_LEARN = 128, FIRST_TO_TEST = 1200 };
@@ -92,15 +92,29 @@ struct question {
     bool answer;
 };
 
-/* Whether an expression moves with a loop that is not over this parameter. */
+/* Whether a bound is made of this parameter alone, and of small numbers. */
+static bool is_own_bound(const struct expression *bound, const struct variable *parameter,
+                         int *nodes)
+{
+    if (!bound || ++*nodes > MOST_NODES)
+        return !bound;
+    const struct statement *source = bound->variable ? bound->variable->definition : NULL;
+    if (source && source->kind == STATEMENT_PARAM)
+        return bound->variable == parameter;
+    if (source)
+        return is_own_bound(source->range ? source->range->high : source->value, parameter, nodes);
+    bool is_own = bound->number <= LEAST_REACH;
+    for (size_t i = 0; i < COUNT_OF(bound->operands); i++)
+        is_own = is_own && is_own_bound(bound->operands[i], parameter, nodes);
+    return is_own;
+}
+
 static bool follows_other_loop(const struct question *question, const struct expression *expression)
 {
-    for (const struct variable *trip = question->scope; trip; trip = trip->outer) {
-        const struct range *range = trip->definition->range;
+    for (const struct variable *trip = question->scope; trip; trip = trip->outer)
         if (trip->definition->kind == STATEMENT_FOR && sync_depends_on(expression, trip) &&
-            !sync_depends_on(range->high, question->variable))
+            !is_own_bound(trip->definition->range->high, question->variable, &(int){0}))
             return true;
-    }
     return false;
 }
 
