@@ -30,6 +30,8 @@ TRACE_BYTES = 10**9
 CALIBRATE_SECONDS = 2
 # likwid-bench's own default. Its threads start slowly, so a tenth of that reads up to 45% low.
 LIKWID_SECONDS = 1
+# Each pass costs likwid-bench a call, which shows in L1. So it gets 3/4 of that where we take half.
+LIKWID_L1_STRETCH = 1.5
 
 
 def report(*arguments: object, folder: Path | None = None) -> Any:
@@ -164,9 +166,10 @@ def likwid(figure: Figure, cores: int, iterations: int) -> tuple[float, int]:
     return 1e6 * rate, math.ceil(done * LIKWID_SECONDS / seconds)
 
 
-def calibrate(scratch: Path) -> tuple[dict[str, Figure], int]:
+def calibrate(scratch: Path, threads: int | None) -> tuple[dict[str, Figure], int]:
     """The figures by name, and the number of cores."""
-    ours = report("calibrate", "--time", CALIBRATE_SECONDS, "-o", scratch / "cpu.yaml")
+    limit = ("--threads", threads) if threads else ()
+    ours = report("calibrate", "--time", CALIBRATE_SECONDS, "-o", scratch / "cpu.yaml", *limit)
     levels = ours["sections"]["levels"]["rows"]
     nearest, farthest = levels[0]["footprint"], levels[-1]["footprint"]
     width = {"AVX-512": "avx512", "AVX with FMA": "avx"}[ours["vectors"]]
@@ -175,7 +178,8 @@ def calibrate(scratch: Path) -> tuple[dict[str, Figure], int]:
         for key, kernel in (("fp64", "peakflops"), ("fp32", "peakflops_sp"))
     }
     for row in levels:
-        figures[row["level"]] = Figure(row["bandwidth"], f"load_{width}", row["footprint"], "MByte")
+        size = int(row["footprint"] * (LIKWID_L1_STRETCH if row is levels[0] else 1))
+        figures[row["level"]] = Figure(row["bandwidth"], f"load_{width}", size, "MByte")
     figures["update"] = Figure(ours["update_bandwidth"], f"update_{width}", farthest, "MByte")
     return figures, int(ours["options"]["threads"])
 
@@ -185,17 +189,18 @@ def spread(values: Sequence[float], unit: float) -> str:
     return f"{median:6.2f} ({low:6.2f} to {high:6.2f})"
 
 
-def bench_calibrate(scratch: Path, rounds: int) -> None:
-    """A shared host changes speed within seconds, so each run of likwid-bench is compared with
-    the mean of the runs of `calibrate` just before and after it. A neighbour only ever slows a
-    run, so the best of each tool are compared too."""
-    before, cores = calibrate(scratch)
+def bench_calibrate(scratch: Path, rounds: int, threads: int | None) -> None:
+    """A shared host jumps between speeds within seconds, so each run of likwid-bench is compared
+    with the run of `calibrate` just before it, and with the one just after. Their mean could be a
+    speed that the host never has. A neighbour only ever slows a run, so the best of each tool are
+    compared too."""
+    before, cores = calibrate(scratch, threads)
     pairs: dict[str, list[tuple[float, float]]] = {name: [] for name in before}
     iterations = dict.fromkeys(pairs, 0)
     for name in list(pairs) * rounds:
         theirs, iterations[name] = likwid(before[name], cores, iterations[name])
-        after, _ = calibrate(scratch)
-        pairs[name].append(((before[name].rate + after[name].rate) / 2, theirs))
+        after, _ = calibrate(scratch, threads)
+        pairs[name] += [(before[name].rate, theirs), (after[name].rate, theirs)]
         before = after
     print("G/s: medians, with quartiles")
     print(f"{'':7} {'calibrate':26} {'likwid-bench':26} {'ratio':26} of the best")
@@ -218,6 +223,7 @@ def main() -> None:
         help="tab-separated: set, model, options, seconds",
     )
     parser.add_argument("--rounds", type=int, choices=range(2, 100), metavar="N", default=10)
+    parser.add_argument("--threads", type=int, metavar="N", help="calibrate on the first N cores")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.what == "runs":
@@ -227,7 +233,7 @@ def main() -> None:
         elif arguments.what == "trace":
             bench_trace(Path(folder))
         else:
-            bench_calibrate(Path(folder), arguments.rounds)
+            bench_calibrate(Path(folder), arguments.rounds, arguments.threads)
 
 
 if __name__ == "__main__":
