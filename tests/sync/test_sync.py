@@ -311,6 +311,12 @@ def test_irregular_subscripts_keep_all_overlap(sync, seed):
     assert_exact(result)
 
 
+def test_no_guard_fits_irregular_subscripts_by_chance(sync, check):
+    """A long guard can be found that fits this up to n=48, and at many counts beyond."""
+    text = programs.text_of(*programs.random_scatter(609)).replace("each[400]", "each[9999]")
+    check(sync(text)["program"], "--set", "n=45..60,75,80")
+
+
 def test_a_lookup_follows_the_branches_and_lets_of_its_partner(sync, check):
     text = SQUARES.replace("0..9", "0..9\nparam skip in 0, 1").replace("x[t * t]", "x[t]")
     branches = "let at = t * t\nif skip {\nA: idle\n} else if t % 2 {\nA: put writes x[at]\n}\n"

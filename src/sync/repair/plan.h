@@ -44,6 +44,7 @@ struct sampling {
     size_t required_count; /* the first of `to_learn`, which are used whatever their size */
     int64_t period;        /* the trips after which the pattern of accesses should repeat */
     value_list moduli;
+    bool is_irregular;
     int64_t horizon; /* a count that is past all that the program's constants can single out */
 };
 
@@ -65,6 +66,9 @@ struct curriculum {
 bool sync_choose_samples(struct arena *arena, const struct program *program,
                          const struct curriculum *curriculum, struct sampling *sampling,
                          makespan_error *error);
+
+/* degrees.c: whether some subscript is not linear in its loops, nor a ring of fixed size. */
+bool sync_is_irregular(const struct program *program, const bool *grows);
 
 /* ---- Needs */
 

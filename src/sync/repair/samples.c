@@ -330,6 +330,7 @@ bool sync_choose_samples(struct arena *arena, const struct program *program,
             array_push(arena, &tested[i], *value);
         }
     }
+    sampling->is_irregular = sync_is_irregular(program, sampling->grows);
     require_settings(arena, &sampling->declared, width, &known, sampling);
     require_settings(arena, &curriculum->failures, width, &known, sampling);
     add_extremes(arena, width, &known, sampling);

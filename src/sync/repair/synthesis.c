@@ -147,7 +147,24 @@ static void attempt_again(struct tester *tester, struct curriculum curriculum,
         *synthesis = other;
 }
 
-/* Rings of different sizes repeat only after many trips, so the later attempts look farther. */
+/* Rings of different sizes repeat only after many trips, so the first of these looks farther. */
+static void attempt_long_guards(struct tester *tester, struct synthesis *synthesis,
+                                makespan_error *error)
+{
+    int64_t reach = tester->sampling.reach;
+    attempt_again(tester, (struct curriculum){FARTHER * reach, true, GUARDS_LONG}, synthesis,
+                  error);
+    attempt_again(tester, (struct curriculum){reach, true, GUARDS_TANGLED}, synthesis, error);
+}
+
+static void attempt_lookups(struct tester *tester, struct synthesis *synthesis,
+                            makespan_error *error)
+{
+    enum guard_length guards = tester->sampling.is_irregular ? GUARDS_SHORT : GUARDS_LONG;
+    for (enum lookup_use use = LOOKUPS_WHERE_NEEDED; use <= LOOKUPS_EVERYWHERE; use++)
+        attempt_again(tester, (struct curriculum){0, true, guards, use}, synthesis, error);
+}
+
 bool sync_synthesise(struct arena *arena, const struct program *program,
                      const struct request *request, struct synthesis *synthesis,
                      makespan_error *error)
@@ -161,14 +178,10 @@ bool sync_synthesise(struct arena *arena, const struct program *program,
         return false;
     if (request->meaning.keeps_own && synthesis->text)
         return true;
-    int64_t reach = tester.sampling.reach;
-    attempt_again(&tester, (struct curriculum){FARTHER * reach, true, GUARDS_LONG}, synthesis,
-                  error);
-    attempt_again(&tester, (struct curriculum){reach, true, GUARDS_TANGLED}, synthesis, error);
-    for (enum lookup_use use = LOOKUPS_WHERE_NEEDED;
-         use <= LOOKUPS_EVERYWHERE && !request->most_ids; use++)
-        attempt_again(&tester, (struct curriculum){reach, true, GUARDS_LONG, use}, synthesis,
-                      error);
+    if (!tester.sampling.is_irregular || request->most_ids)
+        attempt_long_guards(&tester, synthesis, error);
+    if (!request->most_ids)
+        attempt_lookups(&tester, synthesis, error);
     if (!synthesis->is_tested) {
         struct synthesis other = {0};
         tester.curriculum =

@@ -4,10 +4,11 @@
  */
 #include "sync/repair/trials.h"
 
+#include "base/random.h"
 #include "sync/check/shadow.h"
 
 /* Work is counted in operations. A trip that issues none, or a flag, costs a fraction of one. */
-enum { MOST_TEST_WORK = 2000000, IDLE_PER_OPERATION = 8 };
+enum { MOST_TEST_WORK = 2000000, IDLE_PER_OPERATION = 8, LEAST_SETTING_WORK = 50 };
 /* In one setting: the program's own, and with those of the loops that were added. */
 enum { MOST_OWN_TRIPS = 300000, MOST_TRIED_TRIPS = 2000000 };
 enum { FAR_GROWTH = 4, NEIGHBOURS = 4 };
@@ -63,6 +64,16 @@ static bool keeps_meaning(const struct tester *tester, const struct decision *de
            (tester->request->meaning.keeps_own || keeps_turns(tester, decision, setting));
 }
 
+static void note_passed(struct tester *tester, const int64_t *setting)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < tester->bare->parameters.count; i++)
+        key = hash_combine(key, setting[i]);
+    if (map_get(&tester->seen, key) == MAP_ABSENT)
+        array_push(tester->arena, &tester->passed, setting);
+    map_put(&tester->seen, key, 0);
+}
+
 /* One that the program cannot run at all, as with a negative index, passes. */
 static enum outcome run_setting(const struct trial *trial, const int64_t *setting,
                                 size_t most_trips)
@@ -83,7 +94,7 @@ static enum outcome run_setting(const struct trial *trial, const int64_t *settin
         tester->work += trace->operations.count +
                         (trace->frames.count + trace->objects.count) / IDLE_PER_OPERATION;
         if (passes)
-            array_push(tester->arena, &tester->passed, setting);
+            note_passed(tester, setting);
     } else {
         passes = !is_too_large && !sync_expand(arena, tester->bare, setting, options, &ignored);
         tester->work += is_too_large ? MOST_TRIED_TRIPS / IDLE_PER_OPERATION : 0;
@@ -231,6 +242,27 @@ static bool passes_far(const struct trial *trial)
     return true;
 }
 
+/* A guard that fits the samples by chance may fail at just a few counts, anywhere. */
+static bool passes_every_count(const struct trial *trial)
+{
+    struct tester *tester = trial->tester;
+    climb_list climbs = list_climbs(tester);
+    int64_t count = 0;
+    tester->work = 0;
+    for (bool moves = true; moves && tester->work < MOST_TEST_WORK; count++) {
+        moves = false;
+        array_each(climb, &climbs) {
+            if (count > FAR_GROWTH * climb->reached || tester->work >= MOST_TEST_WORK)
+                continue;
+            if (try_height(trial, climb, count) == OUTCOME_FAILED)
+                return false;
+            tester->work += LEAST_SETTING_WORK;
+            moves = true;
+        }
+    }
+    return true;
+}
+
 /* ---- The whole trial */
 
 static bool passes_further(const struct trial *trial, const struct planner *planner)
@@ -243,6 +275,9 @@ static bool passes_further(const struct trial *trial, const struct planner *plan
     for (size_t i = 0; i < settings->count && tester->work < MOST_TEST_WORK; i++)
         if (try_setting(trial, settings->items[i]) == OUTCOME_FAILED)
             return false;
+    if ((tester->sampling.is_irregular || planner->guards != GUARDS_SHORT) &&
+        !passes_every_count(trial))
+        return false;
     tester->failed_far = !passes_far(&(struct trial){tester, trial->program, true});
     return !tester->failed_far;
 }
@@ -276,6 +311,7 @@ bool sync_passes(struct tester *tester, const struct planner *planner, struct sy
         tester, sync_parse(arena, tester->bare->path, sync_emit(arena, planner), &ignored)};
     struct proof proof = {.obstacle = "the program's own synchronisation was kept"};
     tester->failed_far = false;
+    tester->seen = (struct map){arena};
     tester->has_run = arena_array(tester->arena, bool, tester->bare->statements.count);
     bool passed = trial.program && passes_known(&trial);
     if (passed && !tester->request->meaning.keeps_own)
@@ -289,7 +325,7 @@ bool sync_passes(struct tester *tester, const struct planner *planner, struct sy
     }
     /* The program's own synchronisation, where that stays, need not hold for other trip counts. */
     bool needs_tests = !proof.holds && !tester->request->meaning.keeps_own;
-    tester->passed = (setting_list){0};
+    tester->passed = (setting_list){0}; /* those so far stay `seen`, and are not counted */
     passed = passed && (!needs_tests || passes_further(&trial, planner));
     if (passed) {
         synthesis->proof = proof;

@@ -17,7 +17,8 @@ struct tester {
     const int64_t *failed; /* NULL, or a setting */
     bool failed_far;       /* that lies beyond the samples */
     setting_list passed;
-    bool *has_run; /* for each command */
+    struct map seen; /* the same, by hash */
+    bool *has_run;   /* for each command */
     size_t work;
 };
 
