@@ -312,9 +312,9 @@ def test_irregular_subscripts_keep_all_overlap(sync, seed):
 
 
 def test_no_guard_fits_irregular_subscripts_by_chance(sync, check):
-    """A long guard can be found that fits this up to n=48, and at many counts beyond."""
-    text = programs.text_of(*programs.random_scatter(609)).replace("each[400]", "each[9999]")
-    check(sync(text)["program"], "--set", "n=45..60,75,80")
+    text = "param n in 0..4\nengine A, B serial\nbuffer x[n + 1]\nfor t in 1..n + 1 {\n"
+    text += "A: put writes x[n / t]\nB: get reads x[t - 1]\n}\n"
+    check(sync(text)["program"], "--set", "n=0..130")
 
 
 def test_a_lookup_follows_the_branches_and_lets_of_its_partner(sync, check):
@@ -327,8 +327,8 @@ def test_a_lookup_follows_the_branches_and_lets_of_its_partner(sync, check):
 
 def test_sums_on_one_engine_of_an_array_do_not_look_each_other_up(sync, check):
     text = "param n in 0..5\nengine V[3] pipelined\nbuffer x[n + 1]\n"
-    program = sync(text + "for t in 0..n {\nV[t % 3]: sum adds x[n / (t + 1)]\n}\n")["program"]
-    assert "&& other_t % 3 != t % 3 {" in program
+    program = sync(text + "for t in 0..n {\nV[t / 2 % 3]: sum adds x[n / (t + 1)]\n}\n")["program"]
+    assert "&& other_t / 2 % 3 != t / 2 % 3 {" in program
     check(program, "--set", "n=0..60")
 
 
