@@ -328,7 +328,7 @@ def test_a_lookup_follows_the_branches_and_lets_of_its_partner(sync, check):
 def test_sums_on_one_engine_of_an_array_do_not_look_each_other_up(sync, check):
     text = "param n in 0..5\nengine V[3] pipelined\nbuffer x[n + 1]\n"
     program = sync(text + "for t in 0..n {\nV[t / 2 % 3]: sum adds x[n / (t + 1)]\n}\n")["program"]
-    assert "&& other_t / 2 % 3 != t / 2 % 3 {" in program
+    assert "&& t / 2 % 3 != (t + 1) / 2 % 3 {" in program
     check(program, "--set", "n=0..60")
 
 
