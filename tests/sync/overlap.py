@@ -73,6 +73,9 @@ def issue(block, values):
         elif line.startswith("if "):
             if value(line[3:-1], values):
                 yield from issue(inner, values)
+        elif line.startswith("let "):
+            name, text = line[4:].split(" = ")
+            values = {**values, name: value(text, values)}
         elif ": " in line:
             label, verb, rest = re.match(r"(.*?): (\w+) ?(.*)", line).groups()
             (engine,) = elements(label, values)
@@ -83,6 +86,12 @@ def issue(block, values):
             for word, regions in re.findall("(reads|writes) (.*?)(?= writes| takes|$)", rest):
                 touched[word] = {e for r in regions.split(",") for e in elements(r, values)}
             yield number, engine, "command", touched
+
+
+def work(text, values):
+    """The engine of each command that a program issues, and what it touches."""
+    operations = issue(parse(enumerate(text.splitlines(), 1)), values)
+    return [(engine, touched) for _, engine, verb, touched in operations if verb == "command"]
 
 
 class Run:
@@ -146,7 +155,11 @@ def given_order(kinds, operations, consumes, without=None):
 
 def flaws(text, settings):
     """The settings whose order is not the needed one, and the lines of waits that none needs."""
-    kinds = dict(re.findall(r"^engine (\w+)\S* (\w+)", text, re.MULTILINE))
+    kinds = {
+        name.partition("[")[0]: kind
+        for names, kind in re.findall(r"^engine (.*) (\w+)$", text, re.MULTILINE)
+        for name in names.split(", ")
+    }
     consumes = not re.search("^event ", text, re.MULTILINE)
     lines = list(enumerate(text.splitlines(), 1))
     # Waits after the last command only lower the flags that started raised.

@@ -197,6 +197,15 @@ def text_of(engines, statements):
     return "\n".join([*head, *lines]) + "\n"
 
 
+def with_hidden_trips(text, seed):
+    """From some command of a loop on, `t` stands for half the trip."""
+    lines = text.splitlines(keepends=True)
+    places = [at for at, line in enumerate(lines) if ": " in line and re.search(r"\bt\b", line)]
+    if places:
+        lines.insert(random.Random(seed).choice(places), "let t = (t + 1) / 2\n")
+    return "".join(lines)
+
+
 def expand(statements, values):
     """Yields each command that is issued, with the cells that it reads and writes."""
     for statement in statements:

@@ -311,6 +311,33 @@ def test_irregular_subscripts_keep_all_overlap(sync, seed):
     assert_exact(result)
 
 
+def test_a_variable_that_hides_a_needed_one_is_renamed(sync):
+    lets = "    let t_2 = 2\n    let t = t % t_2  # t stays\n"
+    result = sync(RUNS_AHEAD.replace("    V: use", lets + "    V: use"))
+    assert "    let t_3 = t % t_2  # t stays\n" in result["program"]
+    assert "    V: use reads x[t_3] takes 3\n" in result["program"]
+    assert "variable that hid another" in str(result)
+    assert_exact(result)
+    assert sync(result["program"])["program"] == result["program"]
+
+
+def test_a_variable_that_hides_a_needless_one_keeps_its_name(sync):
+    text = PIPELINE.replace("    L: load", "    let n = 2\n    L: load").replace("t % 2", "t % n")
+    result = sync(text.replace("@t+1", ""))
+    assert "    let n = 2\n" in result["program"]
+    assert "variable that hid another" not in str(result)
+    assert_exact(result)
+
+
+@pytest.mark.parametrize("seed", SEEDS[:8])
+def test_hidden_variables_cost_no_overlap(sync, seed):
+    text = programs.with_hidden_trips(programs.text_of(*programs.random_program(seed)), seed)
+    result = sync(text)
+    assert_exact(result)
+    for setting in ({"n": 9, "mode": 0}, {"n": 9, "mode": 1}):
+        assert overlap.work(result["program"], setting) == overlap.work(text, setting)
+
+
 def test_no_guard_fits_irregular_subscripts_by_chance(sync, check):
     text = "param n in 0..4\nengine A, B serial\nbuffer x[n + 1]\nfor t in 1..n + 1 {\n"
     text += "A: put writes x[n / t]\nB: get reads x[t - 1]\n}\n"

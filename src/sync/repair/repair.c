@@ -120,21 +120,35 @@ static bool make_first_version(struct repair *repair, bool keeps_own, struct ver
                         version);
 }
 
-/* A guard or a size may need a parameter that is declared after it. */
-static bool try_raising_parameters(struct repair *repair)
+/* Replaces `version` with that of `rewritten`, where that keeps more overlap. */
+static bool try_rewritten(struct repair *repair, const struct program *rewritten, int most_ids,
+                          struct version *version)
 {
-    struct meaning *meaning = &repair->request.meaning;
-    const struct synthesis *synthesis = &repair->best.synthesis;
-    const char *text = sync_raise_parameters(repair->arena, meaning->bare);
-    struct version raised;
-    if (meaning->keeps_own || (synthesis->is_tested && !synthesis->lacks_formula) ||
-        text_equal(text, meaning->bare->text))
+    struct version other;
+    if (version->synthesis.is_tested && !version->synthesis.lacks_formula)
         return true;
-    if (!make_version(repair, parse_own(repair, meaning->bare->path, text), repair->options.ids,
-                      &raised))
+    if (!make_version(repair, rewritten, most_ids, &other))
         return false;
-    if (sync_keeps_more(&raised.synthesis, synthesis))
-        repair->best = raised;
+    if (sync_keeps_more(&other.synthesis, &version->synthesis))
+        *version = other;
+    return true;
+}
+
+/* A guard or a size may need a parameter that is declared after it, or a hidden variable. */
+static bool try_exposing_variables(struct repair *repair, int most_ids, struct version *version)
+{
+    static const char *(*const rewrites[])(struct arena *, const struct program *) = {
+        sync_raise_parameters, sync_separate_names};
+    const struct program *bare = version->bare;
+    for (size_t i = 0; i < COUNT_OF(rewrites) && bare && !repair->request.meaning.keeps_own; i++) {
+        const char *text = rewrites[i](repair->arena, bare);
+        makespan_error ignored; /* longer names may take a line past its limit */
+        if (text_equal(text, bare->text))
+            continue;
+        bare = sync_parse(repair->arena, bare->path, text, &ignored);
+        if (bare && !try_rewritten(repair, bare, most_ids, version))
+            return false;
+    }
     return true;
 }
 
@@ -143,7 +157,7 @@ static bool synchronise(struct repair *repair)
 {
     struct version other;
     if (!make_first_version(repair, repair->threads_compete, &repair->best) ||
-        !try_raising_parameters(repair))
+        !try_exposing_variables(repair, repair->options.ids, &repair->best))
         return false;
     if (repair->best.synthesis.is_tested || !(repair->threads_compete || repair->threads_conflict))
         return true;
@@ -181,7 +195,8 @@ static bool try_reordering(struct repair *repair)
 static bool weigh_ids(struct repair *repair)
 {
     struct version unlimited;
-    if (!make_version(repair, repair->best.bare, 0, &unlimited))
+    if (!make_version(repair, repair->best.bare, 0, &unlimited) ||
+        !try_exposing_variables(repair, 0, &unlimited))
         return false;
     /* It may write longer guards, or lookups, and still fit. */
     if (unlimited.synthesis.most_ids <= repair->options.ids &&

@@ -16,6 +16,9 @@ const char *sync_strip(struct arena *arena, const struct program *program);
 /* The program with all its parameters at its head, where any guard or size can name them. */
 const char *sync_raise_parameters(struct arena *arena, const struct program *program);
 
+/* The program with `t_2`, `t_3` and so on for each `t` that hides another. */
+const char *sync_separate_names(struct arena *arena, const struct program *program);
+
 /* The program with its independent statements in the order that runs fastest over all settings.
  * `samples` are the settings in which they must be independent. */
 const char *sync_reorder(struct arena *arena, const struct program *program,

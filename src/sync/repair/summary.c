@@ -90,6 +90,19 @@ static const char *names_of(const struct repair *repair, const index_list *comma
     return text_string(&names);
 }
 
+static bool has_new_name(const struct repair *repair)
+{
+    struct map names = {repair->arena};
+    array_each(statement, &repair->input->statements)
+        if ((*statement)->variable)
+            map_put_name(&names, (*statement)->variable->name, 0);
+    array_each(statement, &repair->best.bare->statements)
+        if ((*statement)->variable &&
+            map_get_name(&names, (*statement)->variable->name) == MAP_ABSENT)
+            return true;
+    return false;
+}
+
 static void tell_overlap(struct repair *repair)
 {
     const struct synthesis *synthesis = &repair->best.synthesis;
@@ -103,6 +116,9 @@ static void tell_overlap(struct repair *repair)
         verdict_note(repair->verdict,
                      "no plain condition was found for %s, so conflicts are looked up by subscript",
                      names_of(repair, &synthesis->seekers));
+    if (has_new_name(repair))
+        verdict_note(repair->verdict, "each variable that hid another got a number after its name, "
+                                      "so that conditions can use both");
     verdict_set_integer(repair->verdict, "lookups", (int64_t)synthesis->seekers.count);
     if (is_exact)
         verdict_note(repair->verdict,
