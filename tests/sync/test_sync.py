@@ -338,6 +338,14 @@ def test_hidden_variables_cost_no_overlap(sync, seed):
         assert overlap.work(result["program"], setting) == overlap.work(text, setting)
 
 
+def test_a_small_budget_shortens_the_tests_and_keeps_the_result(sync):
+    text = (ROOT / "tests/fuzz/corpus/sync/triangle").read_text()
+    whole, brief = sync(text), sync(text, "--budget", 5000)
+    assert brief["program"] == whole["program"]
+    few, many = (int(re.search(r"hangs in (\d+) settings", str(run))[1]) for run in (brief, whole))
+    assert few < many
+
+
 def test_no_guard_fits_irregular_subscripts_by_chance(sync, check):
     text = "param n in 0..4\nengine A, B serial\nbuffer x[n + 1]\nfor t in 1..n + 1 {\n"
     text += "A: put writes x[n / t]\nB: get reads x[t - 1]\n}\n"

@@ -19,7 +19,7 @@ enum outcome { OUTCOME_PASSED, OUTCOME_FAILED, OUTCOME_TOO_LARGE };
 struct trial {
     struct tester *tester;
     const struct program *program;
-    bool is_far; /* a setting may then be too large for the checker's budget */
+    bool is_far; /* in settings well beyond the samples */
 };
 
 /* One way to far counts: in a declared setting, the count `which`, or with NONE each count. */
@@ -74,7 +74,15 @@ static void note_passed(struct tester *tester, const int64_t *setting)
     map_put(&tester->seen, key, 0);
 }
 
-/* One that the program cannot run at all, as with a negative index, passes. */
+/* That says nothing against the plan, unless a small setting has waiters that compete. */
+static bool outgrows_budget(const struct trial *trial, const struct decision *decision)
+{
+    return !decision->is_complete && !decision->faults &&
+           (trial->is_far || decision->method != METHOD_SEARCH);
+}
+
+/* One that the program cannot run at all, as with a negative index, passes. With `most_trips`, it
+ * may also be given up as too large. */
 static enum outcome run_setting(const struct trial *trial, const int64_t *setting,
                                 size_t most_trips)
 {
@@ -89,7 +97,7 @@ static enum outcome run_setting(const struct trial *trial, const int64_t *settin
     if (trace) {
         const struct decision *decision =
             sync_decide(arena, trace, request->budget, request->control);
-        is_too_large = trial->is_far && !decision->is_complete && !decision->faults;
+        is_too_large = most_trips && outgrows_budget(trial, decision);
         passes = keeps_meaning(tester, decision, setting);
         tester->work += trace->operations.count +
                         (trace->frames.count + trace->objects.count) / IDLE_PER_OPERATION;
