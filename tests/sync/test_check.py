@@ -31,18 +31,6 @@ FAULTS = {
 }
 
 
-@pytest.fixture
-def check(tmp_path):
-    def run(text, *options, status=0):
-        path = tmp_path / "case.sync"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        if status == 2:
-            return refusal("check", path, *options)
-        return report("check", path, *options, status=status)
-
-    return run
-
-
 def findings(result, severity="error"):
     return [each for each in result.get("findings", []) if each["severity"] == severity]
 

@@ -1,0 +1,99 @@
+"""`makespan sync` at trip counts beyond those declared: what is proved, and what is tested."""
+
+import re
+
+import pytest
+from support import ROOT
+from sync.repairs import (
+    PIPELINE,
+)
+
+
+def test_a_loop_that_starts_late_is_learned_from(sync, check):
+    text = PIPELINE.replace("t in 0..n", "t in 100..n").replace("@t+1", "")
+    result = sync(text)
+    assert (result["keeps_all_overlap"], result["sync_statements"]) == (True, 8)
+    assert check(result["program"], "--set", "n=150")["time"] == 5 + 50 * 7 + 3
+
+
+LATE = "param n in 0..5\nengine A, B serial\nbuffer x[2]\nfor t in 0..n {{\n"
+LATE += "A: put writes x[t % 2] takes 2\nif {} {{\nB: save reads x[t % 2] takes 3\n}}\n}}\n"
+
+
+# B is first needed on trip 5,000. From there it is the slower one, or else saves just once.
+@pytest.mark.parametrize(
+    "condition, time",
+    [("t >= 5000", 10_032), ("t / 100 >= 50", 10_032), ("t > 0 && t % 5000 == 0", 10_021)],
+)
+def test_a_command_that_only_a_far_trip_reaches_gets_its_waits(sync, check, condition, time):
+    program = sync(LATE.format(condition))["program"]
+    assert check(program, "--set", "n=5010")["time"] == time
+    check(program, "--set", "n=4999..5005,10001,10002,15003")
+
+
+def test_every_mode_is_taken_to_far_trips(sync, check):
+    text = "param mode in 0..8\n" + LATE.format("mode == 7 && t >= 5000")
+    check(sync(text)["program"], "--set", "n=5010")
+
+
+def test_a_command_that_no_test_reaches_is_named(sync):
+    notes = sync(LATE.format("t == 1000000000"))["notes"]
+    assert any(note.startswith("'save' on B ran at no count that was tried") for note in notes)
+
+
+def test_a_count_that_wraps_its_own_loop_around_is_a_trip_count(sync, check):
+    text = (
+        "param n in 1..3\nengine A, B serial\nbuffer x[n]\nfor t in 0..n {\nA: put writes x[t]\n}\n"
+    )
+    result = sync(text + "for t in 0..n {\nB: get reads x[(t + 3) % n]\n}\n")
+    assert not result["holds_for_all_trip_counts"]
+    assert check(result["program"], "--set", "n=100")["time"] == 104
+
+
+@pytest.mark.parametrize("end", ["n", "n + depth", "64 + depth"])
+def test_the_depth_of_a_ring_is_covered_only_as_declared(sync, end):
+    text = "param n in 0..5\nparam depth in 2, 3\nengine A, B serial\nbuffer x[depth]\n"
+    text += "for t in 0..depth {\nA: clear writes x[t]\n}\n"
+    text += f"for t in 0..{end} {{\nA: put writes x[t % depth]\nB: get reads x[t % depth]\n}}\n"
+    result = sync(text)
+    assumptions = result["assumptions"]
+    assert (result["holds_for_all_trip_counts"], result["ids"]) == (True, 3)
+    assert any(line.startswith("Only the declared values of depth") for line in assumptions)
+
+
+def test_a_small_budget_shortens_the_tests_and_keeps_the_result(sync):
+    text = (ROOT / "tests/fuzz/corpus/sync/triangle").read_text()
+    whole, brief = sync(text), sync(text, "--budget", 5000)
+    assert brief["program"] == whole["program"]
+    few, many = (int(re.search(r"hangs in (\d+) settings", str(run))[1]) for run in (brief, whole))
+    assert few < many
+
+
+def test_a_length_in_bytes_is_a_trip_count_too(sync, check):
+    text = PIPELINE.replace("0..5", "0, 100").replace("0..n {", "0..(n + 127) / 128 {")
+    result = sync(text.replace("% 2", "% 4").replace("[2]", "[4]"))
+    assert (result["holds_for_all_trip_counts"], result["ids"]) == (True, 4)
+    check(result["program"], "--set", "n=5000,12800")
+
+
+def test_every_trip_count_is_proved_or_the_obstacle_is_named(sync):
+    proved = sync(PIPELINE)
+    assert proved["holds_for_all_trip_counts"]
+    assert "for every n >= 0" in proved["assumptions"][-1]
+    triangle = PIPELINE.replace("for t in 0..n {", "for i in 0..n {\nfor t in 0..i {") + "}\n"
+    tested = sync(triangle)
+    assert not tested["holds_for_all_trip_counts"]
+    assert "not proved, since the loop on line" in tested["assumptions"][-1]
+
+
+def test_a_guard_that_cannot_be_proved_is_tested_on_all_small_counts(sync, check):
+    text = "param n in 0..4\nparam m in 1..4\nengine A, B serial\nbuffer x[3]\nB: put writes x[0]\n"
+    text += "for t in 0..n - 1 {\nfor j in 0..m {\nA: get reads x[(t * m + j + 1) % 3]\n}\n}\n"
+    check(sync(text)["program"], "--set", "n=0..14", "--set", "m=1..14")
+
+
+def test_a_conflict_that_only_a_late_trip_has_is_met(sync, check):
+    text = "param n in 0..3\nengine A, B serial\nbuffer x[n + 200]\nB: late writes x[150]\n"
+    result = sync(text + "for t in 0..n {\nA: sweep writes x[t]\n}\n")
+    assert result["holds_for_all_trip_counts"]
+    check(result["program"], "--set", "n=149..153,999")
