@@ -383,6 +383,7 @@ static bool decode_barrier(struct decoder *decoder, uint32_t next)
     add_first(decoder, next);
     add_first(decoder, has_count ? next + 1 : NONE);
     add_first(decoder, reduces ? decoder->groups - 1 : NONE);
+    instruction->is_aligned = has(decoder, "bar") || has(decoder, "aligned");
     if (has(decoder, "arrive"))
         instruction->opcode = PTX_BARRIER_ARRIVE;
     if (combination(decoder))

@@ -204,6 +204,7 @@ struct ptx_instruction {
     uint8_t combine;             /* the opcode by which setp or redux combines, or 0 */
     uint8_t releases, acquires;  /* at which scope */
     bool is_signed, is_result_signed, clamps, is_sparse;
+    bool is_aligned; /* a barrier that all lanes of a warp must reach by this very instruction */
     bool is_transposed[2];
     uint16_t output_count, input_count;
     uint16_t rows, columns; /* of a matrix; `columns` is also the length of a vector */

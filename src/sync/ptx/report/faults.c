@@ -108,9 +108,8 @@ static void report_race(struct judge *judge, struct ptx_side earlier, struct ptx
 static void report_missing_fence(struct judge *judge, struct ptx_side writer, struct ptx_side user)
 {
     struct ptx_report *report = judge->report;
-    bool is_benign =
-        writer.event->unit == UNIT_COPY || user.access->mode != ACCESS_READ ||
-        judge->log->kernel->code.items[writer.access->instruction].opcode > PTX_TILE_STORE;
+    bool is_benign = writer.event->unit == UNIT_COPY || user.access->mode != ACCESS_READ ||
+                     ptx_is_mbarrier_access(judge->log, writer);
     enum ptx_outcome outcome = is_benign                         ? OUTCOME_WARNING
                                : is_certain(judge, writer, user) ? OUTCOME_UNSAFE
                                                                  : OUTCOME_UNDECIDED;

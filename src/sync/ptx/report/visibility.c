@@ -2,7 +2,8 @@
  * nor does the end of a copy or a wgmma, and an mbarrier by default orders it only within a block.
  *
  * So the log is followed once more with vector clocks, in several layers. All layers pass along
- * every arrival and wait, and a release, an acquire or a fence copies one layer into the next.
+ * every arrival and wait, and a release, an acquire or a fence copies words of one layer into the
+ * next. A write must be released by its own thread, and to a cluster by a thread of its own block.
  */
 #include "sync/ptx/report/visibility.h"
 
@@ -33,6 +34,7 @@ struct pass {
     struct map reported;
     uint32_t words, block_bytes;
     uint32_t **threads;
+    index_list *copies; /* of each thread: its events of cp.async that nothing has covered yet */
     struct object_clocks *objects;
     ARRAY(uint32_t *) spare;
     struct byte *bytes;
@@ -73,11 +75,13 @@ static void join(struct pass *pass, uint32_t *clock, const uint32_t *other, size
     pass->work += 1 + (int64_t)words / WORDS_PER_STEP;
 }
 
-static void promote(struct pass *pass, uint32_t *clock, enum layer from, enum layer to)
+/* Copies the words of `count` threads, from `first` on. */
+static void promote(struct pass *pass, uint32_t *clock, enum layer from, enum layer to,
+                    uint32_t first, uint32_t count)
 {
     size_t threads = pass->log->thread_count;
     if (to * threads < pass->words)
-        join(pass, clock + to * threads, clock + from * threads, threads);
+        join(pass, clock + to * threads + first, clock + from * threads + first, count);
 }
 
 static bool knows(const struct pass *pass, const uint32_t *clock, enum layer layer,
@@ -109,16 +113,17 @@ static void synchronise(struct pass *pass, const struct ptx_event *event, uint32
     enum ptx_scope_kind releases = event->kind == EVENT_WAIT         ? SCOPE_NONE
                                    : instruction->opcode == PTX_EXIT ? SCOPE_CLUSTER
                                                                      : instruction->releases;
+    uint32_t all = pass->log->thread_count, block = pass->log->block_threads;
     if (event->kind == EVENT_PROXY_FENCE)
-        promote(pass, clock, EXECUTED, PROXY_FENCED);
+        promote(pass, clock, EXECUTED, PROXY_FENCED, 0, all);
     if (releases >= SCOPE_BLOCK)
-        promote(pass, clock, EXECUTED, BLOCK_RELEASED);
+        promote(pass, clock, EXECUTED, BLOCK_RELEASED, event->thread, 1);
     if (releases == SCOPE_CLUSTER)
-        promote(pass, clock, EXECUTED, CLUSTER_RELEASED);
+        promote(pass, clock, BLOCK_RELEASED, CLUSTER_RELEASED, block_of(pass, event) * block, block);
     if (event->kind == EVENT_SIGNAL || event->kind == EVENT_WAIT)
         signal_or_wait(pass, event, clock);
     if (instruction->acquires == SCOPE_CLUSTER)
-        promote(pass, clock, CLUSTER_RELEASED, CLUSTER_ACQUIRED);
+        promote(pass, clock, CLUSTER_RELEASED, CLUSTER_ACQUIRED, 0, all);
 }
 
 /* ---- Accesses */
@@ -138,12 +143,16 @@ static void check_write(struct pass *pass, struct ptx_side write, struct ptx_sid
         report(pass, (struct ptx_violation){VIOLATION_NARROW_ACQUIRE, write, use});
 }
 
+static struct byte *first_byte(const struct pass *pass, const struct ptx_access *access)
+{
+    return pass->bytes + (size_t)(access->low >> RANK_SHIFT) * pass->block_bytes +
+           access->low % (1U << RANK_SHIFT);
+}
+
 static void check_bytes(struct pass *pass, struct ptx_side use, const uint32_t *clock)
 {
     const struct ptx_access *access = use.access;
-    struct byte *first = pass->bytes + (size_t)(access->low >> RANK_SHIFT) * pass->block_bytes +
-                         access->low % (1U << RANK_SHIFT),
-                seen = {0};
+    struct byte *first = first_byte(pass, access), seen = {0};
     bool is_plain = use.event->unit == UNIT_THREAD, writes = access->mode != ACCESS_READ;
     bool is_bulk_write = writes && use.event->unit == UNIT_BULK_LOAD;
     pass->work += (access->high - access->low) / BYTES_PER_STEP;
@@ -159,6 +168,32 @@ static void check_bytes(struct pass *pass, struct ptx_side use, const uint32_t *
         else if (is_plain)
             byte->read = use;
     }
+}
+
+/* A wait for its group shows a cp.async only to its own thread, so it counts as a plain write at
+ * that wait. One that completes on an mbarrier is shown to all who wait there. */
+static void follow_copies(struct pass *pass, const struct ptx_event *event)
+{
+    const struct ptx_log *log = pass->log;
+    index_list *copies = &pass->copies[event->thread];
+    size_t kept = 0;
+    if (event->kind == EVENT_ACCESS)
+        array_push(pass->arena, copies, event - log->events.items);
+    if (event->kind != EVENT_SIGNAL && event->kind != EVENT_GROUP_WAIT)
+        return;
+    for (size_t i = 0; event->kind == EVENT_GROUP_WAIT && i < copies->count; i++, pass->work++) {
+        const struct ptx_event *copy = &log->events.items[copies->items[i]];
+        if (copy->phase >= event->phase) {
+            copies->items[kept++] = copies->items[i];
+            continue;
+        }
+        for (uint32_t at = copy->low; at < copy->high; at++) {
+            const struct ptx_access *access = &log->accesses.items[at];
+            for (uint32_t byte = 0; byte < access->high - access->low; byte++)
+                first_byte(pass, access)[byte].write = (struct ptx_side){event, access};
+        }
+    }
+    copies->count = kept;
 }
 
 static bool knows_block(const struct pass *pass, const uint32_t *clock, uint32_t block)
@@ -213,6 +248,7 @@ bool ptx_check_visibility(struct arena *arena, const struct ptx_log *log, ptx_vi
                         {arena},
                         log->thread_count * (blocks > 1 ? LAYERS : CLUSTER_RELEASED),
                         .threads = arena_array(arena, uint32_t *, log->thread_count),
+                        .copies = arena_array(arena, index_list, log->thread_count),
                         .objects = arena_array(arena, struct object_clocks, log->objects.count)};
     bool has_weak_signal = false;
     array_each(event, &log->events) {
@@ -234,6 +270,8 @@ bool ptx_check_visibility(struct arena *arena, const struct ptx_log *log, ptx_vi
             check_accesses(&pass, event, clock);
         else
             synchronise(&pass, event, clock);
+        if (event->unit == UNIT_COPY)
+            follow_copies(&pass, event);
         if (pass.work > log->launch->budget)
             return false;
     }

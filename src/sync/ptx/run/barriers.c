@@ -149,6 +149,17 @@ static void arrive_as_warp(struct ptx_run *run, struct ptx_warp warp, struct ptx
                  number);
         return;
     }
+    ptx_lane_each(lane, warp, warp.alive)
+    {
+        if (lane->at != first->at && ptx_current(run, lane)->is_aligned) {
+            ptx_stop(run, lane, "barrier-misuse",
+                     "lanes of one warp diverge: %s is at this barrier, and %s at that on line %d",
+                     ptx_thread_name(run->arena, run->log, lane->number),
+                     ptx_thread_name(run->arena, run->log, first->number),
+                     ptx_statement_of(run->kernel, first->at)->place.line);
+            return;
+        }
+    }
     ptx_lane_each(lane, warp, UINT32_MAX) signallers |=
         (uint32_t)(barrier->expected ? takes_part(lane) : lane->state != STATE_EXITED)
         << lane->lane;

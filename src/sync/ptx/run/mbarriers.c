@@ -20,18 +20,24 @@ struct expectation {
     int64_t bytes, phase;
 };
 
+/* Of one try_wait instruction: see is_made_to_fail. */
+struct poll {
+    int failures;
+    struct ptx_value *registers; /* at the first */
+};
+
 struct ptx_mbarriers {
     ARRAY(struct mbarrier) all;
     ARRAY(struct expectation) expectations;
     struct map by_address, expectation_numbers;
-    bool *is_retried; /* each instruction: a wait that is known to be tried until it passes */
+    struct poll *polls; /* for each instruction */
 };
 
 struct ptx_mbarriers *ptx_mbarriers_create(struct ptx_run *run)
 {
     struct ptx_mbarriers *mbarriers = arena_new(run->arena, struct ptx_mbarriers);
     mbarriers->by_address.arena = mbarriers->expectation_numbers.arena = run->arena;
-    mbarriers->is_retried = arena_array(run->arena, bool, run->kernel->code.count);
+    mbarriers->polls = arena_array(run->arena, struct poll, run->kernel->code.count);
     return mbarriers;
 }
 
@@ -165,18 +171,27 @@ static bool arrive(struct ptx_run *run, struct ptx_thread *thread, struct mbarri
 }
 
 /* A wait may fail at any time, and the run takes it as blocking only where the thread then does
- * nothing but try again. So the first thread to reach each one sees it fail. */
-static bool is_first_try(struct ptx_run *run, struct ptx_thread *thread, uint32_t address,
-                         uint32_t parity)
+ * nothing but try again. So the first thread to reach each one sees it fail, twice. Before the
+ * second time it forgets the registers that have changed, so that a loop which counts its tries
+ * is seen to give up. */
+static bool is_made_to_fail(struct ptx_run *run, struct ptx_thread *thread, uint32_t address,
+                            uint32_t parity)
 {
-    bool *is_retried = run->mbarriers->is_retried;
-    if (thread->failed_poll != NONE && thread->polled_address == address + parity) {
-        is_retried[thread->failed_poll] = true;
+    struct poll *poll = &run->mbarriers->polls[thread->at];
+    uint32_t slots = run->kernel->slot_count;
+    bool is_retry = thread->failed_poll != NONE;
+    if (is_retry && thread->polled_address != address + parity)
+        return false;
+    if (poll->failures > is_retry) {
         thread->failed_poll = NONE;
         return false;
     }
-    if (thread->failed_poll != NONE || is_retried[thread->at])
-        return false;
+    if (!poll->failures++)
+        poll->registers = arena_copy(run->arena, thread->registers, slots, sizeof *poll->registers);
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (!ptx_are_same(poll->registers[slot], thread->registers[slot]))
+            thread->registers[slot] = ptx_fresh(run, FROM_OPAQUE, thread->at);
+    run->budget -= slots * sizeof *poll->registers;
     thread->failed_poll = thread->at;
     thread->polled_address = address + parity;
     ptx_write(run, thread, 0, ptx_known(false));
@@ -202,7 +217,7 @@ bool ptx_run_mbarrier(struct ptx_run *run, struct ptx_thread *thread)
         (opcode == PTX_MBARRIER_ARRIVE &&
          !ptx_require_input(run, thread, 2, "this count of bytes", &bytes)))
         return false;
-    if (opcode == PTX_MBARRIER_WAIT && is_first_try(run, thread, address, operand % 2))
+    if (opcode == PTX_MBARRIER_WAIT && is_made_to_fail(run, thread, address, operand % 2))
         return true;
     if (!ptx_check_poll(run, thread) || !ptx_use_mbarrier(run, thread, address, &number))
         return false;

@@ -14,6 +14,7 @@ enum { POINTER_SHIFT = 36 };
 
 struct byte {
     struct ptx_value value;
+    uint64_t stored; /* a hash of what the last store gave, whether or not data let it happen */
     uint32_t event; /* from 1 */
     uint32_t instruction, trip, waits_passed;
 };
@@ -218,7 +219,7 @@ void ptx_read_shared(struct ptx_run *run, struct ptx_thread *thread, enum ptx_un
 /* Twins are two threads' stores to one byte by the same statement, on the same trip. They do no
  * harm where they store the same value, as Triton's always do. */
 static void note_twin(struct ptx_run *run, const struct ptx_thread *thread, uint32_t address,
-                      struct ptx_value value)
+                      uint64_t stored)
 {
     const struct ptx_instruction *instruction = ptx_current(run, thread);
     const struct byte *old = byte_at(run, address);
@@ -227,7 +228,7 @@ static void note_twin(struct ptx_run *run, const struct ptx_thread *thread, uint
     if (other == thread->number || instruction->mode == MODE_ATOMIC ||
         instruction->opcode > PTX_COPY)
         return;
-    if (!run->kernel->is_from_triton && !ptx_are_same(old->value, value))
+    if (!run->kernel->is_from_triton && old->stored != stored)
         run->log->twins_differ[instruction->statement] = true;
     if (old->waits_passed != thread->waits_passed)
         return;
@@ -247,12 +248,13 @@ static void write_byte(struct ptx_run *run, const struct ptx_thread *thread, uin
 {
     struct byte *byte = byte_at(run, address);
     uint32_t statement = ptx_current(run, thread)->statement, trip = thread->trips[statement];
+    uint64_t stored = value.taint ? hash_mix(~value.bits) : value.bits;
     if (thread->guard.taint && byte->event)
         value = ptx_either(thread->guard, byte->value, value);
     if (byte->event && byte->trip == trip &&
         run->kernel->code.items[byte->instruction].statement == statement)
-        note_twin(run, thread, address, value);
-    *byte = (struct byte){value, thread->open_event + 1, thread->at, trip, thread->waits_passed};
+        note_twin(run, thread, address, stored);
+    *byte = (struct byte){value, stored, thread->open_event + 1, thread->at, trip, thread->waits_passed};
 }
 
 void ptx_write_shared(struct ptx_run *run, struct ptx_thread *thread, enum ptx_unit unit,
