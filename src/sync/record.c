@@ -61,22 +61,23 @@ makespan_engine makespan_record_engine(makespan_recorder *recorder, const char *
                                        makespan_engine_kind kind)
 {
     GUARD(&recorder->error, (makespan_engine){0});
-    static const enum engine_kind kinds[] = {[MAKESPAN_SERIAL] = ENGINE_SERIAL,
-                                             [MAKESPAN_PIPELINED] = ENGINE_PIPELINED,
-                                             [MAKESPAN_UNORDERED] = ENGINE_UNORDERED,
-                                             [MAKESPAN_HOST] = ENGINE_HOST};
     bool added =
         is_open(recorder) &&
-        require(recorder, (size_t)kind < COUNT_OF(kinds), "there is no such kind of engine") &&
-        sync_add_engine(recorder->trace, copy_name(recorder, name, "engine"), kinds[kind],
-                        &recorder->error);
+        require(recorder, (size_t)kind <= MAKESPAN_HOST, "there is no such kind of engine") &&
+        sync_add_engine(recorder->trace, copy_name(recorder, name, "engine"),
+                        (enum engine_kind)kind, &recorder->error);
     return (makespan_engine){added ? recorder->trace->engines.count : 0};
+}
+
+static bool is_engine(makespan_recorder *recorder, makespan_engine engine)
+{
+    return require(recorder, engine.id - 1 < recorder->trace->engines.count,
+                   "the engine is not one of this recorder's");
 }
 
 void makespan_record_async_proxy(makespan_recorder *recorder, makespan_engine engine)
 {
-    if (is_open(recorder) && require(recorder, engine.id - 1 < recorder->trace->engines.count,
-                                     "the engine is not one of this recorder's"))
+    if (is_open(recorder) && is_engine(recorder, engine))
         recorder->trace->engines.items[engine.id - 1].is_async = true;
 }
 
@@ -84,14 +85,10 @@ makespan_object makespan_record_object(makespan_recorder *recorder, const char *
                                        makespan_primitive kind, int64_t count)
 {
     GUARD(&recorder->error, (makespan_object){0});
-    static const enum object_kind kinds[] = {
-        [MAKESPAN_FLAG] = OBJECT_FLAG,           [MAKESPAN_EVENT] = OBJECT_EVENT,
-        [MAKESPAN_SEMAPHORE] = OBJECT_SEMAPHORE, [MAKESPAN_TIMELINE] = OBJECT_TIMELINE,
-        [MAKESPAN_BARRIER] = OBJECT_BARRIER,     [MAKESPAN_COLLECTIVE] = OBJECT_COLLECTIVE};
     if (!is_open(recorder) ||
-        !require(recorder, (size_t)kind < COUNT_OF(kinds), "there is no such primitive"))
+        !require(recorder, (size_t)kind <= MAKESPAN_COLLECTIVE, "there is no such primitive"))
         return (makespan_object){0};
-    struct object object = {copy_name(recorder, name, "object"), NONE, kinds[kind],
+    struct object object = {copy_name(recorder, name, "object"), NONE, (enum object_kind)kind,
                             count ? count : kind != MAKESPAN_SEMAPHORE};
     bool added = sync_add_object(recorder->trace, object, &recorder->error);
     return (makespan_object){added ? recorder->trace->objects.count : 0};
@@ -143,8 +140,7 @@ static bool start_call(makespan_recorder *recorder, makespan_engine engine, make
                        const char *name, struct issuer *by)
 {
     struct trace *trace = recorder->trace;
-    if (!is_open(recorder) || !require(recorder, engine.id - 1 < trace->engines.count,
-                                       "the engine is not one of this recorder's"))
+    if (!is_open(recorder) || !is_engine(recorder, engine))
         return false;
     *by = (struct issuer){recorder->thread, engine.id - 1, find_site(recorder, site, name),
                           trace->frames.count};
@@ -169,19 +165,9 @@ static bool is_object(makespan_recorder *recorder, makespan_object object)
                    "the flag or other object is not one of this recorder's");
 }
 
-static int64_t amount_for(const makespan_recorder *recorder, makespan_object object, int64_t amount)
-{
-    enum object_kind kind = recorder->trace->objects.items[object.id - 1].kind;
-    return kind == OBJECT_FLAG || kind == OBJECT_EVENT ? 1 : amount;
-}
-
 static bool add_region(makespan_recorder *recorder, const makespan_region *region)
 {
-    static const enum access_mode modes[] = {[MAKESPAN_READS] = ACCESS_READ,
-                                             [MAKESPAN_WRITES] = ACCESS_WRITE,
-                                             [MAKESPAN_ADDS] = ACCESS_ADD,
-                                             [MAKESPAN_ATOMIC] = ACCESS_ATOMIC};
-    if (!require(recorder, (size_t)region->access < COUNT_OF(modes), "there is no such access") ||
+    if (!require(recorder, (size_t)region->access <= MAKESPAN_ATOMIC, "there is no such access") ||
         !require(recorder, region->space.id < recorder->trace->buffers.count,
                  "the address space is not one of this recorder's") ||
         !require(recorder, region->bytes <= UINT64_MAX - region->address,
@@ -194,7 +180,7 @@ static bool add_region(makespan_recorder *recorder, const makespan_region *regio
                             region->version,
                             .row_high = 1,
                             .buffer = region->space.id,
-                            .mode = modes[region->access],
+                            .mode = region->access,
                             .has_version = region->has_version};
     return sync_add_access(recorder->trace, access, &recorder->error);
 }
@@ -228,52 +214,27 @@ void makespan_record_command(makespan_recorder *recorder, makespan_engine engine
                      add_command(recorder, by, command));
 }
 
-enum verb {
-    VERB_SIGNAL,
-    VERB_END,
-    VERB_BEGIN,
-    VERB_WAIT,
-    VERB_DRAIN,
-    VERB_COMMIT,
-    VERB_PENDING,
-    VERB_FENCE,
-    VERB_EQUAL
-};
-
-/* `target` is an object's id, or for VERB_PENDING an engine's. */
+/* `target` is an object's id, or for VERB_WAIT_GROUP an engine's. */
 static bool issue(makespan_recorder *recorder, enum verb verb, struct issuer by, uint32_t target,
                   int64_t amount)
 {
-    struct trace *trace = recorder->trace;
-    makespan_error *error = &recorder->error;
-    if (verb == VERB_DRAIN)
-        return sync_issue_drain(trace, by, error);
-    if (verb == VERB_FENCE)
-        return sync_issue_fence(trace, by, error);
-    if (verb == VERB_COMMIT)
-        return sync_issue_commit(trace, by, error);
-    if (verb == VERB_PENDING)
-        return require(recorder, target - 1 < trace->engines.count,
-                       "the engine is not one of this recorder's") &&
-               sync_issue_group_wait(trace, by, target - 1, amount, error);
-    if (!is_object(recorder, (makespan_object){target}))
+    if (verb == VERB_WAIT_GROUP && !is_engine(recorder, (makespan_engine){target}))
         return false;
-    amount = amount_for(recorder, (makespan_object){target}, amount);
-    if (verb == VERB_BEGIN)
-        return sync_issue_begin(trace, by, target - 1, error);
-    if (verb == VERB_EQUAL)
-        return sync_issue_exact_wait(trace, by, target - 1, amount, error);
-    if (verb == VERB_WAIT)
-        return sync_issue_wait(trace, by, target - 1, amount, error);
-    return sync_issue_signal(trace, by, target - 1, amount, verb == VERB_END, error);
+    if (verb < VERB_WAIT_GROUP) {
+        if (!is_object(recorder, (makespan_object){target}))
+            return false;
+        enum object_kind kind = recorder->trace->objects.items[target - 1].kind;
+        amount = kind == OBJECT_FLAG || kind == OBJECT_EVENT ? 1 : amount;
+    }
+    return sync_issue(recorder->trace, by, verb, target - 1, amount, &recorder->error);
 }
 
 static void record(makespan_recorder *recorder, enum verb verb, makespan_engine engine,
                    uint32_t target, int64_t amount, makespan_site site)
 {
     GUARD(&recorder->error, );
-    static const char *const names[] = {"signal", "end",     "begin", "wait", "drain",
-                                        "commit", "pending", "fence", "wait"};
+    static const char *const names[] = {"signal",  "begin", "end",   "wait",  "wait",
+                                        "pending", "drain", "fence", "commit"};
     struct issuer by;
     if (recorder->error.status == MAKESPAN_OK)
         end_call(recorder, site,
@@ -296,7 +257,7 @@ void makespan_record_wait(makespan_recorder *recorder, makespan_engine engine,
 void makespan_record_wait_equal(makespan_recorder *recorder, makespan_engine engine,
                                 makespan_object timeline, int64_t value, makespan_site site)
 {
-    record(recorder, VERB_EQUAL, engine, timeline.id, value, site);
+    record(recorder, VERB_WAIT_EQUAL, engine, timeline.id, value, site);
 }
 
 void makespan_record_proxy_fence(makespan_recorder *recorder, makespan_engine engine,
@@ -330,7 +291,7 @@ void makespan_record_commit(makespan_recorder *recorder, makespan_engine engine,
 void makespan_record_wait_pending(makespan_recorder *recorder, makespan_engine engine,
                                   makespan_engine committer, int64_t pending, makespan_site site)
 {
-    record(recorder, VERB_PENDING, engine, committer.id, pending, site);
+    record(recorder, VERB_WAIT_GROUP, engine, committer.id, pending, site);
 }
 
 static void finish(makespan_recorder *recorder)

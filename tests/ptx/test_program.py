@@ -29,6 +29,8 @@ void *__cudaRegisterFatBinary(void *), __cudaRegisterFunction(void *, void *, ch
 int cudaLaunchKernel(void *, dim3, dim3, void **, size_t, void *), cudaMalloc(void **, size_t);
 __typeof__(cudaLaunchKernel) cudaLaunchCooperativeKernel;
 int cuTensorMapEncodeTiled(void *, int, int, void *, void *, void *, void *, void *, int);
+int cuTensorMapEncodeIm2col(void *, int, int, void *, void *, void *, void *, void *, int, int,
+                            void *, int);
 struct {
     uint32_t magic; uint16_t version, header; uint64_t bytes;
     uint16_t kind, pad; uint32_t entry; uint64_t payload, compressed; char text[2048];
@@ -46,6 +48,8 @@ int main(int count, char **words)
         cudaMalloc(&pointed, 128);
         cuTensorMapEncodeTiled(held, 9, 2, 0, 0, 0, box, steps, 0);
         cuTensorMapEncodeTiled(pointed, 9, 2, 0, 0, 0, box, steps, 0);
+        if (meets < 0)
+            cuTensorMapEncodeIm2col(held, 9, 3, 0, 0, 0, 0, 0, 16, -meets, steps, 0);
         (meets ? cudaLaunchKernel : cudaLaunchCooperativeKernel)(
             main, (dim3){4, 1, 1}, (dim3){64, 1, 1}, arguments, 0, 0);
     }
@@ -68,6 +72,10 @@ def results(program, *words, status):
 def test_each_distinct_launch_is_checked_with_its_tensor_maps(program):
     assert results(program, 1, 1, 2, status=0) == ["safe", "safe"]
     assert results(program, 1, 0, 1, status=1) == ["safe", "unsafe"]
+
+
+def test_an_im2col_map_moves_its_channels_for_each_pixel(program):
+    assert results(program, -8, -7, -9, status=1) == ["safe", "unsafe", "unsafe"]
 
 
 def test_launches_past_the_limit_are_undecided(program):

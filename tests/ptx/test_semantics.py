@@ -50,6 +50,14 @@ def test_twin_stores_are_a_warning_only_with_one_value(cuda):
     assert cuda(body.format("me"), status=FAULT) == [("lane-race", 1)]
 
 
+def test_threads_may_raise_one_flag_on_data(cuda):
+    body = """if (me == 0) s[0] = 0; block_barrier();
+        if (in[me] == 7) s[0] = {};
+        block_barrier(); out[me] = s[0];"""
+    assert cuda(body.format("1")) == [("twin-stores", 2)]
+    assert cuda(body.format("me"), status=UNDECIDED) == [("undecided", 2)]
+
+
 def test_atomics(cuda):
     body = "if (me == 0) s[0] = 0;\n{}\n__nvvm_atom_add_gen_i(s, 1);"
     assert cuda(body.format("block_barrier();")) == []
@@ -80,6 +88,13 @@ def test_exited_threads_and_counted_barriers(ptx):
     assert ptx("@%p0 st.shared.u32 [s], 1; @%p0 ret; bar.sync 0; ld.shared.u32 %r1, [s];") == set()
 
 
+def test_the_lanes_of_a_warp_reach_an_aligned_barrier_together(ptx):
+    body = "setp.lt.u32 %p1, %r0, {1}; @%p1 {0} 0; @!%p1 {0} 0;"
+    assert ptx(body.format("bar.sync", 16), status=FAULT) == {"barrier-misuse"}
+    assert ptx(body.format("bar.sync", 32)) == set()
+    assert ptx(body.format("barrier.sync", 16)) == set()
+
+
 def wait(parity=0):
     return f"{{ w: mbarrier.try_wait.parity.shared.b64 %p8, [bar], {parity}; @!%p8 bra w; }}"
 
@@ -89,7 +104,12 @@ def test_a_wait_that_is_not_retried_is_undecided(ptx):
     start += "mbarrier.arrive.shared.b64 _, [bar];"
     peek = "mbarrier.test_wait.parity.shared.b64 %p1, [bar], 0;"
     assert ptx(f"{start} {wait()} ld.shared.u32 %r1, [s];") == set()
-    assert ptx(f"{start} {peek} ld.shared.u32 %r1, [s];", status=UNDECIDED) == {"undecided"}
+    assert ptx(f"{start} {peek} @%p1 bra go; {wait()} go: ld.shared.u32 %r1, [s];") == set()
+    count = f"mov.u32 %r2, 0; w: {peek} @%p1 bra go; add.u32 %r2, %r2, 1; setp.lt.u32 %p2, %r2, 99;"
+    assert ptx(f"{start} {count} @%p2 bra w; trap; go: ld.shared.u32 %r1, [s];") == set()
+    for tries in peek, f"{peek} @%p1 bra go; {peek}", f"{count} @%p2 bra w;":
+        body = f"{start} {tries} go: ld.shared.u32 %r1, [s];"
+        assert ptx(body, status=UNDECIDED) == {"undecided"}
 
 
 def test_a_warp_that_can_miss_its_phase(ptx):
@@ -186,12 +206,19 @@ def test_the_registers_of_wgmma(ptx):
         assert kinds(start, overwrite, wait_all, status=FAULT) == {"busy-accumulator"}
 
 
-def test_the_end_of_a_wgmma_is_no_barrier(ptx):
-    product = WGMMA.format("wgmma.wait_group.sync.aligned 0;")
-    body = f"{DESCRIPTOR} @%p0 st.shared.u32 [s+9000], 1; {product}"
+@pytest.mark.parametrize(
+    "write",
+    [
+        "@%p0 st.shared.u32 [s+9000], 1;",
+        "@%p0 cp.async.ca.shared.global [s+9000], [%rd0], 4; bar.sync 0; cp.async.wait_all;",
+    ],
+)
+def test_the_end_of_a_wgmma_is_no_barrier(ptx, write):
+    body = DESCRIPTOR + write + WGMMA.format("wgmma.wait_group.sync.aligned 0;")
     read = "ld.shared.u32 %r1, [s+9000];"
     assert ptx(f"{body} bar.sync 0; {read}", tuning=".reqntid 128") == {"never-written"}
-    assert "missing-fence" in ptx(body + read, tuning=".reqntid 128", status=FAULT)
+    for meeting in "", "bar.warp.sync -1;":
+        assert "missing-fence" in ptx(body + meeting + read, tuning=".reqntid 128", status=FAULT)
 
 
 MEET = "barrier.cluster.arrive; barrier.cluster.wait;"
@@ -219,6 +246,15 @@ def test_the_scope_of_an_arrival(ptx, fence, release, acquire, kinds, status):
     assert ptx(body + RECEIVE, "--cluster=2", status=status) == kinds
 
 
+def test_only_its_own_block_can_release_a_write_to_the_cluster(ptx):
+    arrive, fence = "@%p0 mbarrier.arrive.shared::cluster.b64 _, [%r3];", "fence.acq_rel.cluster;"
+    start = PEERS + MEET + "setp.eq.u32 %p1, %r0, 63; @%p1 st.shared::cluster.u32 [%r2], 1;"
+    start += "bar.sync 0;"
+    assert ptx(f"{start} @%p0 {fence} {arrive} {wait()} {fence} {RECEIVE}", "--cluster=2") == set()
+    late = f"{start} {arrive} {wait()} {fence} {RECEIVE}"
+    assert ptx(late, "--cluster=2", status=FAULT) == {"narrow-scope"}
+
+
 def test_a_blocks_memory_is_used_only_while_it_runs(ptx):
     arrive = "@%p0 mbarrier.arrive.shared::cluster.b64 _, [%r3];"
     assert ptx(PEERS + MEET + SEND + MEET, "--cluster=2") == set()
@@ -235,6 +271,22 @@ def test_asynchronous_stores(ptx):
     assert ptx(body + wait() + RECEIVE, "--cluster=2") == set()
     assert ptx(body + MEET + RECEIVE + wait(), "--cluster=2", status=FAULT) == {"race"}
     assert ptx(body.replace("256", "260") + wait(), "--cluster=2", status=FAULT) == {"deadlock"}
+
+
+def test_asynchronous_reductions_commute_and_stores_do_not(ptx):
+    body = f"""@%p0 st.shared.u32 [s], 0; {PEERS} {MEET}
+        @%p0 mbarrier.arrive.expect_tx.shared.b64 _, [bar], 256; SEND.u32 [%r2], %r0, [%r3];"""
+    tail = ".shared::cluster.mbarrier::complete_tx::bytes"
+    adds = body.replace("SEND", f"red.async.relaxed.cluster{tail}.add")
+    assert ptx(adds + wait() + RECEIVE, "--cluster=2") == set()
+    assert ptx(adds + RECEIVE + wait(), "--cluster=2", status=FAULT) == {"race"}
+    stores = body.replace("SEND", f"st.async{tail}") + wait() + RECEIVE
+    assert ptx(stores, "--cluster=2", status=FAULT) == {"race"}
+    out = """@%p0 cp.async.bulk.global.shared::cta.bulk_group [%rd0], [s], 16;
+        cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"""
+    assert ptx(adds + wait() + "fence.proxy.async;" + out, "--cluster=2") == {"never-written"}
+    unfenced = adds.replace(MEET, "fence.proxy.async;" + MEET) + wait() + out
+    assert "missing-fence" in ptx(unfenced, "--cluster=2", status=FAULT)
 
 
 def test_a_bulk_load_over_what_was_read(ptx):

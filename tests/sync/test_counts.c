@@ -186,7 +186,7 @@ static bool fails_with(const struct program *program, int64_t trips)
     makespan_error error = {0};
     const struct trace *trace =
         sync_expand(arena, program, &trips, (struct expansion_options){0}, &error);
-    bool fails = !trace || sync_decide_until(arena, trace, PROOF_BUDGET, NULL, ~0U)->faults;
+    bool fails = !trace || sync_decide(arena, trace, PROOF_BUDGET, NULL, ~0U)->faults;
     arena_destroy(arena);
     return fails;
 }

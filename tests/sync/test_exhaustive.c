@@ -63,7 +63,7 @@ struct tally {
 static const struct decision *decide(struct arena *arena, const struct trace *trace,
                                      const char *text, unsigned faults)
 {
-    const struct decision *decision = sync_decide(arena, trace, SYNC_DEFAULT_BUDGET, NULL);
+    const struct decision *decision = sync_decide(arena, trace, SYNC_DEFAULT_BUDGET, NULL, 0);
     bool is_part = !decision->is_complete && decision->faults && !(decision->faults & ~faults);
     if (!is_part && (decision->faults != faults || !decision->is_complete))
         fail_msg("%s\nfaults %#x, but executions reach %#x", text, decision->faults, faults);
@@ -132,7 +132,7 @@ TEST(what_timing_decides_agrees_with_exhaustive_search)
         const char *text = arena_format(arena, "%s# seed %ld\n", model_text(arena, &model), seed);
         unsigned faults = explore_model(&model);
         const struct trace *trace = expand(arena, text);
-        const struct decision *decision = sync_decide(arena, trace, SYNC_DEFAULT_BUDGET, NULL);
+        const struct decision *decision = sync_decide(arena, trace, SYNC_DEFAULT_BUDGET, NULL, 0);
         if (decision->faults & ~faults || (decision->is_complete && decision->faults != faults))
             fail_msg("%s\nfaults %#x, but executions reach %#x", text, decision->faults, faults);
         safe += is_safe(decision);

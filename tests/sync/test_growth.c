@@ -14,7 +14,7 @@ static int64_t work_for(const char *path, int64_t trips)
     const char *text = sync_read_source(arena, path, &error);
     assert_non_null(text);
     const struct decision *decision =
-        sync_decide(arena, expand_with(arena, text, &trips), SYNC_DEFAULT_BUDGET, NULL);
+        sync_decide(arena, expand_with(arena, text, &trips), SYNC_DEFAULT_BUDGET, NULL, 0);
     if (!is_safe(decision) || decision->method == METHOD_SEARCH)
         fail_msg("%s is not proved without a search", path);
     int64_t work = decision->machine->work + SYNC_DEFAULT_BUDGET - decision->budget;

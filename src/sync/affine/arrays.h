@@ -1,5 +1,4 @@
-/* The arrays that a program declares, of engines, objects or data, and the elements that it names.
- */
+/* The arrays of engines, objects and data that a program declares, and their elements. */
 #ifndef SYNC_AFFINE_ARRAYS_H
 #define SYNC_AFFINE_ARRAYS_H
 

@@ -7,8 +7,7 @@
 
 enum { MOST_TERMS = 64, MOST_PERIOD = 64 };
 
-/* These take their map, and give NULL where they cannot count it. A count of 0 is left undefined.
- */
+/* These take their map, and give NULL where they cannot count. A count of 0 is undefined. */
 static isl_pw_aff *count_map(isl_map *map, bool may_split);
 
 static isl_pw_aff *no_count(isl_map *map)

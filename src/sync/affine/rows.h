@@ -8,8 +8,7 @@
 const struct expression *sync_find_row_length(const struct translator *translator,
                                               const struct expression *subscript);
 
-/* From the domain to [row, column]. NULL unless that is affine, with a length above 0 throughout.
- */
+/* From the domain to [row, column]. NULL unless that is affine, and the length always above 0. */
 isl_map *sync_translate_rows(struct translator *translator, isl_set *domain,
                              const struct expression *subscript, const struct expression *length);
 /* From the domain to every row, and each of its columns, of which there is at least one. */

@@ -33,7 +33,7 @@ isl_pw_aff *sync_constant_on(isl_set *domain, int64_t value)
                   : NULL;
 }
 
-isl_pw_aff *sync_dimension_on(isl_set *domain, int position)
+static isl_pw_aff *dimension_on(isl_set *domain, int position)
 {
     isl_local_space *space = isl_local_space_from_space(isl_set_get_space(domain));
     return isl_pw_aff_intersect_domain(isl_pw_aff_var_on_domain(space, isl_dim_set, position),
@@ -83,7 +83,7 @@ static isl_pw_aff *translate_variable(struct translator *translator, isl_set *do
                                       const struct variable *variable)
 {
     if (variable->definition->kind == STATEMENT_FOR)
-        return sync_dimension_on(domain, sync_loop_depth(variable->definition));
+        return dimension_on(domain, sync_loop_depth(variable->definition));
     size_t number = 0;
     while (translator->program->parameters.items[number].variable != variable)
         number++;

@@ -34,7 +34,6 @@ isl_map *sync_part_map(struct translator *translator, isl_set *domain, const str
 
 isl_map *sync_constant_map(isl_set *domain, int64_t value);
 isl_pw_aff *sync_constant_on(isl_set *domain, int64_t value);
-isl_pw_aff *sync_dimension_on(isl_set *domain, int position);
 /* These take a function, and relate its domain to all the values on one side of it. */
 isl_map *sync_at_least(isl_map *low);
 isl_map *sync_below(isl_map *high);

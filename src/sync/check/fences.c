@@ -1,5 +1,4 @@
-/* Follows the clocks once more, with the plain writes that each cell holds and each fence's clock.
- */
+/* Follows the clocks once more, with each cell's plain writes and each fence's clock. */
 #include "sync/check/fences.h"
 
 #include "sync/check/links.h"
@@ -48,12 +47,10 @@ static void report(struct fence_pass *pass, uint32_t writer, uint32_t user)
 {
     uint64_t pair =
         key_of_pair(operation_at(pass->trace, writer)->site, operation_at(pass->trace, user)->site);
-    if (map_get(&pass->reported, pair) != MAP_ABSENT)
-        return;
-    map_put(&pass->reported, pair, 0);
-    sync_add_witness(pass->decision,
-                     (struct witness){{FAULT_MISSING_FENCE, user, writer},
-                                      .steps = {pass->decision->steps.items, pass->steps}});
+    if (note_if_new(&pass->reported, pair))
+        sync_add_witness(pass->decision,
+                         (struct witness){{FAULT_MISSING_FENCE, user, writer},
+                                          .steps = {pass->decision->steps.items, pass->steps}});
 }
 
 static void check_pair(struct fence_pass *pass, uint32_t writer, uint32_t user,
@@ -70,8 +67,7 @@ static void check_pair(struct fence_pass *pass, uint32_t writer, uint32_t user,
         is_fenced = is_fenced_by(pass, engine++, clocks, clock, write);
     if (is_fenced)
         return;
-    if (pass->last_fence_at < pass->finished_at[writer] ||
-        (!is_fenced && is_ordered && pass->clocks_are_exact))
+    if (pass->last_fence_at < pass->finished_at[writer] || (is_ordered && pass->clocks_are_exact))
         report(pass, writer, user);
     else
         pass->decision->has_unknown_fence = true;

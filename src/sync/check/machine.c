@@ -56,11 +56,6 @@ static bool level_allows(const struct machine *machine, const struct operation *
     return wait->is_exact ? level == wait->amount : level >= wait->amount;
 }
 
-static uint32_t binding_of(const struct machine *machine, const struct operation *op)
-{
-    return machine->bindings ? machine->bindings[op - machine->trace->operations.items] - 1 : NONE;
-}
-
 static uint32_t obstacle_to_begin(const struct machine *machine, const struct operation *op)
 {
     uint32_t gate = unless_done(machine, op->gate);
@@ -78,7 +73,7 @@ static uint32_t obstacle_to_begin(const struct machine *machine, const struct op
         return level_allows(machine, op) ? STEP_READY : STEP_NEEDS_LEVEL;
     case OP_WAIT_EVENT:
         return unless_done(machine, object_of(machine->trace, op)->is_shared
-                                        ? binding_of(machine, op)
+                                        ? binding_of(machine, op - machine->trace->operations.items)
                                         : op->ordinal);
     default:
         return unfinished_among(machine, covered_engine(op), 0, op->high);
@@ -91,7 +86,7 @@ static uint32_t obstacle_to_finish(const struct machine *machine, const struct o
     if (op->object != NONE) {
         const struct collective_instance *instance = &trace->collective_instances.items[op->object];
         if ((int64_t)instance->members.count < trace->objects.items[instance->object].count ||
-            binding_of(machine, op) != NONE)
+            binding_of(machine, op - machine->trace->operations.items) != NONE)
             return STEP_NEEDS_LEVEL;
         array_each(member, &instance->members)
             if (!has_happened(machine, begin_of(*member)))

@@ -84,8 +84,8 @@ struct machine {
      * is bound to, or the use of a collective that a command has overtaken. */
     uint32_t *bindings;
     struct stamps *stamps; /* with WATCH_VERSIONS */
-    ARRAY(struct object_state)
-    history; /* with KEEP_HISTORY: before each signal fired or was issued */
+    /* With KEEP_HISTORY: before each signal fired or was issued. */
+    ARRAY(struct object_state) history;
     int64_t work;
     unsigned found; /* undoing a step leaves these alone */
     struct fault faults[FAULT_KIND_COUNT];
@@ -110,6 +110,12 @@ static inline uint32_t head_of(const struct machine *machine, uint32_t engine)
     const index_list *queue = &machine->trace->engines.items[engine].queue;
     uint32_t head = machine->queues[engine].head;
     return head < queue->count ? queue->items[head] : NONE;
+}
+
+/* One of the `bindings`, as an operation or NONE. */
+static inline uint32_t binding_of(const struct machine *machine, uint32_t op)
+{
+    return machine->bindings ? machine->bindings[op] - 1 : NONE;
 }
 
 /* The step that an engine is held at: the end of its oldest running command, or else the beginning

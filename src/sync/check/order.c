@@ -6,12 +6,13 @@
  */
 #include "sync/check/order.h"
 
+#include "base/control.h"
 #include "sync/check/ambiguity.h"
 #include "sync/check/redundancy.h"
 #include "sync/check/scopes.h"
 #include "sync/check/shadow.h"
 
-enum { MOST_HOPEFUL_PASSES = 4 };
+enum { MOST_HOPEFUL_PASSES = 4, STEPS_BETWEEN_POLLS = 1024 };
 
 struct pass {
     struct arena *arena, *lasting;
@@ -279,16 +280,19 @@ static struct pass *start_pass(struct arena *lasting, struct order *order)
 /* False where the budget runs out. */
 static bool take_steps(struct pass *pass, const index_list *steps, int64_t *budget)
 {
-    for (size_t i = 0; i < steps->count && pass->work <= *budget; i++, pass->work++)
+    for (size_t i = 0; i < steps->count && pass->work <= *budget; i++, pass->work++) {
         (is_end(steps->items[i]) ? take_end : take_begin)(pass, op_of(steps->items[i]));
+        if (i % STEPS_BETWEEN_POLLS == 0 && control_cancelled(pass->order->control))
+            *budget = 0;
+    }
     *budget -= pass->work;
     return *budget >= 0;
 }
 
 struct order sync_order(struct arena *arena, const struct machine *machine, const index_list *steps,
-                        int64_t *budget)
+                        const makespan_control *control, int64_t *budget)
 {
-    struct order order = {sync_pair(arena, machine->trace, steps),
+    struct order order = {control, sync_pair(arena, machine->trace, steps),
                           .is_implied = arena_array(arena, bool, machine->trace->operations.count)};
     for (int passes = 1;; passes++) {
         struct pass *pass = start_pass(arena, &order);
@@ -308,7 +312,8 @@ bool sync_watch_clocks(struct arena *arena, const struct order *order, const ind
                        struct clock_observer observer, int64_t *budget)
 {
     size_t count = order->pairing->trace->operations.count;
-    struct order again = {order->pairing, .is_implied = arena_array(arena, bool, count)};
+    struct order again = {order->control, order->pairing,
+                          .is_implied = arena_array(arena, bool, count)};
     struct pass *pass = start_pass(arena, &again);
     pass->observer = observer;
     bool is_whole = take_steps(pass, steps, budget);

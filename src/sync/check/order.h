@@ -15,6 +15,7 @@ typedef ARRAY(struct command_pair) pair_list;
 /* With no ambiguous step, the waits pair up in every execution as in the run, and only a candidate
  * race can race. With one, none of this proves anything. */
 struct order {
+    const makespan_control *control; /* if that is cancelled, the budget runs out at once */
     struct pairing *pairing;
     pair_list candidate_races;
     index_list ambiguous_steps; /* see ambiguity.h */
@@ -25,7 +26,7 @@ struct order {
 
 /* `steps` took `machine` to its standstill. Takes its work from `*budget`. */
 struct order sync_order(struct arena *arena, const struct machine *machine, const index_list *steps,
-                        int64_t *budget);
+                        const makespan_control *control, int64_t *budget);
 
 /* Is shown each step, with all that must have happened by then. Returns the work that it did. */
 struct clock_observer {

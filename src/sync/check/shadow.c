@@ -19,7 +19,6 @@ struct cell {
 struct shadow {
     struct arena *arena;
     const struct trace *trace;
-    bool is_strict;
     struct cell *cells;
     struct links members;
     bool *has_backlog;         /* for each buffer */
@@ -29,19 +28,6 @@ struct shadow {
     index_list conflicts;
     int64_t work;
 };
-
-struct shadow *sync_shadow_create_strict(struct arena *arena, const struct trace *trace)
-{
-    struct shadow *shadow = arena_new(arena, struct shadow);
-    *shadow = (struct shadow){arena,
-                              trace,
-                              .is_strict = true,
-                              .cells = arena_array(arena, struct cell, trace->cell_count),
-                              .members = {arena},
-                              .has_backlog = arena_array(arena, bool, trace->buffers.count),
-                              .listed_for = arena_array(arena, uint32_t, trace->operations.count)};
-    return shadow;
-}
 
 static void count_singled_out(const struct trace *trace, const struct engine *engine,
                               uint32_t *counts)
@@ -55,11 +41,16 @@ static void count_singled_out(const struct trace *trace, const struct engine *en
 
 struct shadow *sync_shadow_create(struct arena *arena, const struct trace *trace)
 {
-    struct shadow *shadow = sync_shadow_create_strict(arena, trace);
+    struct shadow *shadow = arena_new(arena, struct shadow);
+    *shadow = (struct shadow){arena,
+                              trace,
+                              .cells = arena_array(arena, struct cell, trace->cell_count),
+                              .members = {arena},
+                              .has_backlog = arena_array(arena, bool, trace->buffers.count),
+                              .listed_for = arena_array(arena, uint32_t, trace->operations.count),
+                              .covered_in = arena_array(arena, uint64_t, trace->engines.count)};
     uint32_t *singled_out = arena_array(arena, uint32_t, trace->buffers.count);
     bool any = false;
-    shadow->is_strict = false;
-    shadow->covered_in = arena_array(arena, uint64_t, trace->engines.count);
     array_each(engine, &trace->engines)
         if (!finishes_in_order(engine))
             count_singled_out(trace, engine, singled_out);
@@ -109,7 +100,7 @@ static void add_member(struct shadow *shadow, struct cell *cell, uint32_t class,
     }
     bool has_others = cell->group;
     links_push(&shadow->members, &cell->group, command);
-    if (has_others && !shadow->is_strict && !cell->additions_left--)
+    if (has_others && !cell->additions_left--)
         prune(shadow, cell);
 }
 

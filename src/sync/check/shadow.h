@@ -11,8 +11,6 @@
 struct shadow;
 
 NEVER_NULL struct shadow *sync_shadow_create(struct arena *arena, const struct trace *trace);
-/* One that leaves nothing out on account of a queue's order. It visits every cell of an access. */
-NEVER_NULL struct shadow *sync_shadow_create_strict(struct arena *arena, const struct trace *trace);
 
 /* Records a command, and gives the earlier ones that it must follow, each once. The list may be
  * reordered, and lasts until the next call. `work` grows with the cells and commands visited. */

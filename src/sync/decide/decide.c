@@ -77,8 +77,7 @@ static bool races(struct decision *decision, struct command_pair candidate)
     return true;
 }
 
-/* False where some candidate race was left untried. A pair of statements needs to race only once.
- */
+/* False where some candidate race was left untried. A pair of statements need race only once. */
 static bool try_candidates(struct decision *decision)
 {
     const uint32_t enough = is_ambiguous(decision) ? TRIES_IF_AMBIGUOUS : MAP_ABSENT - 1;
@@ -104,9 +103,8 @@ static void delay_ambiguous_steps(struct decision *decision)
         uint32_t site = operation_at(decision->trace, op_of(*step))->site;
         if (tried.count == MOST_DELAYS || !sync_can_go_on(decision))
             return;
-        if (map_get(&tried, site) == MAP_ABSENT)
+        if (note_if_new(&tried, site))
             try_run(decision, (struct run_plan){PACE_NOMINAL, .held = {*step}, .held_count = 1}, 0);
-        map_put(&tried, site, 0);
     }
 }
 
@@ -130,8 +128,8 @@ static bool settle(struct decision *decision)
     return decision->faults & race ? sync_search(decision, fault_bit(FAULT_STALE)) : tried_all;
 }
 
-struct decision *sync_decide_until(struct arena *arena, const struct trace *trace, int64_t budget,
-                                   const makespan_control *control, unsigned stop_at)
+struct decision *sync_decide(struct arena *arena, const struct trace *trace, int64_t budget,
+                             const makespan_control *control, unsigned stop_at)
 {
     struct decision *decision = arena_new(arena, struct decision);
     *decision = (struct decision){arena, trace, control, budget, stop_at};
@@ -139,15 +137,10 @@ struct decision *sync_decide_until(struct arena *arena, const struct trace *trac
     decision->machine =
         sync_machine_create(arena, trace, trace->demands_versions ? WATCH_VERSIONS : 0);
     sync_run_recorded(decision->machine, &in_issue_order, &decision->steps);
-    decision->order = sync_order(arena, decision->machine, &decision->steps, &decision->budget);
+    decision->order =
+        sync_order(arena, decision->machine, &decision->steps, control, &decision->budget);
     collect_faults(decision, decision->machine, in_issue_order, 0);
     decision->is_complete = settle(decision);
     decision->is_complete &= sync_check_fences(decision);
     return decision;
-}
-
-struct decision *sync_decide(struct arena *arena, const struct trace *trace, int64_t budget,
-                             const makespan_control *control)
-{
-    return sync_decide_until(arena, trace, budget, control, 0);
 }

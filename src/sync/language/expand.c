@@ -215,8 +215,14 @@ static bool add_region(struct expander *expander, const struct region *region)
 
 static bool issue(struct expander *expander, const struct statement *statement)
 {
-    struct trace *trace = expander->trace;
-    makespan_error *error = expander->error;
+    static const enum verb verbs[] = {[STATEMENT_SIGNAL] = VERB_SIGNAL,
+                                      [STATEMENT_BEGIN] = VERB_BEGIN,
+                                      [STATEMENT_END] = VERB_END,
+                                      [STATEMENT_WAIT] = VERB_WAIT,
+                                      [STATEMENT_WAIT_GROUP] = VERB_WAIT_GROUP,
+                                      [STATEMENT_DRAIN] = VERB_DRAIN,
+                                      [STATEMENT_FENCE] = VERB_FENCE,
+                                      [STATEMENT_COMMIT] = VERB_COMMIT};
     struct issuer by = {expander->thread, 0, statement->number, expander->frame};
     uint32_t target = NONE;
     int64_t amount = 1;
@@ -224,30 +230,14 @@ static bool issue(struct expander *expander, const struct statement *statement)
         (statement->target.symbol && !find_element(expander, &statement->target, &target)) ||
         !evaluate(expander, statement->value, &amount))
         return false;
-    switch (statement->kind) {
-    case STATEMENT_SIGNAL:
-    case STATEMENT_END:
-        return sync_issue_signal(trace, by, target, amount, statement->kind == STATEMENT_END,
-                                 error);
-    case STATEMENT_BEGIN:
-        return sync_issue_begin(trace, by, target, error);
-    case STATEMENT_WAIT:
-        return (statement->is_exact ? sync_issue_exact_wait : sync_issue_wait)(trace, by, target,
-                                                                               amount, error);
-    case STATEMENT_FENCE:
-        return sync_issue_fence(trace, by, error);
-    case STATEMENT_WAIT_GROUP:
-        return sync_issue_group_wait(trace, by, target, amount, error);
-    case STATEMENT_DRAIN:
-        return sync_issue_drain(trace, by, error);
-    case STATEMENT_COMMIT:
-        return sync_issue_commit(trace, by, error);
-    default:
-        array_each(region, &statement->regions)
-            if (!add_region(expander, region))
-                return false;
-        return sync_issue_command(trace, by, amount, target, error);
-    }
+    if (is_synchronisation(statement))
+        return sync_issue(expander->trace, by,
+                          statement->is_exact ? VERB_WAIT_EQUAL : verbs[statement->kind], target,
+                          amount, expander->error);
+    array_each(region, &statement->regions)
+        if (!add_region(expander, region))
+            return false;
+    return sync_issue_command(expander->trace, by, amount, target, expander->error);
 }
 
 /* The next trip to run, from `trip` on. */
@@ -368,7 +358,7 @@ static void locate_error(const struct expander *expander, const int64_t *setting
     makespan_error *error = expander->error, cause = *error;
     const struct trace *trace = expander->trace;
     struct text when = {trace->arena};
-    text_add(&when, sync_setting_text(trace->arena, expander->program, setting));
+    text_add(&when, sync_setting_text(trace->arena, expander->program, setting, WHOLE_SETTING));
     sync_add_trips(&when, trace, expander->frame);
     struct place place = {expander->program->path, cause.line, cause.column};
     if (expander->statement)

@@ -2,7 +2,7 @@
 #include "sync/language/parser.h"
 
 const char *const sync_engine_kinds[] = {"serial", "pipelined", "unordered", "host", NULL};
-const char *const sync_object_kinds[] = {"event",   "flag",       "semaphore", "timeline",
+const char *const sync_object_kinds[] = {"flag",    "event",      "semaphore", "timeline",
                                          "barrier", "collective", NULL};
 
 static const char *kind_word(const struct symbol *symbol)

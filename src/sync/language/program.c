@@ -1,33 +1,39 @@
 /* Questions about a parsed program: where its expressions are, and what they depend on. */
 #include "sync/language/program.h"
 
-static void each_in_range(const struct range *range,
-                          void (*visit)(const struct expression *, void *), void *context)
+/* The expression may be NULL. */
+static void each_part(const struct expression *expression, expression_visitor *visit, void *context)
+{
+    if (!expression)
+        return;
+    visit(expression, context);
+    for (size_t i = 0; i < COUNT_OF(expression->operands); i++)
+        each_part(expression->operands[i], visit, context);
+}
+
+static void each_in_range(const struct range *range, expression_visitor *visit, void *context)
 {
     for (; range; range = range->next) {
-        visit(range->low, context);
-        if (range->high)
-            visit(range->high, context);
+        each_part(range->low, visit, context);
+        each_part(range->high, visit, context);
     }
 }
 
-void sync_each_expression(const struct statement *statement,
-                          void (*visit)(const struct expression *, void *), void *context)
+void sync_each_expression(const struct statement *statement, expression_visitor *visit,
+                          void *context)
 {
-    if (statement->value)
-        visit(statement->value, context);
+    each_part(statement->value, visit, context);
     each_in_range(statement->range, visit, context);
     each_in_range(statement->engine.subscripts[0], visit, context);
     each_in_range(statement->target.subscripts[0], visit, context);
     array_each(region, &statement->regions) {
         each_in_range(region->where.subscripts[0], visit, context);
         each_in_range(region->where.subscripts[1], visit, context);
-        if (region->version)
-            visit(region->version, context);
+        each_part(region->version, visit, context);
     }
     array_each(declarator, &statement->declarators)
         for (int dimension = 0; dimension < declarator->symbol->dimensions; dimension++)
-            visit(declarator->sizes[dimension], context);
+            each_part(declarator->sizes[dimension], visit, context);
 }
 
 /* `ruled_out` keeps a chain of lets that each use the last twice from taking exponential time. */

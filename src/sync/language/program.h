@@ -130,9 +130,10 @@ const char *sync_read_source(struct arena *arena, const char *path, makespan_err
 struct program *sync_parse(struct arena *arena, const char *path, const char *text,
                            makespan_error *error);
 
-/* Calls `visit` on each whole expression of the statement's own line. */
-void sync_each_expression(const struct statement *statement,
-                          void (*visit)(const struct expression *, void *), void *context);
+/* Calls `visit` on each expression of the statement's own line, and on all its parts. */
+typedef void expression_visitor(const struct expression *expression, void *context);
+void sync_each_expression(const struct statement *statement, expression_visitor *visit,
+                          void *context);
 
 /* Whether an expression depends on a variable, directly or through lets. */
 bool sync_depends_on(const struct expression *expression, const struct variable *variable);
@@ -158,12 +159,10 @@ bool sync_has_value(const struct parameter *parameter, int64_t value);
 /* Every combination; the last parameter changes fastest. */
 bool sync_list_settings(struct arena *arena, const struct program *program, setting_list *settings,
                         makespan_error *error);
-/* "n=2 fused=0", or "" with no parameters. */
+enum setting_part { WHOLE_SETTING, ONLY_TRIP_COUNTS, ONLY_MODES };
+/* "n=2 fused=0", or "" with no such parameters. */
 const char *sync_setting_text(struct arena *arena, const struct program *program,
-                              const int64_t *setting);
-/* The same for its trip counts alone, or else its modes alone. */
-const char *sync_partial_setting_text(struct arena *arena, const struct program *program,
-                                      const int64_t *setting, bool trip_counts);
+                              const int64_t *setting, enum setting_part part);
 
 /* ---- Expansion */
 

@@ -14,9 +14,8 @@ static bool add_values(struct arena *arena, struct parameter *parameter, int64_t
 {
     for (int64_t value = first; value <= last && parameter->values.count <= MOST_SETTINGS;
          value++) {
-        if (map_get(seen, value) == MAP_ABSENT)
+        if (note_if_new(seen, value))
             array_push(arena, &parameter->values, value);
-        map_put(seen, value, 0);
         if (value == INT64_MAX)
             break;
     }
@@ -215,26 +214,15 @@ bool sync_list_settings(struct arena *arena, const struct program *program, sett
     return true;
 }
 
-static void add_assignment(struct text *text, const struct parameter *parameter, int64_t value)
-{
-    text_format(text, "%s%s=%" PRId64, text->length ? " " : "", parameter->variable->name, value);
-}
-
 const char *sync_setting_text(struct arena *arena, const struct program *program,
-                              const int64_t *setting)
+                              const int64_t *setting, enum setting_part part)
 {
     struct text text = {arena};
-    for (size_t i = 0; i < program->parameters.count; i++)
-        add_assignment(&text, &program->parameters.items[i], setting[i]);
-    return text_string(&text);
-}
-
-const char *sync_partial_setting_text(struct arena *arena, const struct program *program,
-                                      const int64_t *setting, bool trip_counts)
-{
-    struct text text = {arena};
-    for (size_t i = 0; i < program->parameters.count; i++)
-        if (program->parameters.items[i].is_trip_count == trip_counts)
-            add_assignment(&text, &program->parameters.items[i], setting[i]);
+    for (size_t i = 0; i < program->parameters.count; i++) {
+        const struct parameter *parameter = &program->parameters.items[i];
+        if (part == WHOLE_SETTING || parameter->is_trip_count == (part == ONLY_TRIP_COUNTS))
+            text_format(&text, "%s%s=%" PRId64, text.length ? " " : "", parameter->variable->name,
+                        setting[i]);
+    }
     return text_string(&text);
 }

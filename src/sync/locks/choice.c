@@ -1,5 +1,4 @@
-/* Guesses which semaphores are locks. sections.c then tests the guess, so a wrong one does no harm.
- */
+/* Guesses which semaphores are locks. sections.c tests the guess, so a wrong one does no harm. */
 #include "sync/locks/analysis.h"
 
 /* An access names its lock in 16 bits, from 1. */

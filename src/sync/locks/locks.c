@@ -11,7 +11,8 @@ struct order sync_order_relaxed(struct lock_analysis *analysis, const struct tra
     struct decision *decision = analysis->decision;
     struct machine finished = *decision->machine;
     finished.trace = trace;
-    return sync_order(analysis->arena, &finished, &decision->steps, &decision->budget);
+    return sync_order(analysis->arena, &finished, &decision->steps, decision->control,
+                      &decision->budget);
 }
 
 /* The engine whose plain signals alone raise each object, counted from 1; otherwise NONE, or 0. */

@@ -149,7 +149,7 @@ static enum outcome check_setting(struct explorer *explorer, const int64_t *sett
         int64_t budget = BUDGET_PER_OPERATION * (size + explorer->search_work);
         budget = budget < explorer->request.budget ? budget : explorer->request.budget;
         const struct decision *decision =
-            sync_decide_until(arena, trace, budget, explorer->request.control, ~0U);
+            sync_decide(arena, trace, budget, explorer->request.control, ~0U);
         *work += size + (budget - decision->budget) / BUDGET_PER_OPERATION;
         outcome = decision->faults ? OUTCOME_FAILS : decision->is_complete ? OUTCOME_SAFE : outcome;
         if (decision->faults && keep_least(explorer, &counts->failing, setting))

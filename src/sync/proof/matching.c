@@ -144,8 +144,7 @@ static void match_timeline(struct matcher *matcher)
 
 /* ---- Flags and semaphores */
 
-/* Where signals and waits of 1 take turns on each slot, nothing need be counted: so loops may nest.
- */
+/* Where signals and waits of 1 take turns on each slot, nothing is counted, so loops may nest. */
 static bool match_by_turns(struct matcher *matcher, int64_t initial, struct sources *sources)
 {
     struct relation signals = matcher->signals, waits = matcher->waits;

@@ -1,8 +1,7 @@
 /* `makespan check KERNEL.ptx`: read, slice, and for each setting run, decide and report. */
-#include "base/control.h"
 #include "base/guard.h"
+#include "sync/decide/decide.h"
 #include "sync/ptx/read/body.h"
-#include "sync/ptx/read/flow.h"
 #include "sync/ptx/read/slice.h"
 #include "sync/ptx/report/faults.h"
 #include "sync/ptx/run/run.h"
@@ -19,13 +18,11 @@ struct check {
     const char *name;
     struct ptx_settings settings;
     struct ptx_report report;
-    size_t outcomes[OUTCOME_UNSAFE + 1]; /* how many settings have each */
     bool touches_shared, made_up_pointers;
 };
 
 static bool check_settings(struct check *check, makespan_error *error)
 {
-
     static const struct column columns[] = {{"arguments", "--arg"}, {"result", "result"}, {0}};
     struct verdict_table *table =
         verdict_table(check->report.verdict, "settings", "Settings", FIRST_SCREEN, columns);
@@ -46,16 +43,17 @@ static bool check_settings(struct check *check, makespan_error *error)
             return false;
         }
         enum ptx_outcome outcome = ptx_judge(&check->report, passing, log);
-        check->outcomes[outcome]++;
         check->touches_shared |= log->accesses.count > 0;
         check->made_up_pointers |= log->made_up_pointers;
         arena_destroy(passing);
+        if (!sync_may_continue(launch.control, error))
+            return false;
         if (setting) {
             verdict_cell_text(table, "%s", setting);
             verdict_cell_text(table, "%s", ptx_outcome_name(outcome));
         }
     }
-    if (check->settings.is_block_assumed && check->outcomes[OUTCOME_UNSAFE])
+    if (check->settings.is_block_assumed && check->report.settings[OUTCOME_UNSAFE])
         return fail(error,
                     "the kernel fails in a block of %u threads, but that is only its launch bound: "
                     "add --block X",
@@ -68,29 +66,25 @@ static void write_headline(struct check *check)
     makespan_verdict *verdict = check->report.verdict;
     const struct ptx_launch *launch = &check->settings.launch;
     size_t total = check->settings.count, faults = check->report.counts[OUTCOME_UNSAFE];
-    size_t failing = check->outcomes[OUTCOME_UNSAFE],
-           undecided = check->outcomes[OUTCOME_UNDECIDED];
-    size_t warnings = check->report.counts[OUTCOME_WARNING];
+    size_t warnings = check->report.counts[OUTCOME_WARNING], count;
     struct text text = {check->arena};
-    text_add(&text, failing ? "Unsafe" : undecided ? "Undecided" : "Safe for all timings");
-    if (total > 1 && (failing || undecided))
-        text_format(&text, " in %zu of %zu settings", failing ? failing : undecided, total);
+    text_add(&text, ptx_conclude(&check->report, &count));
+    bool is_safe = makespan_verdict_status(verdict) == MAKESPAN_OK;
+    if (total > 1 && !is_safe)
+        text_format(&text, " in %zu of %zu settings", count, total);
     else if (total > 1)
         text_format(&text, " in all %zu settings", total);
     text_add(&text, ": ");
-    if (failing)
+    if (faults)
         text_format(&text, "%zu fault%s in ", faults, text_plural(faults));
     text_format(&text, "the shared memory of %.*s%s, on %u threads", MOST_NAME_SHOWN, check->name,
                 strlen(check->name) > MOST_NAME_SHOWN ? "..." : "",
                 ptx_volume(launch->block) * ptx_volume(launch->cluster));
     if (warnings)
         text_format(&text, "; %zu warning%s", warnings, text_plural(warnings));
-    if (!failing && !undecided && !check->touches_shared)
+    if (is_safe && !check->touches_shared)
         text_add(&text, ". This block never uses any");
     verdict_headline(verdict, "%s.", text_string(&text));
-    verdict_set_status(verdict, failing     ? MAKESPAN_FAULT
-                                : undecided ? MAKESPAN_UNDECIDED
-                                            : MAKESPAN_OK);
     verdict_set_text(verdict, "kernel", check->kernel->name);
 }
 
@@ -137,7 +131,6 @@ static makespan_verdict *check_file(struct arena *arena, const char *path,
     if (!check.kernel ||
         !ptx_read_settings(arena, path, check.kernel, options, &check.settings, error))
         return NULL;
-    ptx_find_joins(arena, check.kernel);
     ptx_slice(arena, check.kernel);
     check.report = ptx_report_start(arena, verdict_create("check", path), check.kernel, text);
     if (!check_settings(&check, error)) {

@@ -1,9 +1,8 @@
 /* `makespan check -- ./program`: capture its launches, and check each as a setting. */
-#include "base/control.h"
 #include "base/guard.h"
+#include "sync/decide/decide.h"
 #include "sync/ptx/capture.h"
 #include "sync/ptx/read/body.h"
-#include "sync/ptx/read/flow.h"
 #include "sync/ptx/read/slice.h"
 #include "sync/ptx/report/faults.h"
 #include "sync/ptx/run/memory.h"
@@ -18,7 +17,6 @@ struct program_check {
     struct ptx_module *module;
     struct ptx_report report;
     struct verdict_table *table;
-    size_t outcomes[OUTCOME_UNSAFE + 1]; /* how many launches have each */
 };
 
 static const char *axes_text(struct arena *arena, const uint32_t axes[3])
@@ -53,23 +51,6 @@ static bool describe_launch(struct program_check *check, const struct ptx_kernel
     return true;
 }
 
-static enum ptx_outcome decide_launch(struct program_check *check, struct ptx_kernel *kernel,
-                                      const struct ptx_launch *launch)
-{
-    ptx_find_joins(check->arena, kernel);
-    ptx_slice(check->arena, kernel);
-    struct arena *passing = arena_create();
-    const struct ptx_log *log = ptx_run(passing, check->arena, kernel, launch);
-    enum ptx_outcome outcome = OUTCOME_UNDECIDED;
-    if (!log->question)
-        outcome = ptx_judge(&check->report, passing, log);
-    else if (ptx_is_new_finding(&check->report, outcome, "question", log->asked_at, log->asked_at))
-        ptx_add_finding(&check->report, outcome, "undecided", log->asked_at,
-                        "this needs a tensor map or a cluster that the launch did not show");
-    arena_destroy(passing);
-    return outcome;
-}
-
 static bool check_launch(struct program_check *check, const struct ptx_captured *captured,
                          size_t number, makespan_error *error)
 {
@@ -90,14 +71,19 @@ static bool check_launch(struct program_check *check, const struct ptx_captured 
         return false;
     check->report.kernel = kernel;
     check->report.setting = arena_format(arena, "in launch %zu", number);
-    bool is_too_many = captured->record.kind == RECORD_TOO_MANY;
-    enum ptx_outcome outcome =
-        is_too_many ? OUTCOME_UNDECIDED : decide_launch(check, kernel, &launch);
-    if (is_too_many)
+    enum ptx_outcome outcome = OUTCOME_UNDECIDED;
+    if (captured->record.kind == RECORD_TOO_MANY) {
         verdict_note(check->report.verdict,
                      "Only the first %d distinct launches of %.60s were checked.",
                      MOST_LAUNCHES_PER_KERNEL, name);
-    check->outcomes[outcome]++;
+        check->report.settings[outcome]++;
+        check->report.setting_count++;
+    } else {
+        struct arena *passing = arena_create();
+        ptx_slice(arena, kernel);
+        outcome = ptx_judge(&check->report, passing, ptx_run(passing, arena, kernel, &launch));
+        arena_destroy(passing);
+    }
     verdict_cell_text(check->table, "%zu", number);
     verdict_cell_text(check->table, "%.60s", name);
     verdict_cell_text(check->table, "%s", axes_text(arena, launch.grid));
@@ -117,28 +103,18 @@ static bool check_launches(struct program_check *check, const struct ptx_capture
     for (size_t i = 0; i < capture->launches.count; i++) {
         control_progress(check->options->control, "checking launch %zu of %zu", i + 1,
                          capture->launches.count);
-        if (!check_launch(check, &capture->launches.items[i], i + 1, error))
+        if (!check_launch(check, &capture->launches.items[i], i + 1, error) ||
+            !sync_may_continue(check->options->control, error))
             return false;
     }
-    size_t failing = check->outcomes[OUTCOME_UNSAFE],
-           undecided = check->outcomes[OUTCOME_UNDECIDED];
-    size_t total =
-        failing + undecided + check->outcomes[OUTCOME_WARNING] + check->outcomes[OUTCOME_SAFE];
+    size_t total = check->report.setting_count, count;
     if (!total)
         return fail(error, "no kernel that was launched has '%s' in its name",
                     check->options->kernel);
-    verdict_headline(verdict, "%s: the shared memory of %zu of %zu distinct launch%s.",
-                     failing     ? "Unsafe"
-                     : undecided ? "Undecided"
-                                 : "Safe for all timings",
-                     failing     ? failing
-                     : undecided ? undecided
-                                 : total,
-                     total, total == 1 ? "" : "es");
-    verdict_set_status(verdict, failing     ? MAKESPAN_FAULT
-                                : undecided ? MAKESPAN_UNDECIDED
-                                            : MAKESPAN_OK);
-    if (capture->signal && !failing && !undecided) {
+    const char *conclusion = ptx_conclude(&check->report, &count);
+    verdict_headline(verdict, "%s: the shared memory of %zu of %zu distinct launch%s.", conclusion,
+                     count, total, total == 1 ? "" : "es");
+    if (capture->signal && makespan_verdict_status(verdict) == MAKESPAN_OK) {
         verdict_headline(
             verdict, "Undecided: the program was ended by signal %d. What it had launched is safe.",
             capture->signal);

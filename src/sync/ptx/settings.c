@@ -105,8 +105,10 @@ static bool read_choice(const struct parser *parser, const char *item, ptx_choic
                        &choices->items[at]);
 }
 
-static bool read_choices(struct parser parser, const char *const *texts, ptx_choices *choices)
+static bool read_choices(struct parser parser, const char *option, const char *const *texts,
+                         ptx_choices *choices)
 {
+    parser.option = option;
     for (; texts && *texts; texts++)
         for (const char **item =
                  text_split(parser.arena, without_spaces(parser.arena, *texts), ',');
@@ -119,7 +121,7 @@ static bool read_choices(struct parser parser, const char *const *texts, ptx_cho
 static bool read_boxes(struct parser parser, const char *const *texts, struct ptx_launch *launch)
 {
     ptx_choices boxes = {0};
-    if (!read_choices(parser, texts, &boxes))
+    if (!read_choices(parser, "--box", texts, &boxes))
         return false;
     array_each(box, &boxes) {
         if (box->values.count > 1 || box->values.items[0] < 1 ||
@@ -135,8 +137,8 @@ static bool read_boxes(struct parser parser, const char *const *texts, struct pt
 /* ---- Sizes */
 
 /* "16,16" or "16x16". The axes that are left out become `least`. */
-static bool read_axes(struct parser parser, const char *text, int64_t least, int64_t most,
-                      uint32_t axes[3])
+static bool read_axes(struct parser parser, const char *option, const char *text, int64_t least,
+                      int64_t most, uint32_t axes[3])
 {
     if (!text)
         return true;
@@ -146,9 +148,8 @@ static bool read_axes(struct parser parser, const char *text, int64_t least, int
     for (int axis = 0; parts[axis]; axis++) {
         int64_t size;
         if (axis == 3 || (parts[axis][0] == '0' && parts[axis][1]))
-            return fail(parser.error, "%s: expected X[,Y[,Z]], but found '%s'", parser.option,
-                        text);
-        if (!units_parse_integer(parts[axis], parser.option, least, most, &size, parser.error))
+            return fail(parser.error, "%s: expected X[,Y[,Z]], but found '%s'", option, text);
+        if (!units_parse_integer(parts[axis], option, least, most, &size, parser.error))
             return false;
         axes[axis] = size;
     }
@@ -242,21 +243,18 @@ bool ptx_read_settings(struct arena *arena, const char *path, const struct ptx_k
          .control = options->control},
         .count = 1};
     struct ptx_launch *launch = &settings->launch;
+    struct parser parser = {arena, kernel, .error = error};
     double shared = 0;
     memcpy(launch->block, kernel->required_block, sizeof launch->block);
     memcpy(launch->cluster, kernel->cluster, sizeof launch->cluster);
     if ((kernel->is_from_triton && !read_metadata(arena, path, launch, error)) ||
-        !read_axes((struct parser){arena, kernel, "--block", error}, options->block, 1,
-                   PTX_MOST_BLOCK_THREADS, launch->block) ||
-        !read_axes((struct parser){arena, kernel, "--cluster", error}, options->cluster, 1,
-                   PTX_MOST_CLUSTER_BLOCKS, launch->cluster) ||
-        !read_axes((struct parser){arena, kernel, "--grid", error}, options->grid, 1, INT32_MAX,
-                   launch->grid) ||
-        !read_axes((struct parser){arena, kernel, "--cta", error}, options->cta, 0, INT32_MAX,
-                   launch->chosen) ||
-        !read_choices((struct parser){arena, kernel, "--arg", error}, options->arguments,
-                      &settings->arguments) ||
-        !read_boxes((struct parser){arena, kernel, "--box", error}, options->boxes, launch) ||
+        !read_axes(parser, "--block", options->block, 1, PTX_MOST_BLOCK_THREADS, launch->block) ||
+        !read_axes(parser, "--cluster", options->cluster, 1, PTX_MOST_CLUSTER_BLOCKS,
+                   launch->cluster) ||
+        !read_axes(parser, "--grid", options->grid, 1, INT32_MAX, launch->grid) ||
+        !read_axes(parser, "--cta", options->cta, 0, INT32_MAX, launch->chosen) ||
+        !read_choices(parser, "--arg", options->arguments, &settings->arguments) ||
+        !read_boxes(parser, options->boxes, launch) ||
         (options->shared &&
          !units_parse(options->shared, UNITS_BYTES, "--shared", NOWHERE, &shared, error)))
         return false;

@@ -31,7 +31,6 @@ static const char *const clang_flags[] = {"-xcuda",
                                           "-O2",
                                           "-gline-tables-only",
                                           "-S",
-
                                           NULL};
 
 bool ptx_is_cuda_source(const char *path)

@@ -16,7 +16,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* In letters of text. */
+/* What a line, and priming a ring, cost the reader, in letters of text. */
 enum { LINE_COST = 20, PRIMING_COST = 70 };
 enum { MOST_UNUSED_SLOTS = 8, MOST_NEIGHBOURS = 3 };
 
@@ -361,7 +361,6 @@ static void drop_empty_places(channel_list *channels)
     channels->count = kept;
 }
 
-/* With no engines given, wherever that makes the text shorter. */
 void sync_share_slots(struct router *router, const struct symbol *from, const struct symbol *to)
 {
     array_each(one, &router->channels) {
@@ -436,8 +435,7 @@ static bool prime(struct router *router, struct channel *channel)
     return true;
 }
 
-/* The first signals and the last waits stand at the top level, and must name their engines there.
- */
+/* The first signals and the last waits stand at the top level, and name their engines there. */
 static bool is_declared_at_head(const struct program *program, const struct symbol *engine)
 {
     for (const struct statement *head = program->body; head && head->kind <= STATEMENT_DECLARE;

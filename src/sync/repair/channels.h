@@ -35,7 +35,8 @@ struct router {
 
 /* One for each pair of statements, joined or primed where that reads better. */
 void sync_find_channels(struct router *router);
-/* Joins those between two engines wherever they can share their slots. */
+/* Joins those between two engines wherever they can share their slots; or with no engines, any
+ * that make the text shorter so. */
 void sync_share_slots(struct router *router, const struct symbol *from, const struct symbol *to);
 
 /* One channel for all the edges between two engines, which takes `size` slots in turn. */

@@ -3,7 +3,6 @@
 
 #include "sync/proof/proof.h"
 
-/* See choose_scopes. */
 enum { MOST_PLAIN_PIECES = 4 };
 
 /* ---- Which of two comes first */

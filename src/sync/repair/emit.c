@@ -13,8 +13,7 @@ struct emitter {
     struct arena *arena;
     struct plan *plan;
     const struct program *program;
-    const struct statement
-        *head; /* the last of the declarations that the file starts with, or NULL */
+    const struct statement *head; /* see sync_last_of_head */
     struct map names, routes;
     ARRAY(const char *) declared[OBJECT_SEMAPHORE + 1], route_flags;
     struct insertions insertions;
@@ -36,9 +35,7 @@ static const char *at_head(struct emitter *emitter, formula expression)
 static const char *declare(struct emitter *emitter, enum object_kind primitive, const char *wish,
                            formula size)
 {
-    const char *name = wish;
-    for (int number = 2; map_get_name(&emitter->names, name) != MAP_ABSENT; number++)
-        name = arena_format(emitter->arena, "%s_%d", wish, number);
+    const char *name = sync_fresh_name(&emitter->names, wish);
     map_put_name(&emitter->names, name, 0);
     array_push(emitter->arena, &emitter->declared[primitive],
                size ? arena_format(emitter->arena, "%s[%s]", name, at_head(emitter, size)) : name);
@@ -198,7 +195,7 @@ static void add_rendezvous(struct emitter *emitter, const struct rendezvous *ren
         return;
     if (own.engine->dimensions)
         own.index = engine->subscripts[0] ? engine->subscripts[0]->low : sync_number(arena, 0);
-    struct variable variable = {sync_fresh_name(&emitter->plan->writer, "other")};
+    struct variable variable = {sync_fresh_name(&emitter->plan->writer.names, "other")};
     if (other.engine->dimensions) {
         other.index = sync_use_of(arena, &variable);
         port.blocks = arena_format(arena, "%sfor %s in 0..%s\n", port.blocks, variable.name,

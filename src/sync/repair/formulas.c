@@ -1,8 +1,8 @@
 /* isl simplifies a set against what is known at its place, and builds an expression of C from it.
  *
  * A parameter that the model took value by value, as in t % stages, gets an expression for each.
- * Two of those that differ only in their numbers give the general one, as t >= 2 and t >= 3 give t
- * >= stages. It is translated back, and a value for which it is not exact keeps its own.
+ * Two of those that differ only in their numbers give the general one, as `t >= 2` and `t >= 3`
+ * give `t >= stages`. It is translated back, and a value for which it is not exact keeps its own.
  */
 #include "sync/repair/formulas.h"
 
@@ -222,8 +222,7 @@ struct instance {
     formula expression;
 };
 
-/* NULL unless the two have one shape, and their numbers are whole multiples of the parameter apart.
- */
+/* NULL unless the two have one shape, and their numbers differ by multiples of the parameter. */
 static formula interpolate(struct arena *arena, formula parameter, struct instance one,
                            struct instance other)
 {

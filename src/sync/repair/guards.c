@@ -45,11 +45,11 @@ struct writer sync_writer_create(const struct model *model)
     return writer;
 }
 
-const char *sync_fresh_name(const struct writer *writer, const char *wish)
+const char *sync_fresh_name(const struct map *taken, const char *wish)
 {
     const char *name = wish;
-    for (int number = 2; map_get_name(&writer->names, name) != MAP_ABSENT; number++)
-        name = arena_format(writer->model->solver->arena, "%s_%d", wish, number);
+    for (int number = 2; map_get_name(taken, name) != MAP_ABSENT; number++)
+        name = arena_format(taken->arena, "%s_%d", wish, number);
     return name;
 }
 
@@ -62,7 +62,7 @@ static formula add_loop_variable(const struct writer *writer, struct spot *spot)
     *loop = (struct statement){
         STATEMENT_FOR,
         .parent = count ? (struct statement *)spot->variables.items[count - 1]->definition : NULL};
-    *variable = (struct variable){sync_fresh_name(writer, wish), .definition = loop};
+    *variable = (struct variable){sync_fresh_name(&writer->names, wish), .definition = loop};
     array_push(spot->arena, &spot->variables, variable);
     return sync_use_of(spot->arena, variable);
 }
@@ -178,8 +178,7 @@ static void consider_size(const struct model *model, struct extent *extent, form
     isl_map_free(size);
 }
 
-/* A number, a parameter or about a loop's bound where one will do, and otherwise the very maximum.
- */
+/* Prefers a number, a parameter, or a little over a loop's bound, to the exact maximum. */
 const struct expression *sync_write_extent(struct writer *writer, struct relation function)
 {
     const struct model *model = writer->model;

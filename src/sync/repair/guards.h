@@ -21,8 +21,8 @@ struct port {
 typedef ARRAY(const struct expression *) extent_list;
 
 struct writer sync_writer_create(const struct model *model);
-/* A name for a new loop's variable: `wish`, with a number where that is taken. */
-const char *sync_fresh_name(const struct writer *writer, const char *wish);
+/* A new name: `wish`, with a number where that is taken. */
+const char *sync_fresh_name(const struct map *taken, const char *wish);
 const char *sync_write_at(struct writer *writer, const struct variable *scope,
                           const struct expression *expression);
 

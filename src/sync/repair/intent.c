@@ -158,7 +158,7 @@ static void note_conflicts(struct arena *arena, struct intent *intent,
 }
 
 bool sync_read_intent(struct arena *arena, struct intent *intent, const setting_list *settings,
-                      int64_t budget, const makespan_control *control, makespan_error *error)
+                      int64_t budget, makespan_error *error)
 {
     intent->is_safe = true;
     intent->has_waits = sync_count_synchronisation(intent->input);
@@ -167,7 +167,7 @@ bool sync_read_intent(struct arena *arena, struct intent *intent, const setting_
         const struct trace *trace =
             sync_expand(passing, intent->input, *setting, (struct expansion_options){0}, error);
         const struct decision *decision =
-            trace && intent->has_waits ? sync_decide_until(passing, trace, budget, control, ~0U)
+            trace && intent->has_waits ? sync_decide(passing, trace, budget, intent->control, ~0U)
                                        : NULL;
         intent->is_safe &= decision && is_safe(decision);
         intent->threads_conflict |= trace && find_shared(passing, trace);
@@ -177,7 +177,7 @@ bool sync_read_intent(struct arena *arena, struct intent *intent, const setting_
             (trace->threads.count == 1 || has_fixed_pairing(decision->method)))
             note_conflicts(arena, intent, decision, *setting);
         arena_destroy(passing);
-        if (!trace)
+        if (!trace || !sync_may_continue(intent->control, error))
             return false;
     }
     return true;
@@ -207,7 +207,8 @@ bool sync_keeps_intent(const struct intent *intent, const struct program *result
     bool keeps = true;
     for (size_t i = 0; keeps && i < intent->orders.count; i++) {
         struct arena *arena = arena_create();
-        keeps = keeps_order(arena, intent->orders.items[i], result);
+        keeps = !control_cancelled(intent->control) &&
+                keeps_order(arena, intent->orders.items[i], result);
         arena_destroy(arena);
     }
     return keeps;

@@ -8,6 +8,7 @@
 
 struct intent {
     const struct program *input;
+    const makespan_control *control;
     bool has_waits;
     bool is_safe;                  /* by those, in every declared setting */
     bool departs_from_issue_order; /* in a safe one, a command waits for one that is issued later */
@@ -16,9 +17,9 @@ struct intent {
     ARRAY(const struct witnessed_order *) orders; /* of the safe settings */
 };
 
-/* Fills in all but `input`. False for bad input. */
+/* Fills in all but the first two. False for bad input, or if cancelled. */
 bool sync_read_intent(struct arena *arena, struct intent *intent, const setting_list *settings,
-                      int64_t budget, const makespan_control *control, makespan_error *error);
+                      int64_t budget, makespan_error *error);
 
 /* Whether a result, with the same commands in the same places, runs each conflict as the input does
  * wherever that is safe. */

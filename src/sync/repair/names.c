@@ -47,11 +47,9 @@ static void add_mention(struct renamer *renamer, int column, const struct variab
                    (struct mention){renamer->line, column, variable});
 }
 
-static void add_uses(const struct expression *expression, void *renamer)
+static void add_use(const struct expression *expression, void *renamer)
 {
     add_mention(renamer, expression->column, expression->variable);
-    for (size_t i = 0; i < COUNT_OF(expression->operands) && expression->operands[i]; i++)
-        add_uses(expression->operands[i], renamer);
 }
 
 /* Of the name after `for` or `let`. */
@@ -96,7 +94,7 @@ const char *sync_separate_names(struct arena *arena, const struct program *progr
         renamer.line = (*statement)->line;
         if ((*statement)->variable)
             add_mention(&renamer, column_of_name(program, *statement), (*statement)->variable);
-        sync_each_expression(*statement, add_uses, &renamer);
+        sync_each_expression(*statement, add_use, &renamer);
     }
     array_sort(&renamer.mentions, compare_mentions);
     return write_renamed(&renamer, program);

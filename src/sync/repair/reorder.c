@@ -5,6 +5,7 @@
  */
 #include "sync/repair/reorder.h"
 
+#include "base/control.h"
 #include "graph/search.h"
 #include "sync/affine/ordering.h"
 #include "sync/check/shadow.h"
@@ -24,6 +25,7 @@ struct stream {
 
 struct reorderer {
     const struct program *program;
+    const makespan_control *control;
     setting_list settings;
     index_list *turns;  /* in each of those */
     struct map fixed;   /* pairs of statements that keep their order */
@@ -213,7 +215,9 @@ static int64_t cost_of(const struct reorderer *reorderer, const uint32_t *order,
         const struct trace *trace = sync_expand(passing, program, reorderer->settings.items[i],
                                                 (struct expansion_options){0}, &ignored);
         int64_t time = trace ? ideal_time(passing, trace, &reorderer->turns[i], work) : 0;
-        total = trace ? total + (time < most_time ? time : most_time) : SEARCH_REJECTED;
+        total = trace && !control_cancelled(reorderer->control)
+                    ? total + (time < most_time ? time : most_time)
+                    : SEARCH_REJECTED;
         arena_destroy(passing);
     }
     for (uint32_t place = 0; place < reorderer->program->statements.count; place++)
@@ -286,7 +290,7 @@ const char *sync_reorder(struct arena *arena, const struct model *model,
 {
     const struct program *program = model->program;
     size_t count = program->statements.count;
-    struct reorderer reorderer = {program, .fixed = {arena},
+    struct reorderer reorderer = {program, options->control, .fixed = {arena},
                                   .is_pinned = arena_array(arena, bool, count),
                                   .is_barrier = arena_array(arena, bool, count)};
     makespan_error ignored;
@@ -297,7 +301,7 @@ const char *sync_reorder(struct arena *arena, const struct model *model,
         !sync_list_settings(arena, program, &reorderer.settings, &ignored))
         return program->text;
     reorderer.turns = arena_array(arena, index_list, reorderer.settings.count);
-    for (size_t i = 0; i < reorderer.settings.count; i++)
+    for (size_t i = 0; i < reorderer.settings.count && !control_cancelled(options->control); i++)
         reorderer.turns[i] = sync_find_turns(arena, synchronised, reorderer.settings.items[i]);
     uint32_t *original = arena_array(arena, uint32_t, count);
     for (uint32_t place = 0; place < count; place++)

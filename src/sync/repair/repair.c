@@ -1,9 +1,8 @@
-/* `makespan sync`: strips a program, perhaps reorders it, synchronises it, and checks the result.
- */
+/* `makespan sync`: strips a program, synchronises it, perhaps reorders it, and checks it. */
 #include "sync/repair/repair.h"
 
-#include "base/control.h"
 #include "base/guard.h"
+#include "sync/decide/decide.h"
 #include "sync/repair/reorder.h"
 #include "sync/repair/source.h"
 #include "sync/report/check.h"
@@ -18,6 +17,13 @@ enum {
 };
 enum { MORE_VALUES = 2, FURTHER_VALUES = 9, FURTHER_COUNT = 7, MOST_FURTHER_TRIPS = 100000 };
 
+/* Sets the error too. From then on every result is meaningless. */
+static bool is_cancelled(struct repair *repair)
+{
+    repair->is_cancelled |= !sync_may_continue(repair->options.control, repair->error);
+    return repair->is_cancelled;
+}
+
 /* ---- One plan */
 
 /* Which trip counts may be left at their declared values, where that makes the program affine. */
@@ -28,10 +34,12 @@ enum precision {
     PRECISION_NONE
 };
 
-static double total_time(const struct repair *repair, const struct program *program)
+static double total_time(struct repair *repair, const struct program *program)
 {
     double total = 0;
     array_each(setting, &repair->settings) {
+        if (is_cancelled(repair))
+            break;
         struct arena *arena = arena_create();
         makespan_error ignored;
         const struct trace *trace =
@@ -118,7 +126,7 @@ static void describe_plan(struct repair *repair, const struct plan *plan, struct
 }
 
 /* A trip count that is left at a few values, and is no depth. */
-static bool is_pinned(const struct result *result, size_t parameter)
+static bool is_left_at_values(const struct result *result, size_t parameter)
 {
     return result->bare->parameters.items[parameter].is_trip_count && !result->grows[parameter] &&
            !result->is_depth[parameter];
@@ -127,7 +135,7 @@ static bool is_pinned(const struct result *result, size_t parameter)
 static bool is_by_values(const struct result *result)
 {
     for (size_t i = 0; i < result->bare->parameters.count; i++)
-        if (is_pinned(result, i))
+        if (is_left_at_values(result, i))
             return true;
     return false;
 }
@@ -140,7 +148,7 @@ static const struct program *with_more_values(struct arena *arena, const struct 
                    sizeof *program->parameters.items);
     for (size_t i = 0; i < program->parameters.count; i++) {
         struct parameter *parameter = &program->parameters.items[i], declared = *parameter;
-        if (!is_pinned(result, i))
+        if (!is_left_at_values(result, i))
             continue;
         int64_t most = 1;
         *parameter = (struct parameter){declared.variable, .is_trip_count = true};
@@ -210,7 +218,7 @@ static void derive_visibly(struct repair *repair, struct plan_request request,
     }
 }
 
-/* ---- Second opinions */
+/* ---- Checks at counts that are not declared */
 
 /* A stale read is left out: it is then stale in the intended order too, which no wait mends. */
 static bool runs_safely(const struct repair *repair, const struct result *result,
@@ -225,22 +233,21 @@ static bool runs_safely(const struct repair *repair, const struct result *result
     if (trace)
         trace->demands_versions = false;
     bool is_fine =
-        trace
-            ? !sync_decide_until(arena, trace, repair->options.budget, repair->options.control, ~0U)
-                   ->faults
-            : is_too_large || !sync_expand(arena, result->bare, setting, options, &ignored);
+        trace ? !sync_decide(arena, trace, repair->options.budget, repair->options.control, ~0U)
+                     ->faults
+              : is_too_large || !sync_expand(arena, result->bare, setting, options, &ignored);
     arena_destroy(arena);
     return is_fine;
 }
 
 /* Guards that were derived at a few values of a trip count are written as if for all. That is kept
  * only where the checker bears it out at the next values. */
-static bool holds_at_further_values(const struct repair *repair, const struct result *result)
+static bool holds_at_further_values(struct repair *repair, const struct result *result)
 {
     const struct program *program = result->bare;
     size_t width = program->parameters.count;
     for (size_t i = 0; i < width; i++) {
-        if (!is_pinned(result, i))
+        if (!is_left_at_values(result, i))
             continue;
         array_each(declared, &repair->settings) {
             int64_t *setting = arena_copy(repair->arena, *declared, width, sizeof *setting);
@@ -249,7 +256,7 @@ static bool holds_at_further_values(const struct repair *repair, const struct re
                 for (size_t other = 0; step == FURTHER_VALUES / 2 && other < width; other++)
                     setting[other] +=
                         result->grows[other] && setting[other] < MOST_AMOUNT ? FURTHER_COUNT : 0;
-                if (!runs_safely(repair, result, setting))
+                if (is_cancelled(repair) || !runs_safely(repair, result, setting))
                     return false;
             }
         }
@@ -257,14 +264,15 @@ static bool holds_at_further_values(const struct repair *repair, const struct re
     return true;
 }
 
-/* ---- The versions */
+/* ---- Choosing among plans */
 
 static struct result synchronise_as(struct repair *repair, struct result start,
                                     struct plan_request request)
 {
     struct result result = start;
     const char *obstacle = NULL;
-    for (enum precision precision = 0; precision <= PRECISION_NONE; precision++) {
+    for (enum precision precision = 0; precision <= PRECISION_NONE && !is_cancelled(repair);
+         precision++) {
         if (precision > PRECISION_BY_VALUES && precision < PRECISION_NONE && !is_by_values(&result))
             continue; /* it would be the same again */
         result = start;
@@ -310,7 +318,7 @@ static void keep_own(struct repair *repair)
                         .time = total_time(repair, input)};
 }
 
-static bool find_first_version(struct repair *repair)
+static bool synchronise_in_order(struct repair *repair)
 {
     const struct intent *intent = &repair->intent;
     makespan_error cause;
@@ -326,6 +334,8 @@ static bool find_first_version(struct repair *repair)
     if (repair->best.program && !sync_keeps_intent(intent, repair->best.program))
         repair->best = (struct result){
             .obstacle = "no waits were found that keep the order which the input's own waits give"};
+    if (is_cancelled(repair))
+        return false;
     if (!repair->best.program && intent->is_safe && !repair->options.ids)
         keep_own(repair);
     return repair->best.program ||
@@ -344,6 +354,9 @@ static void try_reordering(struct repair *repair)
         sync_reorder(repair->arena, sync_model_create(solver, original.bare, request),
                      original.program, &repair->options, &labels);
     sync_solver_destroy(solver);
+    /* A search that is cancelled still gives its best order, so the rest must run. */
+    if (control_cancelled(repair->options.control))
+        repair->options.control = NULL;
     makespan_error ignored;
     const struct program *bare =
         text_equal(text, original.bare->text)
@@ -396,37 +409,34 @@ static bool read_input(struct repair *repair)
     }
     return sync_list_settings(repair->arena, input, &repair->settings, repair->error) &&
            sync_read_intent(repair->arena, &repair->intent, &repair->settings,
-                            repair->options.budget, repair->options.control, repair->error);
+                            repair->options.budget, repair->error);
 }
 
 static bool run_repair(struct repair *repair)
 {
-    static const enum object_kind primitives[] = {[MAKESPAN_FLAG] = OBJECT_FLAG,
-                                                  [MAKESPAN_EVENT] = OBJECT_EVENT,
-                                                  [MAKESPAN_SEMAPHORE] = OBJECT_SEMAPHORE};
     makespan_sync_options *options = &repair->options;
-    if ((size_t)options->use >= COUNT_OF(primitives) || options->ids < 0)
+    if ((size_t)options->use > MAKESPAN_SEMAPHORE || options->ids < 0)
         return fail(
             repair->error,
             "the primitive must be a flag, an event or a semaphore, and the ids not negative");
-    repair->primitive = primitives[options->use];
+    repair->primitive = (enum object_kind)options->use;
     options->budget = options->budget > 0 ? options->budget : SYNC_DEFAULT_BUDGET;
     verdict_option(repair->verdict, "use", "%s", sync_object_kinds[repair->primitive]);
     verdict_option(repair->verdict, "ids", options->ids ? "%d" : "any", options->ids);
     verdict_option(repair->verdict, "reorder", "%s", options->reorder ? "yes" : "no");
-    if (!read_input(repair) || !find_first_version(repair))
+    if (!read_input(repair) || !synchronise_in_order(repair))
         return false;
     if (options->reorder && !(repair->keeps_own && repair->intent.is_safe))
         try_reordering(repair);
     if (options->ids && !repair->keeps_own) {
-        bool has_lost = repair->best.coarse.count || repair->best.holds_back;
         struct result unlimited =
-            has_lost ? synchronise(repair, repair->best.bare, repair->best.labels, 0)
-                     : repair->best;
+            loses_overlap(&repair->best)
+                ? synchronise(repair, repair->best.bare, repair->best.labels, 0)
+                : repair->best;
         if (unlimited.program)
             sync_tell_cost_of_ids(repair, &unlimited);
     }
-    return check_result(repair);
+    return !is_cancelled(repair) && check_result(repair);
 }
 
 makespan_verdict *makespan_sync_text(const char *name, const char *text,
@@ -435,6 +445,7 @@ makespan_verdict *makespan_sync_text(const char *name, const char *text,
     GUARD(error, NULL);
     struct repair repair = {arena_create(), options ? *options : (makespan_sync_options){0}, error,
                             verdict_create("sync", name)};
+    repair.intent.control = repair.options.control;
     repair.intent.input = sync_parse(repair.arena, name, text, error);
     if (!repair.intent.input || !run_repair(&repair)) {
         makespan_verdict_free(repair.verdict);

@@ -23,6 +23,11 @@ struct result {
     const char *excess;
 };
 
+static inline bool loses_overlap(const struct result *result)
+{
+    return result->coarse.count || result->holds_back;
+}
+
 struct repair {
     struct arena *arena;
     makespan_sync_options options;
@@ -32,7 +37,7 @@ struct repair {
     setting_list settings;
     int64_t *least; /* of each parameter: the count from which the guards hold */
     enum object_kind primitive;
-    bool keeps_own;
+    bool keeps_own, is_cancelled;
     struct result best;
 };
 

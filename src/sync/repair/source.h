@@ -10,8 +10,7 @@ int sync_first_line(const struct program *program, const struct statement *state
 /* The last of the declarations that a file starts with, or NULL. */
 const struct statement *sync_last_of_head(const struct program *program);
 
-/* The program without its synchronisation, and without the blocks and lets that served only that.
- */
+/* The program without its synchronisation, or the blocks and lets that served only that. */
 const char *sync_strip(struct arena *arena, const struct program *program);
 
 /* The program with all its parameters at its head, where any guard or size can name them. */

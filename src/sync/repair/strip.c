@@ -9,13 +9,11 @@ struct stripper {
     bool *was_used, *is_used; /* for each variable */
 };
 
-static void mark_uses(const struct expression *expression, void *context)
+static void mark_use(const struct expression *expression, void *context)
 {
     bool *used = context;
     if (expression->variable)
         used[expression->variable->slot] = true;
-    for (size_t i = 0; i < COUNT_OF(expression->operands) && expression->operands[i]; i++)
-        mark_uses(expression->operands[i], context);
 }
 
 static bool declares_synchronisation(const struct statement *statement)
@@ -57,7 +55,7 @@ static bool strip_statement(struct stripper *stripper, const struct statement *s
             remove_else(stripper, statement);
     }
     if (stays)
-        sync_each_expression(statement, mark_uses, stripper->is_used);
+        sync_each_expression(statement, mark_use, stripper->is_used);
     else
         remove_lines(stripper, statement->line, statement->last_line);
     return stays;
@@ -83,7 +81,7 @@ const char *sync_strip(struct arena *arena, const struct program *program)
                                 arena_array(arena, bool, program->variable_count),
                                 arena_array(arena, bool, program->variable_count)};
     array_each(statement, &program->statements)
-        sync_each_expression(*statement, mark_uses, stripper.was_used);
+        sync_each_expression(*statement, mark_use, stripper.was_used);
     strip_block(&stripper, program->body);
     struct text text = {arena};
     bool after_blank = false, after_removal = false;
@@ -123,9 +121,8 @@ const struct statement *sync_last_of_head(const struct program *program)
 /* Their values are constants, and any earlier variable of the same name merely hides them. */
 const char *sync_raise_parameters(struct arena *arena, const struct program *program)
 {
-    const struct statement *first = program->body;
-    while (first && first->kind <= STATEMENT_DECLARE)
-        first = first->next;
+    const struct statement *last = sync_last_of_head(program),
+                           *first = last ? last->next : program->body;
     bool *rises = arena_array(arena, bool, program->line_count + 1);
     for (int line = 1; first && line < sync_first_line(program, first); line++)
         rises[line] = true;

@@ -21,11 +21,6 @@ static const char *change_in_time(const struct repair *repair, double before, do
                         100 * (after > before ? after - before : before - after) / before);
 }
 
-static bool loses_overlap(const struct result *result)
-{
-    return result->coarse.count || result->holds_back;
-}
-
 void sync_tell_reordering(struct repair *repair, double time_before)
 {
     verdict_set_number(repair->verdict, "total_time_in_issue_order", time_before);

@@ -31,11 +31,15 @@ static struct check *start_check(struct arena *arena, makespan_verdict *verdict,
     return check;
 }
 
-static void check_trace(struct check *check, struct arena *arena, const struct trace *trace)
+static bool check_trace(struct check *check, struct arena *arena, const struct trace *trace,
+                        makespan_error *error)
 {
     struct report *report = &check->report;
     const makespan_check_options *options = &report->options;
-    const struct decision *decision = sync_decide(arena, trace, options->budget, options->control);
+    const struct decision *decision =
+        sync_decide(arena, trace, options->budget, options->control, 0);
+    if (!sync_may_continue(options->control, error))
+        return false;
     struct outcome *outcome = &array_last(&report->outcomes);
     size_t known_findings = report->findings.count;
     outcome->faults = decision->faults;
@@ -52,6 +56,7 @@ static void check_trace(struct check *check, struct arena *arena, const struct t
         sync_list_events(report, &check->views, decision);
     if (options->vary && (outcome->is_largest || report->findings.count > known_findings))
         sync_sweep_speeds(report, &check->views, decision);
+    return sync_may_continue(options->control, error);
 }
 
 static void finish_report(struct check *check)
@@ -82,9 +87,10 @@ static void finish_report(struct check *check)
 static void add_outcome(struct report *report, const int64_t *values, struct map *modes)
 {
     const struct program *program = report->program;
-    struct outcome outcome = {values, sync_setting_text(report->arena, program, values),
+    struct outcome outcome = {values,
+                              sync_setting_text(report->arena, program, values, WHOLE_SETTING),
                               .is_largest = true};
-    const char *mode = sync_partial_setting_text(report->arena, program, values, false);
+    const char *mode = sync_setting_text(report->arena, program, values, ONLY_MODES);
     for (size_t i = 0; i < program->parameters.count; i++) {
         const struct parameter *parameter = &program->parameters.items[i];
         array_each(other, &parameter->values)
@@ -135,10 +141,9 @@ bool sync_check_program(struct arena *arena, makespan_verdict *verdict, struct p
                          report->outcomes.count, settings.count);
         struct trace *trace =
             sync_expand(passing, program, *setting, (struct expansion_options){0}, error);
-        if (trace)
-            check_trace(check, passing, trace);
+        bool is_checked = trace && check_trace(check, passing, trace, error);
         arena_destroy(passing);
-        if (!trace) {
+        if (!is_checked) {
             arena_destroy(check->featured.arena);
             return false;
         }
@@ -146,7 +151,7 @@ bool sync_check_program(struct arena *arena, makespan_verdict *verdict, struct p
     if (origin != ORIGIN_DERIVED)
         sync_look_past_ranges(report);
     finish_report(check);
-    return true;
+    return sync_may_continue(report->options.control, error);
 }
 
 makespan_verdict *sync_check_recording(const char *name, const struct trace *trace,
@@ -165,10 +170,16 @@ makespan_verdict *sync_check_recording(const char *name, const struct trace *tra
     report->site_count = site_count;
     array_push(arena, &report->modes, "");
     array_push(arena, &report->outcomes, (struct outcome){.name = "", .is_largest = true});
-    check_trace(check, arena, trace);
-    finish_report(check);
-    verdict_assume(
-        verdict, "Only the calls that were recorded are covered, and no other mode or trip count.");
+    if (check_trace(check, arena, trace, error)) {
+        finish_report(check);
+        verdict_assume(
+            verdict,
+            "Only the calls that were recorded are covered, and no other mode or trip count.");
+    } else {
+        arena_destroy(check->featured.arena);
+        makespan_verdict_free(verdict);
+        verdict = NULL;
+    }
     arena_destroy(arena);
     return verdict;
 }

@@ -4,8 +4,8 @@
 
 #include "sync/report/report.h"
 
-/* Checks every setting and fills in the verdict; false for bad input. An open parameter gets the
- * further values that are worth listing. */
+/* Checks every setting and fills in the verdict; false for bad input, or if cancelled. An open
+ * parameter gets the further values that are worth listing. */
 bool sync_check_program(struct arena *arena, makespan_verdict *verdict, struct program *program,
                         const makespan_check_options *options, enum origin origin,
                         makespan_error *error);

@@ -99,7 +99,7 @@ static const char *setting_text(const struct report *report, const int64_t *sett
                         report->program->parameters.items[i].variable->name, setting[i]);
     if (report->modes.count > 1)
         text_format(&text, " with %s",
-                    sync_partial_setting_text(report->arena, report->program, setting, false));
+                    sync_setting_text(report->arena, report->program, setting, ONLY_MODES));
     return text_string(&text);
 }
 

@@ -56,19 +56,11 @@ static bool is_overshot(const struct diagnosis *diagnosis, const struct operatio
     return wait->is_exact && diagnosis->replay->machine->objects[wait->object].level > wait->amount;
 }
 
-/* The signal of a shared event that a wait was bound to, or the use of a collective that a command
- * overtook; otherwise NONE. */
-static uint32_t late_binding(const struct diagnosis *diagnosis, uint32_t step)
-{
-    const struct machine *machine = diagnosis->replay->machine;
-    return machine->bindings ? machine->bindings[op_of(step)] - 1 : NONE;
-}
-
 static const char *advice_for(const struct diagnosis *diagnosis, uint32_t step)
 {
     const struct operation *op = operation_at(diagnosis->trace, op_of(step));
     bool is_held = false;
-    if (late_binding(diagnosis, step) != NONE)
+    if (binding_of(diagnosis->replay->machine, op_of(step)) != NONE)
         return is_end(step) ? "make the rank's new engine wait for its last use on the old one"
                             : "give each trip an event of its own, or signal it again only once "
                               "the wait has been issued";
@@ -89,7 +81,7 @@ static const char *why_stuck(const struct diagnosis *diagnosis, uint32_t step)
     struct arena *arena = diagnosis->arena;
     const struct operation *op = operation_at(diagnosis->trace, op_of(step));
     uint32_t obstacle = sync_obstacle(diagnosis->replay->machine, step);
-    uint32_t bound = late_binding(diagnosis, step);
+    uint32_t bound = binding_of(diagnosis->replay->machine, op_of(step));
     if (bound != NONE && (is_end(step) || obstacle == end_of(bound)))
         return arena_format(
             arena,
@@ -122,7 +114,7 @@ static const char *why_stuck(const struct diagnosis *diagnosis, uint32_t step)
 static int rank_of(const struct diagnosis *diagnosis, uint32_t step)
 {
     const struct operation *op = operation_at(diagnosis->trace, op_of(step));
-    if (late_binding(diagnosis, step) != NONE || is_overshot(diagnosis, op))
+    if (binding_of(diagnosis->replay->machine, op_of(step)) != NONE || is_overshot(diagnosis, op))
         return 0;
     return is_end(step) ? 1 : LAST_RANK;
 }

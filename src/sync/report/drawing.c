@@ -1,3 +1,4 @@
+/* Puts the entries of a run on the timeline, and draws the central ones as bars of text. */
 #include "sync/report/drawing.h"
 
 #include <inttypes.h>

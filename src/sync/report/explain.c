@@ -180,10 +180,8 @@ static void explain(struct prover *prover, uint32_t reader, const struct access 
         if (is_worth_telling(node, &prover->nodes.items[node->next]))
             shape = hash_combine(
                 shape, operation_at(trace, op_of(prover->nodes.items[node->next].step))->site);
-    if (map_get(&views->proof_shapes, shape) != MAP_ABSENT ||
-        views->proof_shapes.count == MOST_PROOFS)
+    if (views->proof_shapes.count == MOST_PROOFS || !note_if_new(&views->proof_shapes, shape))
         return;
-    map_put(&views->proof_shapes, shape, 0);
     if (!views->proofs)
         views->proofs = verdict_prose(
             report->verdict, "proof",
@@ -203,8 +201,7 @@ static void explain(struct prover *prover, uint32_t reader, const struct access 
 static void explain_read(struct prover *prover, uint32_t reader, const struct access *read)
 {
     int count = 0;
-    strip_each(strip, prover->trace, read)
-    {
+    strip_each(strip, prover->trace, read) {
         for (uint32_t cell = strip.first; cell < strip.first + strip.length;
              cell = sync_next_run(prover->stamps, cell)) {
             if (count++ == MOST_WRITERS)

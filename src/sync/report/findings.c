@@ -49,7 +49,7 @@ void sync_gather_findings(struct report *report, const struct decision *decision
             continue;
         uint64_t identity = identity_of(decision, witness->fault);
         if (map_get(&report->finding_numbers, identity) == MAP_ABSENT) {
-            if (report->findings.count == MOST_FINDINGS)
+            if (report->findings.count == MOST_FINDINGS || control_cancelled(decision->control))
                 continue;
             map_put(&report->finding_numbers, identity, report->findings.count);
             array_push(report->arena, &report->findings, arena_new(report->arena, struct finding));

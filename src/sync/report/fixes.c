@@ -95,19 +95,20 @@ static const struct decision *decide(struct fix_search *search, struct arena *ar
     struct expansion_options options = {.abridgement =
                                             is_large(outcome) && !in_full ? &abridgement : NULL};
     makespan_error ignored;
-    if (in_full ? search->full_operations_left < size_of(outcome) : search->work_left <= 0)
+    if ((in_full ? search->full_operations_left < size_of(outcome) : search->work_left <= 0) ||
+        control_cancelled(search->report->options.control))
         return NULL;
     struct trace *trace = sync_expand(arena, program, outcome->values, options, &ignored);
     if (!trace)
         return NULL;
     if (in_full) {
         search->full_operations_left -= size_of(outcome);
-        return sync_decide_until(arena, trace, search->report->options.budget,
-                                 search->report->options.control, stop_at);
+        return sync_decide(arena, trace, search->report->options.budget,
+                           search->report->options.control, stop_at);
     }
     /* Versions count the trips, so they mean nothing across a gap. */
     trace->demands_versions &= !options.abridgement;
-    const struct decision *decision = sync_decide_until(arena, trace, TRIAL_WORK, NULL, stop_at);
+    const struct decision *decision = sync_decide(arena, trace, TRIAL_WORK, NULL, stop_at);
     search->work_left -=
         OPERATION_WORK * (int64_t)trace->operations.count + TRIAL_WORK - decision->budget;
     return decision;

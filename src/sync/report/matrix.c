@@ -65,7 +65,7 @@ static void write_settings(struct report *report)
 static const char *trip_counts_of(const struct report *report, const struct outcome *outcome)
 {
     const char *text =
-        sync_partial_setting_text(report->arena, report->program, outcome->values, true);
+        sync_setting_text(report->arena, report->program, outcome->values, ONLY_TRIP_COUNTS);
     return *text ? text : "result";
 }
 

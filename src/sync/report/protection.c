@@ -120,8 +120,7 @@ static bool served_earlier_trip(const struct trace *trace, uint32_t wait, uint32
     return false;
 }
 
-/* The signal with which a queue gives back what `wait` took, before it comes to `command`; or NONE.
- */
+/* The signal by which a queue gives back what `wait` took, before `command`, or NONE. */
 static uint32_t early_release(const struct trace *trace, uint32_t wait, uint32_t command)
 {
     const struct operation *taking = operation_at(trace, wait), *op = operation_at(trace, command);
@@ -137,8 +136,7 @@ static uint32_t early_release(const struct trace *trace, uint32_t wait, uint32_t
     return NONE;
 }
 
-/* False unless a command comes just after its engine's hold on a lock that the other's engine uses.
- */
+/* False unless a command comes just after its engine gave back a lock that the other uses. */
 static bool explain_release(struct diagnosis *diagnosis, uint32_t command, uint32_t other)
 {
     uint32_t wait = last_wait_for(diagnosis->trace, other, command);

@@ -19,7 +19,7 @@ struct engine_time {
 };
 
 struct timing {
-    int64_t total, bound, longest_chain, commands, sync_operations;
+    int64_t total, bound, commands, sync_operations;
     bool ends; /* the timed run did not deadlock */
     ARRAY(struct engine_time) engines;
 };

@@ -46,7 +46,7 @@ void sync_sweep_speeds(struct report *report, struct views *views, const struct 
     for (size_t engine = 0; engine < trace->engines.count; engine++)
         slowness[engine] = USUAL_SLOWNESS;
     for (size_t engine = 0; engine < trace->engines.count; engine++) {
-        if (!trace->engines.items[engine].commands.count)
+        if (!trace->engines.items[engine].commands.count || control_cancelled(decision->control))
             continue;
         verdict_cell_text(views->sweep, "%s%s%s", setting, *setting ? ": " : "",
                           trace->engines.items[engine].name);

@@ -1,3 +1,4 @@
+/* Runs each setting with its nominal durations, and reports the time against its bound. */
 #include "sync/report/timing.h"
 
 #include "sync/report/describe.h"
@@ -72,7 +73,7 @@ static void see_step(void *user, uint32_t step, int64_t now)
 static void count_work(struct arena *arena, const struct decision *decision, struct timing *timing)
 {
     const struct trace *trace = decision->trace;
-    timing->bound = timing->longest_chain = decision->order.longest_chain;
+    timing->bound = decision->order.longest_chain;
     array_each(engine, &trace->engines) {
         if (engine->is_issuer) /* these come last */
             break;

@@ -124,13 +124,6 @@ bool sync_issue_command(struct trace *trace, struct issuer by, int64_t takes, ui
     return check_amount("a duration", takes, 0, error) && append(trace, by, op, error);
 }
 
-bool sync_issue_begin(struct trace *trace, struct issuer by, uint32_t object, makespan_error *error)
-{
-    map_put(&trace->open_scopes, key_of_pair(object, by.engine),
-            trace->engines.items[by.engine].commands.count);
-    return claim_engine(trace, by.engine, by.thread, error);
-}
-
 static bool close_scope(struct trace *trace, uint32_t engine, struct operation *signal,
                         makespan_error *error)
 {
@@ -160,8 +153,8 @@ static bool check_use(struct trace *trace, struct issuer by, const struct operat
     return !counts || check_amount("a count", op->amount, 0, error);
 }
 
-bool sync_issue_signal(struct trace *trace, struct issuer by, uint32_t object, int64_t amount,
-                       bool ends_scope, makespan_error *error)
+static bool issue_signal(struct trace *trace, struct issuer by, uint32_t object, int64_t amount,
+                         bool ends_scope, makespan_error *error)
 {
     struct operation op = {OP_SIGNAL, ends_scope, .object = object, .amount = amount,
                            .high = trace->engines.items[by.engine].commands.count};
@@ -178,59 +171,23 @@ bool sync_issue_signal(struct trace *trace, struct issuer by, uint32_t object, i
     return append(trace, by, op, error);
 }
 
-bool sync_issue_wait(struct trace *trace, struct issuer by, uint32_t object, int64_t amount,
-                     makespan_error *error)
+static bool issue_wait(struct trace *trace, struct issuer by, uint32_t target, int64_t amount,
+                       bool is_exact, makespan_error *error)
 {
-    struct operation op = {OP_WAIT, .object = object, .amount = amount};
-    if (object_of(trace, &op)->kind == OBJECT_EVENT) {
+    struct operation op = {OP_WAIT, .object = target, .is_exact = is_exact, .amount = amount};
+    struct object *object = &trace->objects.items[target];
+    if (is_exact && object->kind != OBJECT_TIMELINE)
+        return fail(error, "only a timeline has a value to equal, and '%s' is none", object->name);
+    object->has_exact_wait |= is_exact;
+    if (object->kind == OBJECT_EVENT) {
         op.kind = OP_WAIT_EVENT;
-        op.ordinal = object_of(trace, &op)->latest_signal;
+        op.ordinal = object->latest_signal;
     }
     return check_use(trace, by, &op, error) && append(trace, by, op, error);
 }
 
-bool sync_issue_exact_wait(struct trace *trace, struct issuer by, uint32_t timeline, int64_t value,
-                           makespan_error *error)
-{
-    struct object *object = &trace->objects.items[timeline];
-    if (object->kind != OBJECT_TIMELINE)
-        return fail(error, "only a timeline has a value to equal, and '%s' is none", object->name);
-    object->has_exact_wait = true;
-    return append(
-        trace, by,
-        (struct operation){OP_WAIT, .object = timeline, .is_exact = true, .amount = value}, error);
-}
-
-bool sync_issue_fence(struct trace *trace, struct issuer by, makespan_error *error)
-{
-    const struct engine *engine = &trace->engines.items[by.engine];
-    if (engine->is_async)
-        return fail(error,
-                    "'%s' is the async proxy itself; the fence belongs to whoever writes or issues",
-                    engine->name);
-    return append(trace, by,
-                  (struct operation){OP_DRAIN, .object = NONE, .high = engine->commands.count,
-                                     .is_fence = true},
-                  error);
-}
-
-bool sync_issue_drain(struct trace *trace, struct issuer by, makespan_error *error)
-{
-    uint32_t commands = trace->engines.items[by.engine].commands.count;
-    return append(trace, by, (struct operation){OP_DRAIN, .object = NONE, .high = commands}, error);
-}
-
-bool sync_issue_commit(struct trace *trace, struct issuer by, makespan_error *error)
-{
-    struct engine *engine = &trace->engines.items[by.engine];
-    if (engine->groups.count == MOST_OPERATIONS)
-        return too_many(trace, MOST_OPERATIONS, "commits on one engine", error);
-    array_push(trace->arena, &engine->groups, engine->commands.count);
-    return claim_engine(trace, by.engine, by.thread, error);
-}
-
-bool sync_issue_group_wait(struct trace *trace, struct issuer by, uint32_t engine, int64_t pending,
-                           makespan_error *error)
+static bool issue_group_wait(struct trace *trace, struct issuer by, uint32_t engine,
+                             int64_t pending, makespan_error *error)
 {
     if (!check_amount("the number of pending groups", pending, 0, error) ||
         !claim_engine(trace, engine, by.thread, error))
@@ -240,6 +197,40 @@ bool sync_issue_group_wait(struct trace *trace, struct issuer by, uint32_t engin
     if ((size_t)pending < groups->count)
         op.high = groups->items[groups->count - 1 - pending];
     return append(trace, by, op, error);
+}
+
+bool sync_issue(struct trace *trace, struct issuer by, enum verb verb, uint32_t target,
+                int64_t amount, makespan_error *error)
+{
+    struct engine *engine = &trace->engines.items[by.engine];
+    switch (verb) {
+    case VERB_SIGNAL:
+    case VERB_END:
+        return issue_signal(trace, by, target, amount, verb == VERB_END, error);
+    case VERB_WAIT:
+    case VERB_WAIT_EQUAL:
+        return issue_wait(trace, by, target, amount, verb == VERB_WAIT_EQUAL, error);
+    case VERB_WAIT_GROUP:
+        return issue_group_wait(trace, by, target, amount, error);
+    case VERB_BEGIN:
+        map_put(&trace->open_scopes, key_of_pair(target, by.engine), engine->commands.count);
+        return claim_engine(trace, by.engine, by.thread, error);
+    case VERB_COMMIT:
+        if (engine->groups.count == MOST_OPERATIONS)
+            return too_many(trace, MOST_OPERATIONS, "commits on one engine", error);
+        array_push(trace->arena, &engine->groups, engine->commands.count);
+        return claim_engine(trace, by.engine, by.thread, error);
+    default:
+        if (verb == VERB_FENCE && engine->is_async)
+            return fail(
+                error,
+                "'%s' is the async proxy itself; the fence belongs to whoever writes or issues",
+                engine->name);
+        return append(trace, by,
+                      (struct operation){OP_DRAIN, .object = NONE, .high = engine->commands.count,
+                                         .is_fence = verb == VERB_FENCE},
+                      error);
+    }
 }
 
 /* ---- Finishing */
@@ -265,8 +256,7 @@ static bool append_issue_step(struct trace *trace, struct issuer by, uint32_t ev
 }
 
 /* Which signal of a shared event is the latest depends on when each thread issues its own. That an
- * event is shared is known only at the end, so the queues are then filled again, with those steps.
- */
+ * event is shared is known only at the end, so the queues are then refilled, with those steps. */
 static bool add_issue_steps(struct trace *trace, makespan_error *error)
 {
     const struct operation *old = trace->operations.items;

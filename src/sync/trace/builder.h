@@ -9,6 +9,19 @@ struct issuer {
     uint32_t thread, engine, site, frame;
 };
 
+/* The statements of docs/formats/sync.md that synchronise. */
+enum verb {
+    VERB_SIGNAL,
+    VERB_BEGIN,
+    VERB_END,
+    VERB_WAIT,
+    VERB_WAIT_EQUAL,
+    VERB_WAIT_GROUP,
+    VERB_DRAIN,
+    VERB_FENCE,
+    VERB_COMMIT
+};
+
 /* Thread 0 is there from the start. */
 NEVER_NULL struct trace *sync_trace_create(struct arena *arena);
 
@@ -24,21 +37,11 @@ bool sync_add_access(struct trace *trace, struct access access, makespan_error *
 /* `collective` may be NONE. */
 bool sync_issue_command(struct trace *trace, struct issuer by, int64_t takes, uint32_t collective,
                         makespan_error *error);
-bool sync_issue_begin(struct trace *trace, struct issuer by, uint32_t object,
-                      makespan_error *error);
-bool sync_issue_signal(struct trace *trace, struct issuer by, uint32_t object, int64_t amount,
-                       bool ends_scope, makespan_error *error);
-bool sync_issue_wait(struct trace *trace, struct issuer by, uint32_t object, int64_t amount,
-                     makespan_error *error);
-/* Passes only while the timeline is at just this value. */
-bool sync_issue_exact_wait(struct trace *trace, struct issuer by, uint32_t timeline, int64_t value,
-                           makespan_error *error);
-/* A proxy fence, which is also a drain. Set `is_async` on the engines that need one. */
-bool sync_issue_fence(struct trace *trace, struct issuer by, makespan_error *error);
-bool sync_issue_drain(struct trace *trace, struct issuer by, makespan_error *error);
-bool sync_issue_commit(struct trace *trace, struct issuer by, makespan_error *error);
-bool sync_issue_group_wait(struct trace *trace, struct issuer by, uint32_t engine, int64_t pending,
-                           makespan_error *error);
+
+/* `target` is an object, or for VERB_WAIT_GROUP an engine; the last three verbs have none. `amount`
+ * is a count, a value, a parity, or the groups left pending. */
+bool sync_issue(struct trace *trace, struct issuer by, enum verb verb, uint32_t target,
+                int64_t amount, makespan_error *error);
 
 /* Needs `sites`. Operations may get other numbers, and nothing may be added afterwards. */
 bool sync_trace_finish(struct trace *trace, makespan_error *error);

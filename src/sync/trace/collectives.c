@@ -11,13 +11,6 @@ struct joiners {
     int64_t engines, threads;
 };
 
-static bool is_new(struct map *seen, uint32_t collective, uint32_t member)
-{
-    bool was_absent = map_get(seen, key_of_pair(collective, member)) == MAP_ABSENT;
-    map_put(seen, key_of_pair(collective, member), 0);
-    return was_absent;
-}
-
 static struct joiners *count_joiners(struct arena *arena, const struct trace *trace)
 {
     struct joiners *joiners = NULL;
@@ -26,8 +19,9 @@ static struct joiners *count_joiners(struct arena *arena, const struct trace *tr
         if (!joins_collective(op))
             continue;
         joiners = joiners ? joiners : arena_array(arena, struct joiners, trace->objects.count);
-        joiners[op->object].engines += is_new(&engines, op->object, op->engine);
-        joiners[op->object].threads += is_new(&threads, op->object, engine_of(trace, op)->thread);
+        joiners[op->object].engines += note_if_new(&engines, key_of_pair(op->object, op->engine));
+        joiners[op->object].threads +=
+            note_if_new(&threads, key_of_pair(op->object, engine_of(trace, op)->thread));
     }
     return joiners;
 }

@@ -46,6 +46,15 @@ static inline uint32_t map_get_or(const struct map *map, uint64_t key, uint32_t 
     return value == MAP_ABSENT ? otherwise : value;
 }
 
+/* For a map that is used as a set. False where it had the key already. */
+static inline bool note_if_new(struct map *set, uint64_t key)
+{
+    if (map_get(set, key) != MAP_ABSENT)
+        return false;
+    map_put(set, key, 0);
+    return true;
+}
+
 /* A statement, or a line of the code that was recorded. */
 struct site {
     struct place place;
@@ -59,6 +68,7 @@ struct frame {
     uint32_t variable, parent;
 };
 
+/* This enum and those of objects and accesses have the values of <makespan/record.h>. */
 enum engine_kind { ENGINE_SERIAL, ENGINE_PIPELINED, ENGINE_UNORDERED, ENGINE_HOST };
 
 struct engine {
@@ -72,8 +82,8 @@ struct engine {
 };
 
 enum object_kind {
-    OBJECT_EVENT,
     OBJECT_FLAG,
+    OBJECT_EVENT,
     OBJECT_SEMAPHORE,
     OBJECT_TIMELINE,
     OBJECT_BARRIER,
@@ -143,8 +153,7 @@ enum operation_kind {
     OP_COMMAND,
     OP_SIGNAL,
     OP_WAIT,       /* on a flag, semaphore, timeline or barrier */
-    OP_WAIT_EVENT, /* unless the event is shared, `ordinal` is the signal that it binds to, or NONE
-                    */
+    OP_WAIT_EVENT, /* unless that is shared, `ordinal` is the signal that it binds to, or NONE */
     OP_WAIT_GROUP, /* for the first `high` commands of the engine `object` */
     OP_DRAIN,      /* the same, for its own engine */
     OP_ISSUE       /* its thread issues the next operation, which is on a shared event */

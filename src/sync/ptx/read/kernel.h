@@ -159,25 +159,11 @@ enum ptx_mode {
     MODE_COMMIT_FIRST
 };
 
-/* Those with axes come first, as x, y and z. */
+/* Special registers, numbered as names.c lists them. Each of the first eight has an x, y and z. */
 enum ptx_special {
-    SPECIAL_THREAD = 0,
-    SPECIAL_BLOCK_SIZE = 3,
-    SPECIAL_BLOCK = 6,
-    SPECIAL_GRID_SIZE = 9,
-    SPECIAL_CLUSTER = 12,
-    SPECIAL_CLUSTERS = 15,
-    SPECIAL_BLOCK_IN_CLUSTER = 18,
-    SPECIAL_CLUSTER_SIZE = 21,
-    SPECIAL_RANK = 24,
-    SPECIAL_RANKS,
-    SPECIAL_LANE,
-    SPECIAL_LANES_EQUAL,
-    SPECIAL_LANES_BELOW,
-    SPECIAL_LANES_UP_TO,
-    SPECIAL_LANES_ABOVE,
-    SPECIAL_LANES_FROM,
-    SPECIAL_DYNAMIC_BYTES,
+    SPECIAL_BLOCK = 6, /* %ctaid.x, which follows %tid and %ntid */
+    SPECIAL_RANK = 24, /* the first with no axes */
+    SPECIAL_DYNAMIC_BYTES = 32,
     SPECIAL_UNKNOWN /* such as a clock */
 };
 
@@ -251,8 +237,7 @@ struct ptx_kernel {
     /* From the slice: where each register is in a thread's state, or NONE. */
     uint32_t *slots;
     uint32_t slot_count;
-    /* The same for fragments: the registers that a wgmma names, or that are moved to or from those.
-     */
+    /* The same for fragments: registers that a wgmma names, or that are moved to or from those. */
     uint32_t *fragments;
     uint32_t fragment_count;
     bool keeps_local_values;
@@ -274,6 +259,11 @@ static inline const struct ptx_statement *ptx_statement_of(const struct ptx_kern
                                                            uint32_t instruction)
 {
     return &kernel->statements.items[kernel->code.items[instruction].statement];
+}
+
+static inline int ptx_line_of(const struct ptx_kernel *kernel, uint32_t instruction)
+{
+    return ptx_statement_of(kernel, instruction)->place.line;
 }
 
 static inline bool ptx_is_conditional(const struct ptx_instruction *branch)

@@ -218,6 +218,7 @@ void ptx_slice(struct arena *arena, struct ptx_kernel *kernel)
 {
     struct slicer slicer = {
         kernel, arena_array(arena, uint8_t, kernel->register_count), {arena, kernel}};
+    ptx_find_joins(arena, kernel);
     bool is_settled = sweep(&slicer, spread_facts, true);
     if (is_settled)
         find_global_accesses(&slicer);

@@ -4,7 +4,7 @@
 
 #include "sync/ptx/read/kernel.h"
 
-/* Needs the joins. Call it again once a statement `has_twins`, to keep what that one stores. */
+/* Call it again once a statement `has_twins`, to keep what that one stores. */
 void ptx_slice(struct arena *arena, struct ptx_kernel *kernel);
 
 /* Whether it may touch shared memory, or synchronise. */

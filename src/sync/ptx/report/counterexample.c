@@ -28,9 +28,9 @@ static index_list steps_to_draw(struct arena *arena, const struct ptx_lowered *l
 static uint32_t label_of(struct arena *arena, struct timeline *timeline, const struct ptx_log *log,
                          const struct ptx_event *event)
 {
-    const char *name = arena_format(arena, "line %d: %s",
-                                    ptx_statement_of(log->kernel, event->instruction)->place.line,
-                                    log->kernel->code.items[event->instruction].mnemonic);
+    const char *name =
+        arena_format(arena, "line %d: %s", ptx_line_of(log->kernel, event->instruction),
+                     log->kernel->code.items[event->instruction].mnemonic);
     return timeline_label(timeline, name,
                           event->kind == EVENT_ACCESS ? NULL : ptx_action_name(arena, log, event));
 }

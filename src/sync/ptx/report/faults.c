@@ -29,7 +29,7 @@ static const char *verb_of(const struct judge *judge, struct ptx_side side)
                                                : "atomically uses";
 }
 
-static const char *deed_of(const struct judge *judge, struct ptx_side side, const char *bytes)
+static const char *action_of(const struct judge *judge, struct ptx_side side, const char *bytes)
 {
     return arena_format(judge->arena, "%s %s %s on its trip %u",
                         ptx_actor_name(judge->arena, judge->log, side.event), verb_of(judge, side),
@@ -83,18 +83,13 @@ static void report_race(struct judge *judge, struct ptx_side earlier, struct ptx
         return;
     bool is_in_warp = are_lanes_of_one_warp(judge->log, earlier.event, later.event);
     struct value *finding = ptx_add_finding(
-        report, outcome,
-        outcome != OUTCOME_UNSAFE ? "undecided"
-        : is_in_warp              ? "lane-race"
-                                  : "race",
-        later.access->instruction,
-        arena_format(
-            judge->arena, "%s, which %s with line %d",
-            deed_of(judge, later, overlap_of(judge, earlier, later)),
-            outcome == OUTCOME_UNSAFE ? "races" : "may race",
-            ptx_statement_of(judge->log->kernel, earlier.access->instruction)->place.line));
+        report, outcome, is_in_warp ? "lane-race" : "race", later.access->instruction,
+        arena_format(judge->arena, "%s, which %s with line %d",
+                     action_of(judge, later, overlap_of(judge, earlier, later)),
+                     outcome == OUTCOME_UNSAFE ? "races" : "may race",
+                     ptx_line_of(judge->log->kernel, earlier.access->instruction)));
     ptx_add_note(report, finding, earlier.access->instruction, "%s",
-                 deed_of(judge, earlier, "those bytes"));
+                 action_of(judge, earlier, "those bytes"));
     ptx_note_protection(report, finding, judge->log, earlier.event, later.event);
     note_conditions(judge, finding, later, earlier);
     if (is_in_warp)
@@ -118,14 +113,13 @@ static void report_missing_fence(struct judge *judge, struct ptx_side writer, st
                             writer.access->instruction))
         return;
     struct value *finding = ptx_add_finding(
-        report, outcome, outcome == OUTCOME_UNDECIDED ? "undecided" : "missing-fence",
-        user.access->instruction,
+        report, outcome, "missing-fence", user.access->instruction,
         arena_format(judge->arena, "%s, with no fence.proxy.async since the write on line %d",
-                     deed_of(judge, user, overlap_of(judge, writer, user)),
-                     ptx_statement_of(judge->log->kernel, writer.access->instruction)->place.line));
+                     action_of(judge, user, overlap_of(judge, writer, user)),
+                     ptx_line_of(judge->log->kernel, writer.access->instruction)));
     ptx_add_note(report, finding, writer.access->instruction,
                  "%s; a barrier alone does not show that to the async proxy",
-                 deed_of(judge, writer, "those bytes"));
+                 action_of(judge, writer, "those bytes"));
     note_conditions(judge, finding, user, writer);
     if (outcome == OUTCOME_UNSAFE)
         ptx_draw_counterexample(report, &judge->lowered, judge->witness);
@@ -158,8 +152,7 @@ static void report_other_timing(struct judge *judge, const struct fault *fault)
     if (!judge->log->is_whole ||
         !ptx_is_new_finding(judge->report, outcome, kind, event->instruction, event->instruction))
         return;
-    ptx_add_finding(judge->report, outcome, outcome == OUTCOME_UNSAFE ? kind : "undecided",
-                    event->instruction,
+    ptx_add_finding(judge->report, outcome, kind, event->instruction,
                     arena_format(judge->arena, "%s %s, but with other timing %s",
                                  ptx_actor_name(judge->arena, judge->log, event),
                                  ptx_action_name(judge->arena, judge->log, event),
@@ -209,40 +202,38 @@ static void report_violation(struct judge *judge, const struct ptx_violation *vi
     if (!ptx_is_new_finding(report, outcome, forms[violation->kind].problem,
                             use.access->instruction, other.access->instruction))
         return;
-    const char *deed = deed_of(judge, use, overlap_of(judge, first.event ? first : use, use));
+    const char *action = action_of(judge, use, overlap_of(judge, first.event ? first : use, use));
     const char *place =
-        !first.event
-            ? ""
-            : arena_format(
-                  judge->arena, " on line %d",
-                  ptx_statement_of(judge->log->kernel, first.access->instruction)->place.line);
+        !first.event ? ""
+                     : arena_format(judge->arena, " on line %d",
+                                    ptx_line_of(judge->log->kernel, first.access->instruction));
     struct value *finding = ptx_add_finding(
-        report, outcome, outcome == OUTCOME_UNDECIDED ? "undecided" : forms[violation->kind].kind,
-        use.access->instruction,
-        arena_format(judge->arena, "%s, %s%s", deed, forms[violation->kind].problem, place));
+        report, outcome, forms[violation->kind].kind, use.access->instruction,
+        arena_format(judge->arena, "%s, %s%s", action, forms[violation->kind].problem, place));
     if (first.event)
         ptx_add_note(report, finding, first.access->instruction, "%s",
-                     deed_of(judge, first, "those bytes"));
+                     action_of(judge, first, "those bytes"));
     ptx_add_note(report, finding, NONE, "%s", forms[violation->kind].advice);
     note_conditions(judge, finding, use, other);
 }
 
-static void report_remarks(struct judge *judge, enum ptx_outcome outcome, bool has_race)
+/* The worst come first. */
+static void report_remarks(struct judge *judge, bool may_race)
 {
     const struct ptx_log *log = judge->log;
-    array_each(remark, &log->remarks) {
-        bool is_false = text_equal(remark->kind, "twin-stores") &&
-                        log->twins_differ[log->kernel->code.items[remark->instruction].statement];
-        /* A thread that lost a race, or was stopped, might have written first. */
-        if (remark->outcome != outcome || is_false ||
-            (remark->follows_from_race && (has_race || !log->is_whole)))
-            continue;
-        bool is_uncertain = outcome == OUTCOME_UNSAFE && log->hidden_order != NONE;
-        enum ptx_outcome shown = is_uncertain ? OUTCOME_UNDECIDED : outcome;
-        if (ptx_is_new_finding(judge->report, shown, remark->kind, remark->instruction,
-                               remark->instruction))
-            ptx_add_finding(judge->report, shown, is_uncertain ? "undecided" : remark->kind,
-                            remark->instruction, remark->message);
+    for (enum ptx_outcome outcome = OUTCOME_UNSAFE; outcome > OUTCOME_SAFE; outcome--) {
+        enum ptx_outcome shown =
+            outcome == OUTCOME_UNSAFE && log->hidden_order != NONE ? OUTCOME_UNDECIDED : outcome;
+        array_each(remark, &log->remarks) {
+            uint32_t at = remark->instruction;
+            bool is_false = text_equal(remark->kind, "twin-stores") &&
+                            log->twins_differ[log->kernel->code.items[at].statement];
+            /* A thread that lost a race, or was stopped, might have written first. */
+            is_false |= text_equal(remark->kind, "never-written") && (may_race || !log->is_whole);
+            if (remark->outcome == outcome && !is_false &&
+                ptx_is_new_finding(judge->report, shown, remark->kind, at, at))
+                ptx_add_finding(judge->report, shown, remark->kind, at, remark->message);
+        }
     }
 }
 
@@ -271,8 +262,7 @@ static void report_decision(struct judge *judge, const struct decision *decision
                 report_other_timing(judge, fault);
         }
     }
-    for (enum ptx_outcome outcome = OUTCOME_UNSAFE; outcome > OUTCOME_SAFE; outcome--)
-        report_remarks(judge, outcome, decision->faults & fault_bit(FAULT_RACE));
+    report_remarks(judge, decision->faults & fault_bit(FAULT_RACE));
     ptx_violations violations = {0};
     bool is_decided = decision->is_complete && judge->log->is_whole &&
                       !(decision->faults & ~fault_bit(FAULT_MISSING_FENCE)) &&
@@ -302,14 +292,21 @@ enum ptx_outcome ptx_judge(struct ptx_report *report, struct arena *arena,
     struct judge judge = {report, arena, log};
     makespan_error limit = {0};
     report->outcome = OUTCOME_SAFE;
-    if (ptx_lower(arena, log, &judge.lowered, &limit)) {
+    if (log->question) {
+        leave_undecided(&judge, log->asked_at,
+                        "this needs a tensor map or a cluster that the launch did not show");
+    } else if (sync_may_continue(log->launch->control, &limit) &&
+               ptx_lower(arena, log, &judge.lowered, &limit)) {
         report_decision(&judge, sync_decide(arena, judge.lowered.trace, log->launch->budget,
-                                            log->launch->control));
+                                            log->launch->control, 0));
     } else {
         leave_undecided(&judge, 0, limit.message);
-        for (enum ptx_outcome outcome = OUTCOME_UNSAFE; outcome > OUTCOME_SAFE; outcome--)
-            report_remarks(&judge, outcome, true);
+        report_remarks(&judge, true);
     }
     ptx_explain_flows(report, log);
+    array_each(object, &log->objects)
+        report->uses_wgmma |= object->kind == PTX_WGMMA_GROUP;
+    report->settings[report->outcome]++;
+    report->setting_count++;
     return report->outcome;
 }

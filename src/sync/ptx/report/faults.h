@@ -4,7 +4,7 @@
 
 #include "sync/ptx/report/findings.h"
 
-/* Works in `arena`, which need not outlast the call. */
+/* Works in `arena`, which need not outlast the call. A question leaves it undecided. */
 enum ptx_outcome ptx_judge(struct ptx_report *report, struct arena *arena,
                            const struct ptx_log *log);
 

@@ -31,6 +31,20 @@ const char *ptx_outcome_name(enum ptx_outcome outcome)
                                           : "safe";
 }
 
+const char *ptx_conclude(const struct ptx_report *report, size_t *settings)
+{
+    size_t failing = report->settings[OUTCOME_UNSAFE],
+           undecided = report->settings[OUTCOME_UNDECIDED];
+    *settings = failing ? failing : undecided ? undecided : report->setting_count;
+    verdict_set_status(report->verdict, failing     ? MAKESPAN_FAULT
+                                        : undecided ? MAKESPAN_UNDECIDED
+                                                    : MAKESPAN_OK);
+    if (report->uses_wgmma)
+        verdict_assume(report->verdict, "A wait for a wgmma completes it for the whole warpgroup, "
+                                        "which the ISA does not promise.");
+    return failing ? "Unsafe" : undecided ? "Undecided" : "Safe for all timings";
+}
+
 static bool is_regular(const char *path)
 {
     struct stat status;
@@ -57,16 +71,12 @@ bool ptx_is_new_finding(struct ptx_report *report, enum ptx_outcome outcome, con
                         uint32_t instruction, uint32_t other_instruction)
 {
     struct place place = ptx_statement_of(report->kernel, instruction)->place;
-    uint64_t key = hash_mix(place.line) +
-                   hash_mix(ptx_statement_of(report->kernel, other_instruction)->place.line) +
+    uint64_t key = hash_mix(place.line) + hash_mix(ptx_line_of(report->kernel, other_instruction)) +
                    outcome + hash_mix((uintptr_t)place.file);
     while (*family)
         key = hash_combine(key, *family++);
     report->outcome = outcome > report->outcome ? outcome : report->outcome;
-    if (map_get(&report->reported, key) != MAP_ABSENT)
-        return false;
-    map_put(&report->reported, key, 0);
-    return ++report->counts[outcome] <= MOST_FINDINGS;
+    return note_if_new(&report->reported, key) && ++report->counts[outcome] <= MOST_FINDINGS;
 }
 
 struct value *ptx_add_finding(struct ptx_report *report, enum ptx_outcome outcome, const char *kind,
@@ -74,8 +84,9 @@ struct value *ptx_add_finding(struct ptx_report *report, enum ptx_outcome outcom
 {
     const struct ptx_statement *statement = ptx_statement_of(report->kernel, instruction);
     struct value *finding = verdict_finding(
-        report->verdict, outcome == OUTCOME_UNSAFE ? SEVERITY_ERROR : SEVERITY_WARNING, kind,
-        statement->place, source_of(report, statement->place.file), "%s%s", message,
+        report->verdict, outcome == OUTCOME_UNSAFE ? SEVERITY_ERROR : SEVERITY_WARNING,
+        outcome == OUTCOME_UNDECIDED ? "undecided" : kind, statement->place,
+        source_of(report, statement->place.file), "%s%s", message,
         report->setting ? arena_format(report->arena, " (%s)", report->setting) : "");
     if (statement->origin.file)
         verdict_finding_note(finding, statement->origin, NULL, "inlined from here");

@@ -11,15 +11,18 @@ struct ptx_report {
     const struct ptx_kernel *kernel;
     ARRAY(const char *) sources;
     struct map source_numbers, reported;
-    const char *setting;      /* such as "with --arg 2=8"; NULL for the only one */
-    enum ptx_outcome outcome; /* the worst so far in this setting */
-    size_t counts[OUTCOME_UNSAFE + 1];
+    const char *setting;               /* such as "with --arg 2=8"; NULL for the only one */
+    enum ptx_outcome outcome;          /* the worst so far in this setting */
+    size_t counts[OUTCOME_UNSAFE + 1]; /* of findings */
+    size_t settings[OUTCOME_UNSAFE + 1], setting_count;
     struct value *proofs;
     struct map explained;
-    bool has_timeline;
+    bool has_timeline, uses_wgmma;
 };
 
 const char *ptx_outcome_name(enum ptx_outcome outcome);
+/* Sets the status, and returns the word for the worst outcome, which that many settings have. */
+const char *ptx_conclude(const struct ptx_report *report, size_t *settings);
 
 /* `text` is the PTX. Both may be NULL, where `kernel` is set for each setting instead. */
 struct ptx_report ptx_report_start(struct arena *arena, makespan_verdict *verdict,

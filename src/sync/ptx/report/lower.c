@@ -98,8 +98,7 @@ static bool find_followers(struct lowering *lowering)
                 continue;
             uint32_t first_lane = event->thread - event->thread % log->block_threads % WARP_LANES;
             uint64_t key = hash_combine(key_of_phase(event), first_lane);
-            bool follows = !leading && map_get(&led, key) != MAP_ABSENT;
-            map_put(&led, key, 0);
+            bool follows = !note_if_new(&led, key) && !leading;
             lowering->follows[event - log->events.items] = follows;
             if (!follows || event->phase < 0 ||
                 map_get(&lowering->copies, key_of_phase(event)) != MAP_ABSENT)
@@ -164,8 +163,9 @@ static bool open_scopes(struct lowering *lowering, const struct ptx_event *load,
         load[1].unit != load->unit)
         return true;
     uint32_t copy = map_get(&lowering->copies, key_of_phase(load + 1));
-    return sync_issue_begin(lowering->trace, by, load[1].object, lowering->error) &&
-           (copy == MAP_ABSENT || sync_issue_begin(lowering->trace, by, copy, lowering->error));
+    return sync_issue(lowering->trace, by, VERB_BEGIN, load[1].object, 0, lowering->error) &&
+           (copy == MAP_ABSENT ||
+            sync_issue(lowering->trace, by, VERB_BEGIN, copy, 0, lowering->error));
 }
 
 /* The engine shows one race for each pair of sites. Odd and even warps have their own, so that a
@@ -187,26 +187,26 @@ static bool issue(struct lowering *lowering, const struct ptx_event *event)
     if (engines[event->unit])
         by.engine = engines[event->unit] - 1;
     bool is_scoped = ptx_completes_on_mbarrier(event->unit);
+    enum verb signal = is_scoped ? VERB_END : VERB_SIGNAL;
     uint32_t copy = map_get(&lowering->copies, key_of_phase(event));
     switch (event->kind) {
     case EVENT_ACCESS:
         return (!is_scoped || open_scopes(lowering, event, by)) &&
                issue_accesses(lowering, event, by);
     case EVENT_SIGNAL:
-        return sync_issue_signal(trace, by, event->object, event->amount, is_scoped, error) &&
-               (copy == MAP_ABSENT ||
-                sync_issue_signal(trace, by, copy, event->amount, is_scoped, error));
+        return sync_issue(trace, by, signal, event->object, event->amount, error) &&
+               (copy == MAP_ABSENT || sync_issue(trace, by, signal, copy, event->amount, error));
     case EVENT_WAIT:
         if (!lowering->follows[event - log->events.items])
-            return sync_issue_wait(trace, by, event->object, event->phase & 1, error);
-        return copy == MAP_ABSENT || sync_issue_wait(trace, by, copy, 0, error);
+            return sync_issue(trace, by, VERB_WAIT, event->object, event->phase & 1, error);
+        return copy == MAP_ABSENT || sync_issue(trace, by, VERB_WAIT, copy, 0, error);
     case EVENT_COMMIT:
-        return !engines[event->unit] || sync_issue_commit(trace, by, error);
+        return !engines[event->unit] || sync_issue(trace, by, VERB_COMMIT, NONE, 0, error);
     case EVENT_GROUP_WAIT:
         return !engines[event->unit] ||
-               sync_issue_group_wait(trace, host, by.engine, event->amount, error);
+               sync_issue(trace, host, VERB_WAIT_GROUP, by.engine, event->amount, error);
     case EVENT_PROXY_FENCE:
-        return !lowering->has_async_proxy || sync_issue_fence(trace, by, error);
+        return !lowering->has_async_proxy || sync_issue(trace, by, VERB_FENCE, NONE, 0, error);
     default:
         return true;
     }

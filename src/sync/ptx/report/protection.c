@@ -1,4 +1,5 @@
-/* Both read the log, whose events are in an order in which they can happen. */
+/* Words for what orders two accesses. They come from the log, whose events are in an order in which
+ * they can happen. */
 #include "sync/ptx/report/protection.h"
 
 static const char *const unit_names[] = {"access",    "cp.async",   "st.async",
@@ -137,13 +138,13 @@ static void explain_flow(struct ptx_report *report, struct arena *arena, const s
     for (uint32_t at = last; at != NONE && at != flow->write_event; at = map_get(&causes, at))
         array_push(arena, &chain, at);
     verdict_prose_line(report->proofs, "line %d: %s writes %s",
-                       ptx_statement_of(log->kernel, flow->write_instruction)->place.line,
+                       ptx_line_of(log->kernel, flow->write_instruction),
                        ptx_actor_name(arena, log, events + flow->write_event),
                        ptx_bytes_name(arena, log, flow->address, flow->address + flow->bytes));
     while (chain.count) {
         const struct ptx_event *event = events + array_pop(&chain);
         verdict_prose_line(report->proofs, "  line %d: %s %s",
-                           ptx_statement_of(log->kernel, event->instruction)->place.line,
+                           ptx_line_of(log->kernel, event->instruction),
                            ptx_actor_name(arena, log, event), ptx_action_name(arena, log, event));
     }
     verdict_prose_line(report->proofs, "  line %d: %s reads them%s", log->launch->explain_line,
@@ -156,11 +157,9 @@ void ptx_explain_flows(struct ptx_report *report, const struct ptx_log *log)
     array_each(flow, &log->flows) {
         bool is_own = log->events.items[flow->read_event].thread ==
                       log->events.items[flow->write_event].thread;
-        uint64_t key =
-            key_of_pair(ptx_statement_of(log->kernel, flow->write_instruction)->place.line, is_own);
-        if (map_get(&report->explained, key) != MAP_ABSENT)
+        uint64_t key = key_of_pair(ptx_line_of(log->kernel, flow->write_instruction), is_own);
+        if (!note_if_new(&report->explained, key))
             continue;
-        map_put(&report->explained, key, 0);
         if (!report->proofs)
             report->proofs =
                 verdict_prose(report->verdict, "proofs",

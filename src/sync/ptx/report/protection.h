@@ -11,8 +11,7 @@ const char *ptx_actor_name(struct arena *arena, const struct ptx_log *log,
 const char *ptx_action_name(struct arena *arena, const struct ptx_log *log,
                             const struct ptx_event *event);
 
-/* For a race: notes the last wait before the later access, and what would have covered the earlier.
- */
+/* For a race: notes the last wait before the later access, and what first covers the earlier. */
 void ptx_note_protection(struct ptx_report *report, struct value *finding,
                          const struct ptx_log *log, const struct ptx_event *earlier,
                          const struct ptx_event *later);

@@ -7,6 +7,7 @@
  */
 #include "sync/ptx/report/visibility.h"
 
+#include "base/control.h"
 #include "base/random.h"
 #include "sync/check/clock.h"
 
@@ -53,9 +54,8 @@ static void report(struct pass *pass, struct ptx_violation violation)
     uint64_t key = hash_combine(key_of_pair(earlier ? code[earlier->instruction].statement : NONE,
                                             code[violation.later.access->instruction].statement),
                                 violation.kind);
-    if (map_get(&pass->reported, key) == MAP_ABSENT)
+    if (note_if_new(&pass->reported, key))
         array_push(pass->arena, pass->found, violation);
-    map_put(&pass->reported, key, 0);
 }
 
 /* ---- Clocks */
@@ -119,7 +119,8 @@ static void synchronise(struct pass *pass, const struct ptx_event *event, uint32
     if (releases >= SCOPE_BLOCK)
         promote(pass, clock, EXECUTED, BLOCK_RELEASED, event->thread, 1);
     if (releases == SCOPE_CLUSTER)
-        promote(pass, clock, BLOCK_RELEASED, CLUSTER_RELEASED, block_of(pass, event) * block, block);
+        promote(pass, clock, BLOCK_RELEASED, CLUSTER_RELEASED, block_of(pass, event) * block,
+                block);
     if (event->kind == EVENT_SIGNAL || event->kind == EVENT_WAIT)
         signal_or_wait(pass, event, clock);
     if (instruction->acquires == SCOPE_CLUSTER)
@@ -146,7 +147,7 @@ static void check_write(struct pass *pass, struct ptx_side write, struct ptx_sid
 static struct byte *first_byte(const struct pass *pass, const struct ptx_access *access)
 {
     return pass->bytes + (size_t)(access->low >> RANK_SHIFT) * pass->block_bytes +
-           access->low % (1U << RANK_SHIFT);
+           ptx_offset_in_block(access->low);
 }
 
 static void check_bytes(struct pass *pass, struct ptx_side use, const uint32_t *clock)
@@ -260,8 +261,8 @@ bool ptx_check_visibility(struct arena *arena, const struct ptx_log *log, ptx_vi
     if (!has_weak_signal && blocks == 1)
         return true;
     array_each(access, &log->accesses)
-        if (access->high % (1U << RANK_SHIFT) > pass.block_bytes)
-            pass.block_bytes = access->high % (1U << RANK_SHIFT);
+        if (ptx_offset_in_block(access->high) > pass.block_bytes)
+            pass.block_bytes = ptx_offset_in_block(access->high);
     pass.bytes = arena_array(arena, struct byte, ((size_t)pass.block_bytes * blocks));
     array_each(event, &log->events) {
         uint32_t *clock = clock_in(&pass, &pass.threads[event->thread]);
@@ -272,7 +273,7 @@ bool ptx_check_visibility(struct arena *arena, const struct ptx_log *log, ptx_vi
             synchronise(&pass, event, clock);
         if (event->unit == UNIT_COPY)
             follow_copies(&pass, event);
-        if (pass.work > log->launch->budget)
+        if (pass.work > log->launch->budget || control_cancelled(log->launch->control))
             return false;
     }
     for (uint32_t block = 0; block < blocks; block++)

@@ -40,9 +40,9 @@ static bool locate_bulk(struct ptx_run *run, struct ptx_thread *thread, struct p
 {
     bool is_tensor = ptx_current(run, thread)->mode == MODE_TENSOR;
     if (!is_tensor && bytes % BULK_ALIGNMENT)
-        return ptx_fault(
-            run, thread, "misaligned", "%s copies %u bytes, which is not a multiple of %d",
-            ptx_thread_name(run->arena, run->log, thread->number), bytes, BULK_ALIGNMENT);
+        return ptx_fault(run, thread, "misaligned",
+                         "%s copies %u bytes, which is not a multiple of %d",
+                         ptx_name_of(run, thread), bytes, BULK_ALIGNMENT);
     return ptx_locate(run, thread, pointer, bytes, is_tensor ? TENSOR_ALIGNMENT : BULK_ALIGNMENT,
                       address);
 }
@@ -72,7 +72,7 @@ static bool find_box(struct ptx_run *run, struct ptx_thread *thread, uint32_t *b
 static struct ptx_value in_block(struct ptx_value pointer, uint32_t rank)
 {
     if (rank != NONE)
-        pointer.bits = (rank + 1) << RANK_SHIFT | pointer.bits % (1U << RANK_SHIFT);
+        pointer.bits = (rank + 1) << RANK_SHIFT | ptx_offset_in_block(pointer.bits);
     return pointer;
 }
 
@@ -130,7 +130,7 @@ void ptx_check_exit(struct ptx_run *run, const struct ptx_thread *thread)
         ptx_remark(run, thread->last_bulk_store, OUTCOME_WARNING, "unfinished-store",
                    "%s exits without waiting for this store, which may then read memory that its "
                    "block has given up",
-                   ptx_thread_name(run->arena, run->log, thread->number));
+                   ptx_name_of(run, thread));
 }
 
 /* ---- Groups */

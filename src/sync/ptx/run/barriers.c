@@ -9,8 +9,7 @@
 #include "sync/ptx/run/lanes.h"
 
 enum { BARRIERS_PER_BLOCK = 16 };
-/* A phase of a counted barrier. It is a multiple of each count up to 18 warps, and of most beyond.
- */
+/* A phase of a counted barrier: a multiple of each count up to 18 warps, and of most beyond. */
 enum { COUNTED_PHASE = 32 * 1441440 * 17 };
 
 struct barrier {
@@ -67,8 +66,11 @@ static void meet_in_warp(struct ptx_run *run, struct ptx_warp warp, uint32_t mas
 {
     uint32_t number = warp.lanes->number % run->log->block_threads / WARP_LANES;
     uint32_t object = ptx_add_object(run, (struct ptx_object){PTX_LANE_BARRIER, number});
-    ptx_lane_each(lane, warp, mask) if (takes_part(lane)) signal_object(run, lane, object, 0, 1);
-    ptx_lane_each(lane, warp, mask & warp.alive) pass(run, lane, object, 0);
+    ptx_lane_each(lane, warp, mask)
+        if (takes_part(lane))
+            signal_object(run, lane, object, 0, 1);
+    ptx_lane_each(lane, warp, mask & warp.alive)
+        pass(run, lane, object, 0);
 }
 
 /* Lanes meet at the same kind of instruction, which need not be the same one. */
@@ -76,8 +78,7 @@ static bool have_converged(const struct ptx_run *run, struct ptx_warp warp,
                            const struct ptx_thread *first)
 {
     const struct ptx_instruction *its = ptx_current(run, first);
-    ptx_lane_each(lane, warp, first->mask & warp.alive)
-    {
+    ptx_lane_each(lane, warp, first->mask & warp.alive) {
         const struct ptx_instruction *theirs = ptx_current(run, lane);
         if (lane->state != STATE_CONVERGING || lane->mask != first->mask ||
             lane->awaited != first->awaited || lane->phase != first->phase ||
@@ -149,27 +150,24 @@ static void arrive_as_warp(struct ptx_run *run, struct ptx_warp warp, struct ptx
                  number);
         return;
     }
-    ptx_lane_each(lane, warp, warp.alive)
-    {
+    ptx_lane_each(lane, warp, warp.alive) {
         if (lane->at != first->at && ptx_current(run, lane)->is_aligned) {
             ptx_stop(run, lane, "barrier-misuse",
                      "lanes of one warp diverge: %s is at this barrier, and %s at that on line %d",
-                     ptx_thread_name(run->arena, run->log, lane->number),
-                     ptx_thread_name(run->arena, run->log, first->number),
-                     ptx_statement_of(run->kernel, first->at)->place.line);
+                     ptx_name_of(run, lane), ptx_name_of(run, first),
+                     ptx_line_of(run->kernel, first->at));
             return;
         }
     }
-    ptx_lane_each(lane, warp, UINT32_MAX) signallers |=
-        (uint32_t)(barrier->expected ? takes_part(lane) : lane->state != STATE_EXITED)
-        << lane->lane;
+    ptx_lane_each(lane, warp, UINT32_MAX)
+        signallers |= (uint32_t)(barrier->expected ? takes_part(lane) : lane->state != STATE_EXITED)
+                      << lane->lane;
     uint32_t count = __builtin_popcount(signallers);
     uint32_t share = barrier->expected ? COUNTED_PHASE / barrier->expected : count;
     ptx_lane_each(lane, warp, signallers)
         signal_object(run, lane, barrier->object, barrier->expected ? barrier->phases : 0,
                       share / count + (lane == first ? share % count : 0));
-    ptx_lane_each(lane, warp, warp.alive)
-    {
+    ptx_lane_each(lane, warp, warp.alive) {
         struct ptx_value vote = ptx_input(run, lane, 2);
         barrier->voters++;
         barrier->votes += vote.bits & 1;
@@ -185,8 +183,7 @@ static void arrive_as_warp(struct ptx_run *run, struct ptx_warp warp, struct ptx
 static bool settle_warp(struct ptx_run *run, struct ptx_warp warp)
 {
     bool has_changed = false;
-    ptx_lane_each(lane, warp, warp.alive)
-    {
+    ptx_lane_each(lane, warp, warp.alive) {
         if (lane->state != STATE_CONVERGING || !have_converged(run, warp, lane))
             continue;
         enum ptx_opcode opcode = ptx_current(run, lane)->opcode;
@@ -250,7 +247,7 @@ static void arrive_in_cluster(struct ptx_run *run, struct ptx_thread *thread)
     if (thread->cluster_arrivals > thread->cluster_waits) {
         ptx_stop(run, thread, "barrier-misuse",
                  "%s arrives at the cluster's barrier twice with no wait",
-                 ptx_thread_name(run->arena, run->log, thread->number));
+                 ptx_name_of(run, thread));
         return;
     }
     if (thread->cluster_arrivals == barriers->of_cluster.count)

@@ -120,7 +120,7 @@ static bool compute_known(const struct ptx_instruction *instruction, const uint6
         *result = ptx_space_of(bits[0]) == instruction->space;
         return true;
     case PTX_MAP_TO_BLOCK: /* with no rank, an address is in the thread's own block */
-        *result = (window ? 0 : SHARED_WINDOW) + bits[0] % (1U << RANK_SHIFT) +
+        *result = (window ? 0 : SHARED_WINDOW) + ptx_offset_in_block(bits[0]) +
                   (((uint64_t)(uint32_t)bits[1] + 1) << RANK_SHIFT);
         return (uint32_t)bits[1] < PTX_MOST_CLUSTER_BLOCKS;
     default:

@@ -18,7 +18,7 @@ const struct ptx_variable *ptx_variable_at(const struct ptx_kernel *kernel, uint
     size_t low = 0, high = kernel->shared.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (kernel->shared.items[middle].address <= address % (1U << RANK_SHIFT))
+        if (kernel->shared.items[middle].address <= ptx_offset_in_block(address))
             low = middle + 1;
         else
             high = middle;
@@ -46,7 +46,7 @@ const char *ptx_bytes_name(struct arena *arena, const struct ptx_log *log, uint3
                            uint32_t high)
 {
     const struct ptx_variable *variable = ptx_variable_at(log->kernel, low);
-    uint32_t first = low % (1U << RANK_SHIFT) - variable->address;
+    uint32_t first = ptx_offset_in_block(low) - variable->address;
     const char *block = log->thread_count == log->block_threads
                             ? ""
                             : arena_format(arena, " in block %u", low >> RANK_SHIFT);
@@ -65,8 +65,9 @@ const char *ptx_object_name(struct arena *arena, const struct ptx_log *log, uint
     case PTX_WGMMA_GROUP:
         return arena_format(arena, "the warpgroup's wgmma up to number %u", named->address);
     case PTX_MBARRIER:
-        return arena_format(arena, "the mbarrier at %s",
-                            ptx_bytes_name(arena, log, named->address, named->address + 8));
+        return arena_format(
+            arena, "the mbarrier at %s",
+            ptx_bytes_name(arena, log, named->address, named->address + MBARRIER_BYTES));
     default:
         return arena_format(arena, "barrier %u", named->address);
     }
@@ -91,7 +92,7 @@ const char *ptx_taint_name(struct arena *arena, const struct ptx_kernel *kernel,
                             ptx_field_name(arena, kernel, origin));
     if (origin == NONE)
         return "a register or memory that was never set";
-    return arena_format(
-        arena, "%s '%s' on line %d", taint == FROM_DATA ? "data from" : "the result of",
-        kernel->code.items[origin].mnemonic, ptx_statement_of(kernel, origin)->place.line);
+    return arena_format(arena, "%s '%s' on line %d",
+                        taint == FROM_DATA ? "data from" : "the result of",
+                        kernel->code.items[origin].mnemonic, ptx_line_of(kernel, origin));
 }

@@ -25,6 +25,12 @@ struct ptx_value {
 
 /* Addresses run through the cluster: a block's rank is in the bits from here up. */
 enum { RANK_SHIFT = 24 };
+enum { MBARRIER_BYTES = 8 };
+
+static inline uint32_t ptx_offset_in_block(uint64_t address)
+{
+    return address % (1U << RANK_SHIFT);
+}
 
 struct ptx_access {
     uint32_t low, high;
@@ -57,8 +63,7 @@ static inline bool ptx_has_phases(const struct ptx_object *object)
 
 enum ptx_event_kind {
     EVENT_ACCESS,
-    EVENT_SIGNAL, /* once its unit has done all before it; just the last access, if
-                     ptx_completes_on_mbarrier */
+    EVENT_SIGNAL, /* once its unit has done all before it, but see ptx_completes_on_mbarrier */
     EVENT_WAIT,
     EVENT_COMMIT,
     EVENT_GROUP_WAIT,
@@ -83,12 +88,11 @@ struct ptx_remark {
     enum ptx_outcome outcome;
     const char *kind, *message;
     uint32_t instruction;
-    bool follows_from_race; /* so it is left out beside one */
 };
 
 /* A read on the line to explain, and the write that it saw. */
 struct ptx_flow {
-    uint32_t read_event, write_event, read_instruction, write_instruction, address, bytes;
+    uint32_t read_event, write_event, write_instruction, address, bytes;
 };
 
 struct ptx_log {

@@ -6,7 +6,7 @@
 
 #include "sync/ptx/run/memory.h"
 
-enum { MBARRIER_BYTES = 8, ARRIVAL = 1 << 20, MOST_ARRIVALS = MOST_AMOUNT / ARRIVAL };
+enum { ARRIVAL = 1 << 20, MOST_ARRIVALS = MOST_AMOUNT / ARRIVAL };
 
 struct mbarrier {
     uint32_t object;
@@ -87,9 +87,8 @@ bool ptx_use_mbarrier(struct ptx_run *run, struct ptx_thread *thread, uint32_t a
     if (spoiler != NONE)
         return ptx_fault(run, thread, "barrier-misuse",
                          "%s uses an mbarrier at %s, which line %d has overwritten",
-                         ptx_thread_name(run->arena, run->log, thread->number),
-                         ptx_bytes_name(run->arena, run->log, address, address + MBARRIER_BYTES),
-                         ptx_statement_of(run->kernel, spoiler)->place.line);
+                         ptx_name_of(run, thread), ptx_name_bytes(run, address, MBARRIER_BYTES),
+                         ptx_line_of(run->kernel, spoiler));
     const struct mbarrier *found = &run->mbarriers->all.items[*mbarrier];
     if (phase_of(found) > found->last_phase &&
         ptx_current(run, thread)->opcode != PTX_MBARRIER_WAIT)
@@ -107,7 +106,7 @@ static bool raise_level(struct ptx_run *run, struct ptx_thread *thread, struct m
             run, thread, "overflow",
             "%s brings more to phase %ld of %s than it waits for: with this it has %ld "
             "of %ld arrivals, and %ld of %ld bytes",
-            ptx_thread_name(run->arena, run->log, thread->number), phase,
+            ptx_name_of(run, thread), phase,
             ptx_object_name(run->arena, run->log, mbarrier->object), mbarrier->arrivals,
             mbarrier->size / ARRIVAL, mbarrier->delivered, mbarrier->expected);
     ptx_add_event(run, thread,
@@ -127,7 +126,7 @@ bool ptx_complete_bytes(struct ptx_run *run, struct ptx_thread *thread, uint32_t
     if (run->log->objects.items[found->object].address >> RANK_SHIFT != destination >> RANK_SHIFT)
         return ptx_fault(run, thread, "barrier-misuse",
                          "%s writes to one block, and reports that to an mbarrier in another",
-                         ptx_thread_name(run->arena, run->log, thread->number));
+                         ptx_name_of(run, thread));
     found->delivered += bytes;
     return raise_level(run, thread, found, ptx_current(run, thread)->unit, bytes);
 }
@@ -209,7 +208,7 @@ bool ptx_run_mbarrier(struct ptx_run *run, struct ptx_thread *thread)
         opcode != PTX_MBARRIER_EXPECT)
         return ptx_fault(run, thread, "barrier-misuse",
                          "%s may only arrive at, or expect bytes on, another block's mbarrier",
-                         ptx_thread_name(run->arena, run->log, thread->number));
+                         ptx_name_of(run, thread));
     if (opcode <= PTX_MBARRIER_INVALIDATE)
         return initialise(run, thread, address);
     if (!ptx_require_input(run, thread, 1,
@@ -286,8 +285,7 @@ const char *ptx_mbarrier_obstacle(const struct ptx_run *run, const struct ptx_th
 {
     if (thread->state == STATE_UNINITIALISED)
         return arena_format(run->arena, "no mbarrier is initialised at %s",
-                            ptx_bytes_name(run->arena, run->log, thread->awaited,
-                                           thread->awaited + MBARRIER_BYTES));
+                            ptx_name_bytes(run, thread->awaited, MBARRIER_BYTES));
     const struct mbarrier *mbarrier = &run->mbarriers->all.items[thread->awaited];
     return arena_format(run->arena, "phase %ld of %s has %ld of %ld arrivals, and %ld of %ld bytes",
                         phase_of(mbarrier), ptx_object_name(run->arena, run->log, mbarrier->object),

@@ -15,7 +15,7 @@ enum { POINTER_SHIFT = 36 };
 struct byte {
     struct ptx_value value;
     uint64_t stored; /* a hash of what the last store gave, whether or not data let it happen */
-    uint32_t event; /* from 1 */
+    uint32_t event;  /* from 1 */
     uint32_t instruction, trip, waits_passed;
 };
 
@@ -97,7 +97,7 @@ static struct ptx_value in_any_trip(struct ptx_run *run, const struct ptx_thread
 static struct byte *byte_at(const struct ptx_run *run, uint32_t address)
 {
     return &run->memory->shared[(address >> RANK_SHIFT) * run->memory->block_bytes +
-                                address % (1U << RANK_SHIFT)];
+                                ptx_offset_in_block(address)];
 }
 
 /* Our addresses are aligned generously. The device's need only be as the variables are declared. */
@@ -108,16 +108,13 @@ static bool check_alignment(struct ptx_run *run, struct ptx_thread *thread,
     if (alignment && address % alignment)
         return ptx_fault(run, thread, "misaligned",
                          "%s uses %s, which must start at a multiple of %u",
-                         ptx_thread_name(run->arena, run->log, thread->number),
-                         ptx_bytes_name(run->arena, run->log, address, address + bytes), alignment);
-    if (alignment > variable->alignment && alignment > run->memory->packing &&
-        !ptx_has_remarked(run, thread->at, OUTCOME_WARNING, "misaligned"))
+                         ptx_name_of(run, thread), ptx_name_bytes(run, address, bytes), alignment);
+    if (alignment > variable->alignment && alignment > run->memory->packing)
         ptx_remark(
             run, thread->at, OUTCOME_WARNING, "misaligned",
             "%s must start at a multiple of %u, but only %u is declared, so that may depend on "
             "the order of the shared variables",
-            ptx_bytes_name(run->arena, run->log, address, address + bytes), alignment,
-            variable->alignment);
+            ptx_name_bytes(run, address, bytes), alignment, variable->alignment);
     return true;
 }
 
@@ -126,7 +123,7 @@ bool ptx_locate(struct ptx_run *run, struct ptx_thread *thread, struct ptx_value
 {
     if (!ptx_require(run, thread, pointer, "this address in shared memory"))
         return false;
-    uint32_t offset = pointer.bits % (1U << RANK_SHIFT),
+    uint32_t offset = ptx_offset_in_block(pointer.bits),
              rank = (uint32_t)pointer.bits >> RANK_SHIFT;
     rank = rank ? rank - 1 : thread->rank;
     const struct ptx_variable *variable = ptx_variable_at(run->kernel, offset);
@@ -134,7 +131,7 @@ bool ptx_locate(struct ptx_run *run, struct ptx_thread *thread, struct ptx_value
     *address = rank << RANK_SHIFT | offset;
     if (variable && is_in_cluster && offset - variable->address + bytes <= size_of(run, variable))
         return check_alignment(run, thread, variable, *address, bytes, alignment);
-    const char *name = ptx_thread_name(run->arena, run->log, thread->number);
+    const char *name = ptx_name_of(run, thread);
     if (!is_in_cluster && rank < PTX_MOST_CLUSTER_BLOCKS && ptx_volume(run->launch->cluster) == 1) {
         ptx_ask(run, thread, "this uses another block of a cluster: add --cluster X[,Y[,Z]]");
         return false;
@@ -143,8 +140,7 @@ bool ptx_locate(struct ptx_run *run, struct ptx_thread *thread, struct ptx_value
         return ptx_fault(run, thread, "out-of-bounds", "%s uses an address outside shared memory",
                          name);
     return ptx_fault(run, thread, "out-of-bounds", "%s uses %s, which has %u bytes", name,
-                     ptx_bytes_name(run->arena, run->log, *address, *address + bytes),
-                     size_of(run, variable));
+                     ptx_name_bytes(run, *address, bytes), size_of(run, variable));
 }
 
 uint32_t ptx_other_writer(const struct ptx_run *run, uint32_t address, uint32_t bytes,
@@ -165,12 +161,9 @@ static void note_unwritten(struct ptx_run *run, struct ptx_thread *thread, uint3
     bool is_certain =
         is_all && !thread->guard.taint && (opcode == PTX_LOAD || opcode == PTX_ATOMIC);
     enum ptx_outcome outcome = is_certain ? OUTCOME_UNSAFE : OUTCOME_WARNING;
-    if (!ptx_has_remarked(run, thread->at, outcome, "never-written"))
-        ptx_remark(run, thread->at, outcome, "never-written", "%s reads %s, %s nothing has written",
-                   ptx_thread_name(run->arena, run->log, thread->number),
-                   ptx_bytes_name(run->arena, run->log, address, address + bytes),
-                   is_all ? "which" : "some of which")
-            ->follows_from_race = true;
+    ptx_remark(run, thread->at, outcome, "never-written", "%s reads %s, %s nothing has written",
+               ptx_name_of(run, thread), ptx_name_bytes(run, address, bytes),
+               is_all ? "which" : "some of which");
 }
 
 static void note_flow(struct ptx_run *run, const struct ptx_thread *thread, uint32_t address,
@@ -183,14 +176,13 @@ static void note_flow(struct ptx_run *run, const struct ptx_thread *thread, uint
     bool is_own = run->log->events.items[byte->event - 1].thread == thread->number;
     uint64_t pair =
         key_of_pair(code[thread->at].statement, 2 * code[byte->instruction].statement + is_own);
-    if (map_get(&run->memory->explained, pair) != MAP_ABSENT)
+    if (!note_if_new(&run->memory->explained, pair))
         return;
-    map_put(&run->memory->explained, pair, 0);
     while (bytes < most && byte[bytes].event == byte->event)
         bytes++;
-    array_push(run->lasting, &run->log->flows,
-               (struct ptx_flow){thread->open_event, byte->event - 1, thread->at, byte->instruction,
-                                 address, bytes});
+    array_push(
+        run->lasting, &run->log->flows,
+        (struct ptx_flow){thread->open_event, byte->event - 1, byte->instruction, address, bytes});
 }
 
 static void read_as(struct ptx_run *run, struct ptx_thread *thread, enum ptx_unit unit,
@@ -205,8 +197,7 @@ static void read_as(struct ptx_run *run, struct ptx_thread *thread, enum ptx_uni
     run->budget -= bytes / 8;
     if (written < bytes)
         note_unwritten(run, thread, address, bytes, !written);
-    if (bytes && first->event &&
-        ptx_statement_of(run->kernel, thread->at)->place.line == run->launch->explain_line)
+    if (bytes && first->event && ptx_line_of(run->kernel, thread->at) == run->launch->explain_line)
         note_flow(run, thread, address, bytes);
 }
 
@@ -234,13 +225,10 @@ static void note_twin(struct ptx_run *run, const struct ptx_thread *thread, uint
         return;
     run->log->found_twins |= !statement->has_twins;
     statement->has_twins = true;
-    if (!ptx_has_remarked(run, thread->at, OUTCOME_WARNING, "twin-stores"))
-        ptx_remark(run, thread->at, OUTCOME_WARNING, "twin-stores",
-                   "%s and %s store the same value to %s, in no order",
-                   ptx_thread_name(run->arena, run->log, other),
-                   ptx_thread_name(run->arena, run->log, thread->number),
-                   ptx_bytes_name(run->arena, run->log, address,
-                                  address + (instruction->width + 7) / 8 + !instruction->width));
+    ptx_remark(run, thread->at, OUTCOME_WARNING, "twin-stores",
+               "%s and %s store the same value to %s, in no order",
+               ptx_thread_name(run->arena, run->log, other), ptx_name_of(run, thread),
+               ptx_name_bytes(run, address, (instruction->width + 7) / 8 + !instruction->width));
 }
 
 static void write_byte(struct ptx_run *run, const struct ptx_thread *thread, uint32_t address,
@@ -254,7 +242,8 @@ static void write_byte(struct ptx_run *run, const struct ptx_thread *thread, uin
     if (byte->event && byte->trip == trip &&
         run->kernel->code.items[byte->instruction].statement == statement)
         note_twin(run, thread, address, stored);
-    *byte = (struct byte){value, stored, thread->open_event + 1, thread->at, trip, thread->waits_passed};
+    *byte = (struct byte){value,      stored, thread->open_event + 1,
+                          thread->at, trip,   thread->waits_passed};
 }
 
 void ptx_write_shared(struct ptx_run *run, struct ptx_thread *thread, enum ptx_unit unit,

@@ -2,7 +2,6 @@
  * same state. That keeps the threads of a warp together, as they usually are on a device. */
 #include "sync/ptx/run/run.h"
 
-#include "base/control.h"
 #include "sync/ptx/read/slice.h"
 #include "sync/ptx/run/barriers.h"
 #include "sync/ptx/run/mbarriers.h"
@@ -57,10 +56,6 @@ static void run_rounds(struct ptx_run *run)
         has_changed = ptx_settle_barriers(run);
         has_changed |= ptx_settle_mbarriers(run);
         run->budget -= run->log->thread_count;
-        if (control_cancelled(run->launch->control)) {
-            ptx_remark(run, 0, OUTCOME_UNDECIDED, "undecided", "the check was cancelled");
-            run->is_abandoned = true;
-        }
     }
 }
 
@@ -79,7 +74,7 @@ static void report_standstill(struct ptx_run *run)
             continue;
         ptx_remark(run, thread->at, is_certain ? OUTCOME_UNSAFE : OUTCOME_UNDECIDED,
                    is_certain ? "deadlock" : "undecided", "%s waits here for ever: %s",
-                   ptx_thread_name(run->arena, run->log, thread->number),
+                   ptx_name_of(run, thread),
                    opcode <= PTX_CLUSTER_WAIT ? ptx_barrier_obstacle(run, thread)
                                               : ptx_mbarrier_obstacle(run, thread));
     }

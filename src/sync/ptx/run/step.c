@@ -3,6 +3,7 @@
  * one trip stands for all. Nothing that synchronises can be followed there. */
 #include "sync/ptx/run/step.h"
 
+#include "base/control.h"
 #include "sync/ptx/read/flow.h"
 #include "sync/ptx/read/slice.h"
 #include "sync/ptx/run/async.h"
@@ -12,7 +13,7 @@
 #include "sync/ptx/run/memory.h"
 #include "sync/ptx/run/wgmma.h"
 
-enum { MOST_OPEN_BRANCHES = 2000 };
+enum { MOST_OPEN_BRANCHES = 2000, STEPS_BETWEEN_POLLS = 4096 };
 
 /* What lies between a branch and its join. */
 struct region {
@@ -27,7 +28,7 @@ struct ptx_stepper {
     uint32_t *listed_for; /* of each slot */
     ARRAY(struct ptx_value) saved;
     bool *is_open; /* each branch whose arms are being run */
-    uint32_t open_count;
+    uint32_t open_count, steps;
 };
 
 /* How an arm ends. One that traps or goes round its loop leaves nothing to merge. */
@@ -58,8 +59,7 @@ static void note_release(struct ptx_run *run, struct ptx_thread *thread)
     if (arrives && !instruction->releases &&
         (thread->has_unfenced_read || (meets_cluster && thread->has_unfenced_mbarrier)))
         ptx_remark(run, thread->at, OUTCOME_WARNING, "missing-fence",
-                   "%s %s with no fence before this relaxed arrival",
-                   ptx_thread_name(run->arena, run->log, thread->number),
+                   "%s %s with no fence before this relaxed arrival", ptx_name_of(run, thread),
                    thread->has_unfenced_read ? "reads shared memory" : "sets up an mbarrier");
     thread->has_unfenced_read &= !instruction->releases;
     thread->has_unfenced_mbarrier &= !meets_cluster && instruction->opcode != PTX_MEMORY_FENCE;
@@ -285,7 +285,7 @@ static enum progress step(struct ptx_stepper *stepper, struct ptx_thread *thread
         if (thread->guard.taint)
             return ENDS;
         ptx_stop(run, thread, NULL, "%s aborts the kernel here, with these arguments",
-                 ptx_thread_name(run->arena, run->log, thread->number));
+                 ptx_name_of(run, thread));
     } else if (instruction->opcode == PTX_EXIT) {
         ptx_check_exit(run, thread);
         if (ptx_check_poll(run, thread))
@@ -296,8 +296,11 @@ static enum progress step(struct ptx_stepper *stepper, struct ptx_thread *thread
     return thread->state == STATE_READY ? GOES_ON : HALTS;
 }
 
-static bool is_within_limits(struct ptx_run *run, struct ptx_thread *thread)
+static bool is_within_limits(struct ptx_stepper *stepper, struct ptx_thread *thread)
 {
+    struct ptx_run *run = stepper->run;
+    if (++stepper->steps % STEPS_BETWEEN_POLLS == 0 && control_cancelled(run->launch->control))
+        run->budget = 0;
     if (--run->budget >= 0 && run->log->events.count < PTX_MOST_EVENTS &&
         run->log->accesses.count < PTX_MOST_ACCESSES)
         return true;
@@ -318,7 +321,7 @@ static enum progress run_until(struct ptx_stepper *stepper, struct ptx_thread *t
 {
     enum progress progress = GOES_ON;
     while (progress == GOES_ON && thread->at != end)
-        progress = is_within_limits(stepper->run, thread) ? step(stepper, thread) : HALTS;
+        progress = is_within_limits(stepper, thread) ? step(stepper, thread) : HALTS;
     return progress;
 }
 

@@ -60,41 +60,20 @@ void ptx_write_all(const struct ptx_run *run, struct ptx_thread *thread, struct 
 
 /* ---- Remarks */
 
-static uint64_t key_of_remark(const struct ptx_run *run, uint32_t instruction,
-                              enum ptx_outcome outcome, const char *kind)
+bool ptx_is_new_remark(struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
+                       const char *kind)
 {
-    uint64_t key = key_of_pair(ptx_statement_of(run->kernel, instruction)->place.line, outcome);
+    uint64_t key = key_of_pair(ptx_line_of(run->kernel, instruction), outcome);
     while (*kind)
         key = hash_combine(key, *kind++);
-    return key;
+    return note_if_new(&run->remarked, key);
 }
 
-bool ptx_has_remarked(const struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
-                      const char *kind)
+void ptx_add_remark(struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
+                    const char *kind, const char *message)
 {
-    return map_get(&run->remarked, key_of_remark(run, instruction, outcome, kind)) != MAP_ABSENT;
-}
-
-static struct ptx_remark *add_remark(struct ptx_run *run, struct ptx_remark remark,
-                                     const char *format, va_list arguments)
-{
-    if (ptx_has_remarked(run, remark.instruction, remark.outcome, remark.kind))
-        return NULL;
-    map_put(&run->remarked, key_of_remark(run, remark.instruction, remark.outcome, remark.kind), 0);
-    remark.message = arena_vformat(run->lasting, format, arguments);
-    array_push(run->lasting, &run->log->remarks, remark);
-    return &array_last(&run->log->remarks);
-}
-
-struct ptx_remark *ptx_remark(struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
-                              const char *kind, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    struct ptx_remark *remark = add_remark(
-        run, (struct ptx_remark){outcome, kind, .instruction = instruction}, format, arguments);
-    va_end(arguments);
-    return remark;
+    array_push(run->lasting, &run->log->remarks,
+               (struct ptx_remark){outcome, kind, message, instruction});
 }
 
 void ptx_ask(struct ptx_run *run, struct ptx_thread *thread, const char *question)
@@ -113,19 +92,18 @@ void ptx_stop(struct ptx_run *run, struct ptx_thread *thread, const char *fault,
         ptx_require(run, thread, guard, "whether this is reached");
         return;
     }
-    bool is_certain = fault && !guard.taint;
     va_list arguments;
     va_start(arguments, format);
-    struct ptx_remark *remark =
-        add_remark(run,
-                   (struct ptx_remark){is_certain ? OUTCOME_UNSAFE : OUTCOME_UNDECIDED,
-                                       is_certain ? fault : "undecided", .instruction = thread->at},
-                   format, arguments);
+    const char *message = arena_vformat(run->arena, format, arguments);
     va_end(arguments);
-    if (remark && fault && guard.taint)
-        remark->message =
-            arena_format(run->lasting, "%s, unless that is prevented by %s", remark->message,
-                         ptx_taint_name(run->arena, run->kernel, guard.taint, guard.origin));
+    if (!fault)
+        ptx_remark(run, thread->at, OUTCOME_UNDECIDED, "undecided", "%s", message);
+    else if (!guard.taint)
+        ptx_remark(run, thread->at, OUTCOME_UNSAFE, fault, "%s", message);
+    else
+        ptx_remark(run, thread->at, OUTCOME_UNDECIDED, "undecided",
+                   "%s, unless that is prevented by %s", message,
+                   ptx_taint_name(run->arena, run->kernel, guard.taint, guard.origin));
     thread->state = STATE_STOPPED;
 }
 

@@ -159,12 +159,27 @@ bool ptx_require_input(struct ptx_run *run, struct ptx_thread *thread, uint32_t 
 
 /* ---- The log */
 
-/* Only the first of a kind on each line is kept; for the others the result is NULL. */
-PRINTF_LIKE(5)
-struct ptx_remark *ptx_remark(struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
-                              const char *kind, const char *format, ...);
-bool ptx_has_remarked(const struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
-                      const char *kind);
+static inline const char *ptx_name_of(const struct ptx_run *run, const struct ptx_thread *thread)
+{
+    return ptx_thread_name(run->arena, run->log, thread->number);
+}
+
+static inline const char *ptx_name_bytes(const struct ptx_run *run, uint32_t address,
+                                         uint32_t bytes)
+{
+    return ptx_bytes_name(run->arena, run->log, address, address + bytes);
+}
+
+/* Only the first of a kind on each line is kept, and the words of the others are never made. */
+#define ptx_remark(run, instruction, outcome, kind, ...)             \
+    (ptx_is_new_remark(run, instruction, outcome, kind)              \
+         ? ptx_add_remark(run, instruction, outcome, kind,           \
+                          arena_format((run)->lasting, __VA_ARGS__)) \
+         : (void)0)
+bool ptx_is_new_remark(struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
+                       const char *kind);
+void ptx_add_remark(struct ptx_run *run, uint32_t instruction, enum ptx_outcome outcome,
+                    const char *kind, const char *message);
 /* Both stop the thread, and yield false. A fault that data guards is only undecided. */
 #define ptx_give_up(run, thread, ...) (ptx_stop(run, thread, NULL, __VA_ARGS__), failed())
 #define ptx_fault(...) (ptx_stop(__VA_ARGS__), failed())

@@ -7,6 +7,9 @@
 #include "sync/ptx/run/memory.h"
 
 enum { CHUNK_BYTES = 16, CORE_ROWS = 8, ROWS_PER_WARP = 16, DENSE_DEPTH_CHUNKS = 2 };
+/* The fields of a matrix descriptor. Its start is in the lowest bits. */
+enum { LEADING_SHIFT = 16, STRIDE_SHIFT = 32, BASE_OFFSET_SHIFT = 49, SWIZZLE_SHIFT = 62 };
+enum { OFFSET_MASK = 0x3fff, BASE_OFFSET_MASK = 7 };
 
 /* A thread's wgmma are numbered from 1. */
 struct contents {
@@ -35,20 +38,14 @@ static struct ptx_fragment *fragment_of(struct ptx_run *run, struct ptx_thread *
     return index == NONE ? NULL : &thread->fragments[index];
 }
 
-static int line_of(const struct ptx_run *run, uint32_t instruction)
-{
-    return ptx_statement_of(run->kernel, instruction)->place.line;
-}
-
-static void require_done(struct ptx_run *run, const struct ptx_thread *thread, const char *deed,
+static void require_done(struct ptx_run *run, const struct ptx_thread *thread, const char *action,
                          uint32_t wgmma, uint32_t instruction)
 {
-    if (wgmma > thread->wgmma_done &&
-        !ptx_has_remarked(run, thread->at, OUTCOME_UNSAFE, "busy-accumulator"))
+    if (wgmma > thread->wgmma_done)
         ptx_remark(run, thread->at, OUTCOME_UNSAFE, "busy-accumulator",
                    "%s %s of its wgmma number %u, on line %d, but has waited only for the first %u",
-                   ptx_thread_name(run->arena, run->log, thread->number), deed, wgmma,
-                   line_of(run, instruction), thread->wgmma_done);
+                   ptx_name_of(run, thread), action, wgmma, ptx_line_of(run->kernel, instruction),
+                   thread->wgmma_done);
 }
 
 static void read_fragment(struct ptx_run *run, struct ptx_thread *thread,
@@ -111,15 +108,13 @@ static void require_fence(struct ptx_run *run, const struct ptx_thread *thread,
                           const struct contents *taken)
 {
     enum ptx_outcome outcome = thread->register_fences ? OUTCOME_WARNING : OUTCOME_UNSAFE;
-    if ((thread->register_fences && taken->fences <= thread->register_fences) ||
-        ptx_has_remarked(run, thread->at, outcome, "missing-fence"))
+    if (thread->register_fences && taken->fences <= thread->register_fences)
         return;
     ptx_remark(run, thread->at, outcome, "missing-fence",
-               "%s starts this wgmma with no wgmma.fence %s",
-               ptx_thread_name(run->arena, run->log, thread->number),
+               "%s starts this wgmma with no wgmma.fence %s", ptx_name_of(run, thread),
                thread->register_fences
                    ? arena_format(run->arena, "since line %d used one of its registers",
-                                  line_of(run, taken->origin))
+                                  ptx_line_of(run->kernel, taken->origin))
                    : "before it");
 }
 
@@ -151,7 +146,7 @@ static void take_registers(struct ptx_run *run, struct ptx_thread *thread)
 static uint32_t chunks_per_row(uint64_t descriptor)
 {
     static const uint32_t by_swizzling[] = {1, 8, 4, 2};
-    return by_swizzling[descriptor >> 62];
+    return by_swizzling[descriptor >> SWIZZLE_SHIFT];
 }
 
 /* Where a matrix descriptor puts a chunk: the ISA's canonical layouts. `line` counts along M or N,
@@ -159,8 +154,9 @@ static uint32_t chunks_per_row(uint64_t descriptor)
 static uint32_t chunk_address(uint64_t descriptor, bool is_transposed, uint32_t line,
                               uint32_t depth)
 {
-    uint32_t chunks = chunks_per_row(descriptor), start = descriptor & 0x3fff;
-    uint32_t leading = descriptor >> 16 & 0x3fff, stride = descriptor >> 32 & 0x3fff;
+    uint32_t chunks = chunks_per_row(descriptor), start = descriptor & OFFSET_MASK;
+    uint32_t leading = descriptor >> LEADING_SHIFT & OFFSET_MASK,
+             stride = descriptor >> STRIDE_SHIFT & OFFSET_MASK;
     uint32_t core = line / CORE_ROWS, chunk;
     if (!is_transposed)
         chunk = line % CORE_ROWS * chunks + core * stride + depth * (chunks == 1 ? leading : 1);
@@ -182,9 +178,10 @@ static bool read_matrix(struct ptx_run *run, struct ptx_thread *thread, uint32_t
     uint32_t chunks = DENSE_DEPTH_CHUNKS << (input && ptx_current(run, thread)->is_sparse);
     if (!ptx_require(run, thread, descriptor, "this matrix descriptor"))
         return false;
-    if (descriptor.bits >> 49 & 7)
+    if (descriptor.bits >> BASE_OFFSET_SHIFT & BASE_OFFSET_MASK)
         return ptx_give_up(run, thread, "a matrix descriptor with a base offset is not modelled");
-    if (!is_transposed && descriptor.bits >> 62 && chunks > chunks_per_row(descriptor.bits))
+    if (!is_transposed && descriptor.bits >> SWIZZLE_SHIFT &&
+        chunks > chunks_per_row(descriptor.bits))
         return ptx_give_up(run, thread,
                            "a matrix that is deeper than its swizzled rows is not modelled");
     uint32_t step = is_transposed ? CORE_ROWS : 1, address;
