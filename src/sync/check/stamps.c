@@ -132,8 +132,8 @@ int64_t sync_stamp_writes(struct stamps *stamps, uint32_t command, bool everywhe
         struct stamp stamp = {command, write - trace->accesses.items};
         if (write->mode != ACCESS_READ &&
             (everywhere || trace->buffers.items[write->buffer].is_demanded))
-            strip_each(strip, trace, write) work +=
-                stamp_strip(stamps, strip.first, strip.first + strip.length - 1, stamp);
+            strip_each(strip, trace, write)
+                work += stamp_strip(stamps, strip.first, strip.first + strip.length - 1, stamp);
     }
     return work;
 }
@@ -159,8 +159,7 @@ static uint32_t overruled_cells(const struct trace *trace, const struct operatio
 uint32_t sync_find_stale_cell(const struct stamps *stamps, const struct operation *op,
                               const struct access *read, int64_t *work)
 {
-    strip_each(strip, stamps->trace, read)
-    {
+    strip_each(strip, stamps->trace, read) {
         for (uint32_t cell = strip.first; cell < strip.first + strip.length; ++*work) {
             int64_t version;
             uint32_t fine = sync_stamped_version(stamps, cell, &version) && version == read->version

@@ -23,8 +23,7 @@ static bool is_written_in_own_section(const struct lock_analysis *analysis,
                                       const struct stamps *stamps, const struct access *read)
 {
     const struct access *accesses = analysis->relaxed.accesses.items;
-    strip_each(strip, &analysis->relaxed, read)
-    {
+    strip_each(strip, &analysis->relaxed, read) {
         for (uint32_t cell = strip.first; cell < strip.first + strip.length;
              cell = sync_next_run(stamps, cell), analysis->decision->budget--) {
             uint32_t write = sync_stamp_at(stamps, cell).access;
@@ -119,8 +118,9 @@ static void note_write(struct tracker *tracker, uint32_t cell, uint32_t write,
 
 static bool is_contested(const struct tracker *tracker, const struct access *read)
 {
-    strip_each(strip, tracker->trace, read) if (bitset_next(&tracker->contested, strip.first) <
-                                                strip.first + strip.length) return true;
+    strip_each(strip, tracker->trace, read)
+        if (bitset_next(&tracker->contested, strip.first) < strip.first + strip.length)
+            return true;
     return false;
 }
 

@@ -74,14 +74,12 @@ static uint64_t summarise(const struct exchange *exchange, const struct ptx_thre
 void ptx_exchange(struct ptx_run *run, struct ptx_warp warp, uint32_t mask)
 {
     struct exchange exchange = {run, mask};
-    ptx_lane_each(lane, warp, mask)
-    {
+    ptx_lane_each(lane, warp, mask) {
         exchange.values[lane->lane] = ptx_input(run, lane, 0);
         exchange.all = ptx_mix(exchange.all, exchange.values[lane->lane]);
     }
     uint32_t first = __builtin_ctz(mask);
-    ptx_lane_each(lane, warp, mask)
-    {
+    ptx_lane_each(lane, warp, mask) {
         enum ptx_opcode opcode = ptx_current(run, lane)->opcode;
         if (opcode == PTX_SHUFFLE) {
             shuffle(&exchange, lane);
