@@ -87,8 +87,8 @@ typedef struct makespan_comparison {
 } makespan_comparison;
 
 /* Runs the program, on its own machine, and the C on the same inputs, and then tries to prove them
- * equal. Returns false where the options are wrong, or the C is refused once it has been run on
- * this computer, which a child process does. `options` may be NULL. */
+ * equal. Returns false where the options are wrong, the call is cancelled, or the C is refused once
+ * it has been run on this computer, which a child process does. `options` may be NULL. */
 MAKESPAN_API bool makespan_kernel_compare(const makespan_kernel *kernel,
                                           const makespan_program *program,
                                           const makespan_comparison_options *options,

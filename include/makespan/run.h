@@ -41,7 +41,8 @@ typedef struct makespan_run_options {
 } makespan_run_options;
 
 /* Leaves `memory` as the program left it. `options` may be NULL. A fault, or the cycle limit, is a
- * finding in the verdict, whose key "finished" is then false.
+ * finding in the verdict, whose key "finished" is then false. Cancellation is an error, but
+ * once the program has ended it only cuts the what-if and the rescheduling short.
  *
  * Against a kernel, `memory` is an input to try first, or zeroed for none. The run that is timed is
  * then the one that failed, or else the first, and the caller frees the image that it leaves and

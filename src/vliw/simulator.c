@@ -6,6 +6,8 @@
  */
 #include "vliw/simulator_state.h"
 
+#include "base/control.h"
+
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
@@ -13,6 +15,7 @@
 #define INLINE inline __attribute__((always_inline))
 
 enum { SURPLUS_SLOT = UINT16_MAX }; /* one more than its engine has */
+enum { CYCLES_BETWEEN_POLLS = 4096 };
 
 /* What the slot being executed needs at hand. A local, so that it can stay in registers. */
 struct step {
@@ -302,10 +305,12 @@ static void run_to_end(struct vliw_simulator *simulator)
         const struct vliw_bundle *bundle = &program->bundles.items[index];
         if (bundle->is_free)
             continue;
-        if (run->cycles < limit)
-            run_bundle(&step, bundle, run->trace && begin_tracing(simulator, (size_t)index));
-        else
+        if (run->cycles == limit)
             vliw_stop_at_limit(simulator, (uint32_t)index, limit);
+        else if (run->cycles % CYCLES_BETWEEN_POLLS == 0 && control_cancelled(run->control))
+            vliw_stop_as_cancelled(simulator);
+        else
+            run_bundle(&step, bundle, run->trace && begin_tracing(simulator, (size_t)index));
     }
     for (; !simulator->faulted && run->cycles <= simulator->last_landing; run->cycles++)
         land_postponed(simulator);
@@ -328,6 +333,7 @@ static void reset(struct vliw_simulator *simulator, struct vliw_run *run, makesp
     simulator->last_landing = -1;
     simulator->faulted = simulator->halted = false;
     run->cycles = 0;
+    run->was_cancelled = false;
     run->warning_count = 0;
     run->warnings = simulator->warnings;
     if (run->trace) {

@@ -51,9 +51,11 @@ struct vliw_run {
     size_t memory_words;
     int64_t cycle_limit;      /* 0 for the default */
     struct vliw_trace *trace; /* may be NULL */
+    const makespan_control *control; /* likewise */
 
     /* Set by the run, whether or not it ends well. */
     int64_t cycles;       /* writes still in flight at the end drain, and their cycles count */
+    bool was_cancelled;
     size_t warning_count; /* one for each slot and kind; the first few are kept */
     const struct vliw_warning *warnings; /* until the simulator's next run */
 };
@@ -65,7 +67,7 @@ NEVER_NULL struct vliw_simulator *vliw_simulator_create(const struct vliw_progra
 void vliw_simulator_destroy(struct vliw_simulator *simulator);
 
 /* Scratch starts at zero. A fault is MAKESPAN_FAULT and names the bundle, the slot and the cause;
- * the cycle limit is MAKESPAN_UNDECIDED. */
+ * the cycle limit and cancellation are MAKESPAN_UNDECIDED. */
 bool vliw_simulate(struct vliw_simulator *simulator, struct vliw_run *run, makespan_error *error);
 
 #endif

@@ -54,6 +54,12 @@ void vliw_stop_at_limit(struct vliw_simulator *simulator, uint32_t bundle, int64
     simulator->faulted = true;
 }
 
+void vliw_stop_as_cancelled(struct vliw_simulator *simulator)
+{
+    error_set(simulator->error, MAKESPAN_UNDECIDED, NOWHERE, "the run was interrupted");
+    simulator->run->was_cancelled = simulator->faulted = true;
+}
+
 /* Counts a warning once for each slot. Returns whether it is to be worded and kept. */
 static bool is_new_warning(struct vliw_simulator *simulator, enum vliw_warning_kind kind,
                            uint32_t slot)

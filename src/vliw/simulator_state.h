@@ -45,6 +45,7 @@ COLD PRINTF_LIKE(3) void vliw_fault(struct vliw_simulator *simulator, uint32_t s
                                     const char *format, ...);
 COLD void vliw_fault_surplus_slot(struct vliw_simulator *simulator, uint32_t slot);
 COLD void vliw_stop_at_limit(struct vliw_simulator *simulator, uint32_t bundle, int64_t limit);
+COLD void vliw_stop_as_cancelled(struct vliw_simulator *simulator);
 COLD void vliw_warn_of_double_write(struct vliw_simulator *simulator, const struct write *later);
 /* `cell` is read by a slot while the write of another is `cycles_early` from being seen. */
 COLD void vliw_warn_of_early_read(struct vliw_simulator *simulator, uint32_t slot, uint32_t cell,

@@ -27,7 +27,7 @@ struct program_check {
 bool check_program(const makespan_kernel *kernel, const makespan_program *program,
                    const makespan_comparison_options *options, struct program_check *check,
                    makespan_error *error);
-/* Fails as an internal error where that found the compiler's own program wrong. */
+/* Fails as an internal error where that found the compiler's own program wrong, or endless. */
 bool check_compiled(const makespan_kernel *kernel, const struct program_check *check,
                     makespan_error *error);
 /* Allocates `copy` where it is empty. */

@@ -1,4 +1,5 @@
 /* Holding a program against the reader's graph: on drawn inputs, and then by proof. */
+#include "base/control.h"
 #include "base/guard.h"
 #include "base/text.h"
 #include "compile/check/cases.h"
@@ -87,7 +88,8 @@ static void prove(struct comparer *comparer, const struct vliw_program *program,
         comparer->kernel->output_bits,
         kernel_cases_fixed(comparer->cases),
         .replay = {shows_difference, comparer, comparer->run.memory_words},
-        .effort = options->proof_effort > 0 ? options->proof_effort : 1};
+        .effort = options->proof_effort > 0 ? options->proof_effort : 1,
+ .control = options->control};
     request.samples = kernel_cases_samples(comparer->cases, comparer->kept_input, MOST_SAMPLES,
                                            &request.sample_count);
     struct proof proof = proof_run(check->arena, &request);
@@ -99,6 +101,15 @@ static void prove(struct comparer *comparer, const struct vliw_program *program,
     else if (proof.answer == ANSWER_UNKNOWN)
         snprintf(comparison->obstacle, sizeof comparison->obstacle, "%s",
                  obstacle_of(comparer, proof));
+}
+
+static const char *why_not_attempted(const makespan_kernel *kernel,
+                                     const makespan_comparison *comparison)
+{
+    if (comparison->status != MAKESPAN_OK)
+        return comparison->inputs ? "the program did not end" : "no valid input is known";
+    return kernel->ir ? "the proof was turned off"
+                      : "the proof does not reach a kernel that keeps its loops";
 }
 
 bool check_program(const makespan_kernel *kernel, const makespan_program *program,
@@ -119,7 +130,7 @@ bool check_program(const makespan_kernel *kernel, const makespan_program *progra
                                 kernel,
                                 cases,
                                 vliw_simulator_create(&program->program),
-                                {arena_array(arena, uint32_t, words), words, options->cycle_limit},
+                                {arena_array(arena, uint32_t, words), words, options->cycle_limit, .control = options->control},
                                 NULL,
                                 comparison,
                                 arena_array(check->arena, uint32_t, words)};
@@ -132,11 +143,7 @@ bool check_program(const makespan_kernel *kernel, const makespan_program *progra
         prove(&comparer, &program->program, options, check);
     else if (comparison->status != MAKESPAN_FAULT)
         snprintf(comparison->obstacle, sizeof comparison->obstacle, "%s",
-                 comparison->status == MAKESPAN_OK
-                     ? kernel->ir ? "the proof was turned off"
-                                  : "the proof does not reach a kernel that keeps its loops"
-                 : comparison->inputs ? "the program did not end"
-                                      : "no valid input is known");
+                 why_not_attempted(kernel, comparison));
     if (comparer.kept_input)
         check->input = (makespan_memory){
             arena_copy(check->arena, comparer.kept_input, words, WORD_BYTES), words};
@@ -144,13 +151,14 @@ bool check_program(const makespan_kernel *kernel, const makespan_program *progra
     vliw_simulator_destroy(comparer.simulator);
     kernel_cases_destroy(cases);
     arena_destroy(arena);
-    return true;
+    return !control_cancelled(options->control) ||
+           fail_with(error, MAKESPAN_UNDECIDED, NOWHERE, "the comparison was interrupted");
 }
 
 bool check_compiled(const makespan_kernel *kernel, const struct program_check *check,
                     makespan_error *error)
 {
-    if (check->comparison.status != MAKESPAN_FAULT)
+    if (!*check->comparison.difference)
         return true;
     error_set(error, MAKESPAN_INTERNAL, (struct place){kernel->path},
               "the compiled program is wrong, and was not written: %s",

@@ -99,6 +99,7 @@ struct proof proof_run(struct arena *arena, const struct proof_request *request)
     struct circuit circuit;
     prover_start(&prover, own, request->effort);
     HOLD(release_solver, &prover.solver);
+    prover.control = request->control;
     prover.samples.inputs = request->samples;
     prover.samples.count = request->sample_count;
     circuit_start(&circuit, &prover);

@@ -28,6 +28,7 @@ struct proof_request {
     uint32_t sample_count;
     struct replay replay;
     double effort; /* times the default budget */
+    const makespan_control *control; /* may be NULL */
 };
 
 struct proof {

@@ -1,6 +1,7 @@
 /* Tries ever deeper cuts, and remembers the answer for each shape of cone. */
 #include "compile/proof/prover.h"
 
+#include "base/control.h"
 #include "compile/proof/cases.h"
 
 #include <string.h>
@@ -45,8 +46,10 @@ void prover_start(struct prover *prover, struct arena *arena, double effort)
     terms_start(&prover->terms, arena);
 }
 
-bool prover_is_spent(const struct prover *prover)
+bool prover_is_spent(struct prover *prover)
 {
+    if (control_cancelled(prover->control))
+        prover->most_work = prover->most_solver_work = 0;
     return prover->terms.work > prover->most_work;
 }
 

@@ -6,6 +6,8 @@
 #include "compile/proof/samples.h"
 #include "compile/proof/solver.h"
 
+#include <makespan/base.h>
+
 /* A guess is a pair that agrees on the samples, and gets little work. A goal has to be decided.
  * Cases alone need no solver. */
 enum effort { EFFORT_CASES = 1, EFFORT_GUESS, EFFORT_GOAL };
@@ -21,11 +23,13 @@ struct prover {
     uint32_t nesting;       /* of proofs by operands */
     int64_t wasted_guesses; /* that the solver could not decide */
     int64_t most_work, most_solver_work;
+    const makespan_control *control; /* may be NULL */
 };
 
 /* `effort` multiplies the budget. */
 void prover_start(struct prover *prover, struct arena *arena, double effort);
-bool prover_is_spent(const struct prover *prover);
+/* Cancellation ends the budget too. */
+bool prover_is_spent(struct prover *prover);
 
 bool prover_shows_equal(struct prover *prover, term left, term right, enum effort effort);
 

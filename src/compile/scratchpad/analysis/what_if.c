@@ -2,6 +2,7 @@
  * with other sizes of scratch. Each estimate is of a schedule that fits. */
 #include "compile/scratchpad/analysis/analysis.h"
 
+#include "base/control.h"
 #include "base/parallel.h"
 #include "compile/scratchpad/machine/scheduling.h"
 #include "vliw/usage.h"
@@ -26,6 +27,7 @@ struct question {
 
 struct questions {
     const struct lifted *lifted;
+    const makespan_control *control;
     struct question items[SIZE_COUNT + VLIW_MOST_ENGINES];
     size_t count;
 };
@@ -35,6 +37,8 @@ static void answer(void *user, size_t index)
     struct questions *questions = user;
     struct question *question = &questions->items[index];
     const struct lifted *lifted = questions->lifted;
+    if (control_cancelled(questions->control))
+        return;
     struct arena *arena = arena_create();
     struct engines engines = analysis_engines(&question->machine);
     struct pass_settings settings = {.most_live = question->machine.scratch_words};
@@ -125,11 +129,13 @@ int64_t report_what_if(makespan_verdict *verdict, const struct analysis_request 
     if (!request->has_what_if || count == 0 ||
         count * vliw_longest_latency(machine) > MOST_CYCLES_END_TO_END)
         return as_run;
-    struct questions questions = {lifted};
+    struct questions questions = {lifted, request->run->control};
     ask(&questions, machine);
     /* Each thread holds a scheduler, so a long run would need many times its own memory. */
     parallel_run(questions.count, count > MOST_OPERATIONS_IN_PARALLEL ? 1 : request->threads,
                  answer, &questions);
+    if (control_cancelled(questions.control))
+        return as_run;
     /* The run is itself a schedule for its own scratch, and what fits in less fits in more. */
     struct question *sizes = questions.items;
     sizes[OWN_SIZE].cycles = MIN(sizes[OWN_SIZE].cycles, as_run);

@@ -96,7 +96,7 @@ static const char *report_finished(makespan_verdict *verdict, struct reschedule_
 
 static makespan_verdict *run_and_report(const struct vliw_program *program, struct vliw_run *run,
                                         const makespan_run_options *options,
-                                        const struct against *against)
+                                        const struct against *against, makespan_error *error)
 {
     struct reschedule_request request = {
         program, run,
@@ -105,6 +105,11 @@ static makespan_verdict *run_and_report(const struct vliw_program *program, stru
     struct vliw_simulator *simulator = vliw_simulator_create(program);
     makespan_error stop = {0};
     bool finished = vliw_simulate(simulator, run, &stop);
+    if (run->was_cancelled) {
+        *error = stop;
+        vliw_simulator_destroy(simulator);
+        return NULL;
+    }
     makespan_verdict *verdict = begin_verdict(program, run, options, finished);
     const char *sentences[4] = {NULL}, **last = &sentences[against ? 2 : 1];
     if (!finished)
@@ -144,9 +149,9 @@ makespan_verdict *makespan_run(const makespan_program *program, makespan_memory 
     }
     struct vliw_run run = {memory->words, memory->count,
                            options->cycle_limit ? options->cycle_limit : VLIW_DEFAULT_CYCLE_LIMIT,
-                           &trace};
+                           &trace, options->control};
     makespan_verdict *verdict =
-        run_and_report(&program->program, &run, options, against.kernel ? &against : NULL);
+        run_and_report(&program->program, &run, options, against.kernel ? &against : NULL, error);
     arena_destroy(trace.arena);
     return verdict;
 }
