@@ -11,8 +11,8 @@ import shlex
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+from fuzzing.campaign import campaign_parser, keep_failure
 from fuzzing.trial import (
     Harness,
     Trial,
@@ -23,24 +23,16 @@ from fuzzing.trial import (
     reduce_trial,
 )
 
-ROOT = Path(__file__).resolve().parent.parent
 SANITIZERS = ("-fsanitize=address,bounds,integer-divide-by-zero,shift-exponent,builtin",)
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=100, help="kernels to try")
-    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser = campaign_parser(__doc__, count=100)
     parser.add_argument("--front-end", action="store_true", help="do not compile, only interpret")
     parser.add_argument("--aimed", action="store_true", help="aim at the rarest passes")
     parser.add_argument("--recurrences", action="store_true", help="draw scans and searches")
     parser.add_argument("--loops", action="store_true", help="keep the loops, and try their passes")
     parser.add_argument("--sanitize", action="store_true", help="check the kernels' own C as well")
-    parser.add_argument("--reduce", action="store_true", help="shrink each failing kernel")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write failing kernels here")
-    parser.add_argument("--show", action="store_true", help="only print the kernels")
     return parser.parse_args()
 
 
@@ -72,9 +64,7 @@ def main() -> int:
         if failure:
             print(f"seed {seed}, {trial.shape}: {failure.stage}: {failure.message}", flush=True)
             trial = reduce_trial(harness, trial, failure) if arguments.reduce else trial
-        if failure and arguments.keep:
-            arguments.keep.mkdir(parents=True, exist_ok=True)
-            (arguments.keep / f"seed{seed}.c").write_text(with_options(trial))
+            keep_failure(arguments.keep, seed, with_options(trial))
         return trial.shape, failure is not None
 
     with ThreadPoolExecutor(arguments.jobs) as pool:

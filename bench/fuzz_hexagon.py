@@ -5,7 +5,6 @@ Each seed gives one kernel. `makespan compile` runs its code under QEMU against 
 compiler, so a kernel passes where the verdict is `tested`.
 """
 
-import argparse
 import json
 import re
 import resource
@@ -19,12 +18,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from fuzzing.campaign import campaign_parser, keep_failure
 from fuzzing.general import general_kernel
 from fuzzing.loops import SHAPES, Kernel
 from fuzzing.source import Source
 from fuzzing.trial import statement_end
 
-ROOT = Path(__file__).resolve().parent.parent
 MOST_SECONDS = 600
 GENERAL_SHARE = 0.06  # of kernels that are all control flow, for the scalar code
 COUNTED_TRIPS = 8  # in the call whose packets are counted, which is no part of the test
@@ -126,21 +125,9 @@ def reduce(text: str, still_fails: Callable[[str], bool]) -> str:
             return text
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=2000, help="kernels to try")
-    parser.add_argument("--seed", type=int, default=0, help="of the first kernel")
-    parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--makespan", type=Path, default=ROOT / "build/makespan")
-    parser.add_argument("--reduce", action="store_true", help="shrink each failing kernel")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write failing kernels here")
-    parser.add_argument("--show", action="store_true", help="only print the kernels")
-    return parser.parse_args()
-
-
 def main() -> int:
-    arguments = parse_arguments()
-    makespan = arguments.makespan.resolve()
+    arguments = campaign_parser(__doc__, count=2000).parse_args()
+    makespan = arguments.build.resolve() / "makespan"
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     if arguments.show:
         print(*(draw(seed)[1] for seed in seeds), sep="\n")
@@ -153,9 +140,8 @@ def main() -> int:
             print(f"seed {seed}, {shape}: {outcome.failure}", flush=True)
         if outcome.failure and arguments.reduce:
             text = reduce(text, lambda less: attempt(makespan, less, seed).kind() == outcome.kind())
-        if outcome.failure and arguments.keep:
-            arguments.keep.mkdir(parents=True, exist_ok=True)
-            (arguments.keep / f"seed{seed}.c").write_text(f"/* --seed {seed} */\n{text}")
+        if outcome.failure:
+            keep_failure(arguments.keep, seed, f"/* --seed {seed} */\n{text}")
         return shape, outcome
 
     with ThreadPoolExecutor(arguments.jobs) as pool:

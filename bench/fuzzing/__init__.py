@@ -1,1 +1,1 @@
-"""Random C kernels, and the host's compiler as their oracle. fuzz_compiler.py drives them."""
+"""Random C kernels, and the host's compiler as their oracle. The scripts fuzz_*.py drive them."""

@@ -25,3 +25,8 @@ void sort_items(void *items, size_t count, size_t size, int (*compare)(const voi
     if (count > 1)
         qsort(items, count, size, compare);
 }
+
+int compare_uint32(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}

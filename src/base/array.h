@@ -56,6 +56,8 @@ NEVER_NULL static inline void *array_with_room(struct arena *arena, void *items,
 /* qsort, which also takes no items at all. */
 void sort_items(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
+int compare_uint32(const void *left, const void *right);
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 

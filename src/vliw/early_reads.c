@@ -22,9 +22,7 @@ void vliw_warn_of_early_reads(struct vliw_simulator *simulator, const struct vli
     for (size_t at = 0, issued = 0; at < run->trace->events.count; at++) {
         /* A read in the cycle of the write's issue sees the old value on any machine. */
         for (; events[issued].cycle < events[at].cycle; issued++) {
-            uint32_t slot = events[issued].slot;
-            uint32_t seen_from = events[issued].cycle +
-                                 vliw_slot_latency(&program->machine, &program->slots.items[slot]);
+            uint32_t slot = events[issued].slot, seen_from = vliw_seen_from(&lanes, issued);
             for (int i = vliw_cells_written(&lanes, issued, cells); i-- > 0;)
                 if (cells[i] != VLIW_NO_CELL && seen_from >= pending[cells[i]].seen_from)
                     pending[cells[i]] = (struct pending_write){slot, seen_from};

@@ -4,18 +4,15 @@
 #include "base/integers.h"
 #include "graph/heap.h"
 
-static const struct vliw_slot *slot_of(const struct vliw_lanes *lanes, size_t event)
-{
-    return &lanes->program->slots.items[lanes->run->trace->events.items[event].slot];
-}
-
 static int width_of(const struct vliw_lanes *lanes, size_t event)
 {
-    return vliw_operations[slot_of(lanes, event)->opcode].is_vector ? lanes->program->machine.lanes
+    return vliw_operations[vliw_slot_at(lanes, event)->opcode].is_vector ? lanes->program->machine.lanes
                                                                     : 1;
 }
 
-uint32_t vliw_scratch_cell(const struct vliw_machine *machine, int64_t address)
+/* VLIW_NO_CELL for an address out of range, which a slot that faults may have, and so may the arm
+ * that a select passes over. */
+static uint32_t scratch_cell(const struct vliw_machine *machine, int64_t address)
 {
     address += address < 0 ? machine->scratch_words : 0;
     return address >= 0 && address < machine->scratch_words ? (uint32_t)address : VLIW_NO_CELL;
@@ -23,7 +20,7 @@ uint32_t vliw_scratch_cell(const struct vliw_machine *machine, int64_t address)
 
 static uint32_t memory_cell(const struct vliw_lanes *lanes, size_t event, int lane)
 {
-    uint64_t address = (uint64_t)lanes->run->trace->events.items[event].address + lane;
+    uint64_t address = (uint64_t)vliw_event_at(lanes, event)->address + lane;
     return address < lanes->run->memory_words
                ? lanes->program->machine.scratch_words + (uint32_t)address
                : VLIW_NO_CELL;
@@ -31,7 +28,7 @@ static uint32_t memory_cell(const struct vliw_lanes *lanes, size_t event, int la
 
 uint32_t vliw_live_lanes(const struct vliw_lanes *lanes, size_t event)
 {
-    enum vliw_opcode opcode = slot_of(lanes, event)->opcode;
+    enum vliw_opcode opcode = vliw_slot_at(lanes, event)->opcode;
     bool divides = vliw_is_vector_arithmetic(opcode) && vliw_divides(vliw_scalar_form(opcode));
     return lanes->used[event] && !divides ? lanes->used[event] : low_mask(width_of(lanes, event));
 }
@@ -39,17 +36,17 @@ uint32_t vliw_live_lanes(const struct vliw_lanes *lanes, size_t event)
 int vliw_cells_read(const struct vliw_lanes *lanes, size_t event, uint32_t *cells)
 {
     const struct vliw_machine *machine = &lanes->program->machine;
-    struct vliw_access access = vliw_slot_access(machine, slot_of(lanes, event));
+    struct vliw_access access = vliw_slot_access(machine, vliw_slot_at(lanes, event));
     uint32_t live = vliw_live_lanes(lanes, event);
     int count = 0;
     for (const struct vliw_words *read = access.read; read < access.read + access.read_count;
          read++) {
         for (int lane = 0; lane < read->count; lane++) {
-            cells[count] = vliw_scratch_cell(machine, read->first + lane);
+            cells[count] = scratch_cell(machine, read->first + lane);
             count += cells[count] != VLIW_NO_CELL && (read->count == 1 || live >> lane & 1);
         }
     }
-    if (vliw_operations[slot_of(lanes, event)->opcode].effect != VLIW_READS_MEMORY)
+    if (vliw_operations[vliw_slot_at(lanes, event)->opcode].effect != VLIW_READS_MEMORY)
         return count;
     for (int lane = 0; lane < width_of(lanes, event); lane++) {
         cells[count] = memory_cell(lanes, event, lane);
@@ -61,12 +58,12 @@ int vliw_cells_read(const struct vliw_lanes *lanes, size_t event, uint32_t *cell
 int vliw_cells_written(const struct vliw_lanes *lanes, size_t event, uint32_t *cells)
 {
     const struct vliw_machine *machine = &lanes->program->machine;
-    struct vliw_words written = vliw_slot_access(machine, slot_of(lanes, event)).written;
-    bool stores = vliw_operations[slot_of(lanes, event)->opcode].effect == VLIW_WRITES_MEMORY;
+    struct vliw_words written = vliw_slot_access(machine, vliw_slot_at(lanes, event)).written;
+    bool stores = vliw_operations[vliw_slot_at(lanes, event)->opcode].effect == VLIW_WRITES_MEMORY;
     int count = stores ? width_of(lanes, event) : written.count;
     for (int lane = 0; lane < count; lane++)
         cells[lane] = stores ? memory_cell(lanes, event, lane)
-                             : vliw_scratch_cell(machine, written.first + lane);
+                             : scratch_cell(machine, written.first + lane);
     return count;
 }
 
@@ -81,7 +78,7 @@ static void order_moments(struct arena *arena, struct vliw_lanes *lanes)
                        (struct vliw_moment){heap_pop(&in_flight).item, true});
         array_push(arena, &lanes->moments, (struct vliw_moment){event, false});
         heap_push(&in_flight,
-                  cycle + vliw_slot_latency(&lanes->program->machine, slot_of(lanes, event)),
+                  vliw_seen_from(lanes, event),
                   event);
     }
     while (in_flight.count > 0)

@@ -26,13 +26,26 @@ struct vliw_lanes {
 struct vliw_lanes vliw_find_used_lanes(struct arena *arena, const struct vliw_program *program,
                                        const struct vliw_run *run);
 
+static inline const struct vliw_event *vliw_event_at(const struct vliw_lanes *lanes, size_t event)
+{
+    return &lanes->run->trace->events.items[event];
+}
+
+static inline const struct vliw_slot *vliw_slot_at(const struct vliw_lanes *lanes, size_t event)
+{
+    return &lanes->program->slots.items[vliw_event_at(lanes, event)->slot];
+}
+
+/* The first cycle that sees the event's write. */
+static inline uint32_t vliw_seen_from(const struct vliw_lanes *lanes, size_t event)
+{
+    return vliw_event_at(lanes, event)->cycle +
+           vliw_slot_latency(&lanes->program->machine, vliw_slot_at(lanes, event));
+}
+
 /* A bit for each lane that matters. All do in an operation whose result is not used at all, such as
  * a store, and in a division, which any lane can make fault. */
 uint32_t vliw_live_lanes(const struct vliw_lanes *lanes, size_t event);
-
-/* VLIW_NO_CELL for an address out of range, which a slot that faults may have, and so may the arm
- * that a select passes over. */
-uint32_t vliw_scratch_cell(const struct vliw_machine *machine, int64_t address);
 
 /* These fill in up to VLIW_MOST_CELLS, and return their number. The first lists those that live
  * lanes read, and the second one for each lane, which may be VLIW_NO_CELL. */

@@ -6,9 +6,9 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "vliw/challenge.h"
+#include "vliw/opcode.h"
 
 #include <inttypes.h>
-#include <makespan/vliw.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,12 +16,11 @@
 
 enum { WORDS_PER_LINE = 8, CHALLENGE_VALUE_BITS = 30 };
 
-static bool allocate(makespan_memory *memory, uint64_t count, struct place place,
-                     makespan_error *error)
+static bool allocate(makespan_memory *memory, uint64_t count, makespan_error *error)
 {
     *memory = (makespan_memory){0};
     if (count > MAKESPAN_MOST_MEMORY_WORDS)
-        return fail_at(error, place, "a memory of %" PRIu64 " words is beyond the limit of %d",
+        return fail(error, "a memory of %" PRIu64 " words is beyond the limit of %d",
                        count, MAKESPAN_MOST_MEMORY_WORDS);
     *memory = (makespan_memory){guard_allocated(calloc(count + 1, sizeof *memory->words)), count};
     return true;
@@ -62,7 +61,7 @@ static bool read_memory(struct reader *reader, makespan_memory *memory, const ch
         return false;
     if (document->root->kind != VALUE_LIST)
         return document_expected(document, document->root, "a list of words");
-    if (!allocate(memory, reader->words.count, (struct place){path}, document->error))
+    if (!allocate(memory, reader->words.count, document->error))
         return false;
     if (memory->count)
         memcpy(memory->words, reader->words.items, memory->count * sizeof *memory->words);
@@ -76,8 +75,6 @@ bool makespan_memory_load(makespan_memory *memory, const char *path, makespan_er
     *memory = (makespan_memory){0};
     bool valid = read_memory(&reader, memory, path);
     arena_destroy(reader.document.arena);
-    if (!valid)
-        makespan_memory_free(memory);
     return valid;
 }
 
@@ -91,9 +88,9 @@ bool makespan_memory_random(makespan_memory *memory, size_t count, uint64_t seed
                             makespan_error *error)
 {
     GUARD(error, false);
-    if (!allocate(memory, count, NOWHERE, error))
+    if (!allocate(memory, count, error))
         return false;
-    fill(memory->words, count, 32, &(struct random){seed});
+    fill(memory->words, count, VLIW_WORD_BITS, &(struct random){seed});
     return true;
 }
 
@@ -106,7 +103,7 @@ bool makespan_memory_tree_walk(makespan_memory *memory, makespan_tree_walk shape
         return fail(error, "a tree of height %u does not fit in memory", shape.height);
     uint32_t nodes = (2U << shape.height) - 1;
     struct challenge_layout layout = challenge_layout_of(shape);
-    if (!allocate(memory, layout.words, NOWHERE, error))
+    if (!allocate(memory, layout.words, error))
         return false;
     uint32_t *words = memory->words;
     words[HEADER_ROUNDS] = shape.rounds;

@@ -86,6 +86,11 @@ extern const struct vliw_operation vliw_operations[VLIW_OPCODE_COUNT];
 /* The opcode with this unique name, or VLIW_OPCODE_COUNT. */
 enum vliw_opcode vliw_opcode_named(const char *name);
 
+static inline bool vliw_is_vector_operand(enum vliw_operand kind)
+{
+    return kind == VLIW_WRITES_VECTOR || kind == VLIW_READS_VECTOR;
+}
+
 static inline bool vliw_is_vector_arithmetic(enum vliw_opcode opcode)
 {
     return opcode >= VLIW_VECTOR_ADD && opcode <= VLIW_VECTOR_EQUAL;

@@ -43,7 +43,7 @@ struct makespan_program {
 NEVER_NULL struct vliw_program *vliw_program_create(const struct vliw_machine *machine);
 void vliw_program_destroy(struct vliw_program *program);
 
-/* From JSON. `file` is the name for errors. */
+/* From JSON. `file` is the name for errors, and is read where `text` is NULL. */
 struct vliw_program *vliw_program_parse(const char *file, const char *text,
                                         const struct vliw_machine *machine, makespan_error *error);
 

@@ -80,5 +80,5 @@ makespan_program *makespan_program_load_python(const char *path, const makespan_
     struct arena *arena = arena_create();
     struct vliw_program *program = build(arena, path, &machine->machine, shape, control, error);
     arena_destroy(arena);
-    return program ? vliw_program_handle(program) : NULL;
+    return vliw_program_handle(program);
 }

@@ -4,12 +4,11 @@
  * only if it is executed, as on the challenge's machine.
  */
 #include "base/document.h"
-#include "base/file.h"
 #include "base/guard.h"
 #include "base/text.h"
 #include "vliw/program.h"
 
-#include <string.h>
+#include <stdio.h>
 
 struct reader {
     struct document document;
@@ -143,8 +142,7 @@ static bool read_bundle(void *user, const struct value *node)
     return true;
 }
 
-/* `text` is NULL where the file is to be read. */
-static struct vliw_program *read_program(const char *file, const char *text,
+struct vliw_program *vliw_program_parse(const char *file, const char *text,
                                          const struct vliw_machine *machine, makespan_error *error)
 {
     struct reader reader = {{arena_create(), error, SYNTAX_JSON, read_bundle, &reader},
@@ -162,15 +160,9 @@ static struct vliw_program *read_program(const char *file, const char *text,
     return NULL;
 }
 
-struct vliw_program *vliw_program_parse(const char *file, const char *text,
-                                        const struct vliw_machine *machine, makespan_error *error)
-{
-    return read_program(file, text, machine, error);
-}
-
 makespan_program *makespan_program_load(const char *path, const makespan_machine *machine,
                                         makespan_error *error)
 {
     GUARD(error, NULL);
-    return vliw_program_handle(read_program(path, NULL, &machine->machine, error));
+    return vliw_program_handle(vliw_program_parse(path, NULL, &machine->machine, error));
 }

@@ -20,6 +20,15 @@ static const char *describe(struct arena *arena, const struct vliw_program *prog
                         vliw_slot_text(arena, &program->machine, slot));
 }
 
+/* "memory word 7" */
+static const char *describe_cell(struct arena *arena, const struct vliw_program *program,
+                                 uint32_t cell)
+{
+    uint32_t scratch_words = (uint32_t)program->machine.scratch_words;
+    return cell < scratch_words ? arena_format(arena, "scratch word %u", cell)
+                                : arena_format(arena, "memory word %u", cell - scratch_words);
+}
+
 void vliw_fault(struct vliw_simulator *simulator, uint32_t slot, const char *format, ...)
 {
     if (simulator->faulted)
@@ -90,13 +99,11 @@ void vliw_warn_of_double_write(struct vliw_simulator *simulator, const struct wr
 {
     if (!is_new_warning(simulator, VLIW_DOUBLE_WRITE, later->slot))
         return;
-    uint32_t scratch_words = (uint32_t)simulator->program->machine.scratch_words;
     uint32_t earlier = simulator->last_writes.items[later->cell].slot;
-    bool in_memory = later->cell >= scratch_words;
     struct arena *arena = arena_create();
     word_warning(simulator, VLIW_DOUBLE_WRITE, later->slot,
-                 "two writes to %s word %u land in one cycle; this one wins over %s",
-                 in_memory ? "memory" : "scratch", later->cell - (in_memory ? scratch_words : 0),
+                 "two writes to %s land in one cycle; this one wins over %s",
+                 describe_cell(arena, simulator->program, later->cell),
                  describe(arena, simulator->program, earlier));
     arena_destroy(arena);
 }
@@ -106,13 +113,12 @@ void vliw_warn_of_early_read(struct vliw_simulator *simulator, uint32_t slot, ui
 {
     if (!is_new_warning(simulator, VLIW_EARLY_READ, slot))
         return;
-    uint32_t scratch_words = (uint32_t)simulator->program->machine.scratch_words;
-    bool in_memory = cell >= scratch_words;
+    
     struct arena *arena = arena_create();
     word_warning(
         simulator, VLIW_EARLY_READ, slot,
-        "it reads %s word %u %u cycle%s too early for the write of %s, so it gets the old value",
-        in_memory ? "memory" : "scratch", cell - (in_memory ? scratch_words : 0), cycles_early,
+        "it reads %s %u cycle%s too early for the write of %s, so it gets the old value",
+        describe_cell(arena, simulator->program, cell), cycles_early,
         text_plural(cycles_early), describe(arena, simulator->program, writer));
     arena_destroy(arena);
 }

@@ -1,4 +1,4 @@
-/* Drawing a program's slots, and its live scratch, over time. */
+/* A slot that runs many times has one label for all its spans. */
 #include "vliw/timeline.h"
 
 #include "base/text.h"
@@ -6,20 +6,6 @@
 #include <string.h>
 
 #define NO_LABEL UINT32_MAX
-
-static const struct vliw_event *straight_events(struct arena *arena,
-                                                const struct vliw_program *program)
-{
-    struct vliw_event *events = arena_array(arena, struct vliw_event, program->slots.count);
-    uint32_t cycle = 0;
-    array_each(bundle, &program->bundles) {
-        for (uint32_t slot = bundle->first_slot; slot < bundle->first_slot + bundle->slot_count;
-             slot++)
-            events[slot] = (struct vliw_event){slot, cycle};
-        cycle += !bundle->is_free;
-    }
-    return events;
-}
 
 static uint32_t label_slot(struct timeline *timeline, struct arena *arena,
                            const struct vliw_program *program, uint32_t index, const char *extra)
@@ -64,37 +50,29 @@ static void draw_counter(struct timeline *timeline, const struct vliw_program *p
 {
     const struct vliw_engine *description = &program->machine.engines[engine];
     uint32_t counter = timeline_counter(timeline, description->name, "slots", description->slots);
-    const struct vliw_event *event = drawing->events, *end = event + drawing->event_count;
     uint32_t cycle = 0;
-    for (; event < end; cycle++) {
+    for (size_t at = 0; at < drawing->event_count; cycle++) {
         int used = 0;
-        for (; event < end && event->cycle == cycle; event++)
-            used += program->slots.items[event->slot].engine == engine;
+        for (; at < drawing->event_count && drawing->events[at].cycle == cycle; at++)
+            used += program->slots.items[drawing->events[at].slot].engine == engine;
         timeline_sample(timeline, counter, cycle, used);
     }
     timeline_sample(timeline, counter, cycle, 0);
 }
 
-struct timeline *vliw_draw_timeline(makespan_verdict *verdict, const struct vliw_program *program,
-                                    struct vliw_drawing drawing)
+void vliw_draw_timeline(makespan_verdict *verdict, const struct vliw_program *program,
+                        const struct vliw_drawing *drawing)
 {
     struct timeline *timeline = verdict_timeline(verdict, "Slots", "cycles");
     struct arena *arena = arena_create();
-    if (!drawing.events) {
-        drawing.events = straight_events(arena, program);
-        drawing.event_count = program->slots.count;
-    }
-    draw_spans(timeline, arena, program, &drawing);
-    for (int engine = 0; engine < program->machine.engine_count; engine++)
-        draw_counter(timeline, program, &drawing, engine);
+    draw_spans(timeline, arena, program, drawing);
     arena_destroy(arena);
-    return timeline;
-}
-
-void vliw_draw_live_scratch(struct timeline *timeline, const struct vliw_machine *machine,
-                            const uint32_t *live_words, int64_t cycles)
-{
-    uint32_t counter = timeline_counter(timeline, "live scratch", "words", machine->scratch_words);
-    for (int64_t cycle = 0; cycle <= cycles; cycle++)
-        timeline_sample(timeline, counter, (double)cycle, live_words[cycle]);
+    for (int engine = 0; engine < program->machine.engine_count; engine++)
+        draw_counter(timeline, program, drawing, engine);
+    if (!drawing->live_words)
+        return;
+    uint32_t counter =
+        timeline_counter(timeline, "live scratch", "words", program->machine.scratch_words);
+    for (int64_t cycle = 0; cycle <= drawing->cycles; cycle++)
+        timeline_sample(timeline, counter, (double)cycle, drawing->live_words[cycle]);
 }

@@ -9,7 +9,7 @@ struct vliw_usage vliw_count_usage(const struct vliw_program *program, const int
     struct vliw_usage usage = {cycles};
     for (size_t index = 0; index < program->bundles.count; index++) {
         const struct vliw_bundle *bundle = &program->bundles.items[index];
-        int64_t visits = bundle_visits ? bundle_visits[index] : 1;
+        int64_t visits = bundle_visits[index];
         for (uint32_t i = 0; i < bundle->slot_count; i++) {
             const struct vliw_slot *slot = &program->slots.items[bundle->first_slot + i];
             usage.operations += visits;
@@ -70,18 +70,6 @@ const char *vliw_against_bound(struct arena *arena, int64_t cycles, int64_t boun
                                           : arena_format(arena, "%.1f times", ratio);
     return arena_format(arena, "%s, %s the bound of %s for these operations.", taken, distance,
                         text_count(arena, bound));
-}
-
-void vliw_report_scratch_and_chain(makespan_verdict *verdict, const struct vliw_machine *machine,
-                                   int64_t peak_words, int64_t chain_cycles)
-{
-    struct arena *arena = verdict_arena(verdict);
-    verdict_figure(verdict, (struct figure){"scratch_peak", "peak scratch", peak_words, "words"});
-    verdict_figure(verdict,
-                   (struct figure){"longest_chain", "longest chain", chain_cycles, "cycles"});
-    verdict_note(verdict, "scratch peaks at %s of %s words; the longest chain is %s",
-                 text_count(arena, peak_words), text_count(arena, machine->scratch_words),
-                 vliw_cycles_text(arena, chain_cycles));
 }
 
 static void report_machine(makespan_verdict *verdict, const struct vliw_machine *machine)

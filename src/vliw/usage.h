@@ -11,7 +11,6 @@ struct vliw_usage {
     int64_t by_opcode[VLIW_MOST_ENGINES][VLIW_OPCODE_COUNT];
 };
 
-/* `bundle_visits` is NULL for a program that runs straight through. */
 struct vliw_usage vliw_count_usage(const struct vliw_program *program, const int64_t *bundle_visits,
                                    int64_t cycles);
 
@@ -24,10 +23,6 @@ int vliw_busiest_engine(const struct vliw_machine *machine, const struct vliw_us
  * and "slots_used". `limiting_engines` has a bit for each that shares the bound. */
 void vliw_report_usage(makespan_verdict *verdict, const struct vliw_machine *machine,
                        const struct vliw_usage *usage, unsigned limiting_engines);
-
-/* A line under the bars, and the figures "scratch_peak" and "longest_chain". */
-void vliw_report_scratch_and_chain(makespan_verdict *verdict, const struct vliw_machine *machine,
-                                   int64_t peak_words, int64_t chain_cycles);
 
 /* "1 cycle", "1,234 cycles". */
 const char *vliw_cycles_text(struct arena *arena, int64_t cycles);

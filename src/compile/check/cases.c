@@ -60,11 +60,6 @@ struct kernel_cases {
     ARRAY(uint32_t) constants;
 };
 
-static int compare_words(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 /* Those that the kernel compares with; or else all that it computes with. */
 static void find_constants(struct kernel_cases *cases)
 {
@@ -117,7 +112,7 @@ static void draw(struct kernel_cases *cases, const struct pattern *pattern)
     if (pattern->kind == SORTED)
         array_each(field, &cases->kernel->fields)
             sort_items(input + field->first_byte / WORD_BYTES, field->bytes / WORD_BYTES,
-                       WORD_BYTES, compare_words);
+                       WORD_BYTES, compare_uint32);
     if (cases->runs)
         routine_runs_draw_counts(cases->runs, input, pattern - PATTERNS);
     keep_fixed(cases);
@@ -149,10 +144,10 @@ static bool make_valid(struct kernel_cases *cases)
                             : REPAIR_NODES / (cases->kernel->ir->nodes.count + cases->words);
     int rounds = (int)MAX(LEAST_REPAIR_ROUNDS, MIN(MOST_REPAIR_ROUNDS, affordable));
     for (int round = 0; round < rounds; round++) {
-        if (cases->runs && !routine_runs_repair(cases->runs, cases->current.input, round))
-            return false;
         if (!cases->runs)
             kernel_repair_input(cases->interpreter, cases->current.input, &cases->random, round);
+        else if (!routine_runs_repair(cases->runs, cases->current.input, round))
+            return false;
         keep_fixed(cases);
         if (find_result(cases))
             return true;
@@ -203,7 +198,7 @@ static bool take_given(struct kernel_cases *cases, const makespan_memory *memory
     const char *cause = arena_string(arena, error->message);
     struct place place = {arena_string(arena, error->file), error->line, error->column};
     error_set(error, MAKESPAN_BAD_INPUT, place, "the given memory is no valid input: %s", cause);
-    error_excerpt(error, text_equal(place.file, kernel->path) ? kernel->source : NULL);
+    error_excerpt(error, kernel_source_at(kernel, place));
     return false;
 }
 

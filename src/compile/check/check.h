@@ -30,7 +30,7 @@ bool check_program(const makespan_kernel *kernel, const makespan_program *progra
 /* Fails as an internal error where that found the compiler's own program wrong, or endless. */
 bool check_compiled(const makespan_kernel *kernel, const struct program_check *check,
                     makespan_error *error);
-/* Allocates `copy` where it is empty. */
+/* Gives `copy` the input of the check, and allocates it where it is empty. */
 bool check_copy_input(const struct program_check *check, makespan_memory *copy,
                       makespan_error *error);
 

@@ -40,8 +40,7 @@ static bool refuse(const struct host_run *run, const struct kernel_case *one, ui
         error, MAKESPAN_BAD_INPUT, place.file ? place : (struct place){kernel->path},
         "this C has no one meaning, or was read wrongly: on %s, %s", one->name,
         check_describe_difference(run->arena, kernel, word, one->result, on_host, "this computer"));
-    if (place.file && text_equal(place.file, kernel->path))
-        error_excerpt(error, kernel->source);
+    error_excerpt(error, kernel_source_at(kernel, place));
     error_hint(error, "look for undefined behaviour, as with -fsanitize=undefined; if there is "
                       "none, please report this");
     return false;

@@ -11,7 +11,7 @@ static void report_assumption(makespan_verdict *verdict, const makespan_kernel *
     struct place place = {assumption->file, assumption->line, assumption->column};
     struct value *finding = verdict_finding(
         verdict, is_fault ? SEVERITY_ERROR : SEVERITY_WARNING, "assumption", place,
-        text_equal(place.file, kernel->path) ? kernel->source : NULL, "%s", assumption->message);
+        kernel_source_at(kernel, place), "%s", assumption->message);
     verdict_finding_note(finding, NOWHERE, NULL, "%s", assumption->hint);
     if (is_fault)
         verdict_set_status(verdict, MAKESPAN_FAULT);

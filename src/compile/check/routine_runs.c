@@ -1,3 +1,5 @@
+/* The routine runs in the interpreter of region/, with its objects laid out after the kernel's
+ * memory. An input is repaired by shrinking the loads in the backward slice of what failed. */
 #include "compile/check/routine_runs.h"
 
 #include "compile/front/routine.h"

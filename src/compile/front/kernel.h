@@ -49,6 +49,12 @@ struct makespan_kernel {
     const char *const *reader_arguments;
 };
 
+/* The text of a place's file, for an excerpt; NULL unless that is the kernel's own. */
+static inline const char *kernel_source_at(const makespan_kernel *kernel, struct place place)
+{
+    return place.file && text_equal(place.file, kernel->path) ? kernel->source : NULL;
+}
+
 /* ---- load.c */
 
 /* Runs the C reader, as process_run does. */

@@ -1,9 +1,11 @@
-/* Finds the digits, then counts through their values. */
+/* The unknowns that steer are the digits of a counter. For each of its values, every term is given
+ * its image: its normal form with those digits as constants. */
 #include "compile/proof/cases.h"
 
 #include <sys/param.h>
 
 enum { MOST_CASES = 1 << 16, MOST_WORK = 100000000, LEAST_COMPARISONS_OF_A_COUNT = 16 };
+enum { WORK_OF_AN_IMAGE = 8, WORK_TO_CHOOSE_AN_ARM = 2 };
 
 /* An unknown that takes each value of its range, or of which some bits take each value. */
 struct digit {
@@ -163,7 +165,7 @@ static term chosen_arm(struct cases *cases, term number)
             break;
         number = node->operands[chooser->value ? 1 : 2];
     }
-    cases->to.work += 2;
+    cases->to.work += WORK_TO_CHOOSE_AN_ARM;
     return number;
 }
 
@@ -255,7 +257,7 @@ static term image_of(struct cases *cases, term number)
         const struct term_node *node = term_at(&cases->to, image->number);
         cases->is_excluded |= node->kind == TERM_CONSTANT &&
                               !range_holds(term_range(cases->from, number), node->value);
-        cases->to.work += 8;
+        cases->to.work += WORK_OF_AN_IMAGE;
     }
     return image->number;
 }

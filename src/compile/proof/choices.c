@@ -25,10 +25,9 @@ static term equal_to(struct terms *terms, term word, uint32_t value)
     if (starts_negative(terms, word))
         return equal_to(terms, term_affine(terms, word, UINT32_MAX, 0), -value);
     if (node->kind == TERM_SUM && node->count == 1 && term_is_bit(terms, node->operands[0]))
-        return equal_to(terms, node->operands[0],
-                        value == term_coefficients(node)[0] ? 1
-                        : value                             ? 2
-                                                            : 0);
+        return value == 0 || value == term_coefficients(node)[0]
+                   ? equal_to(terms, node->operands[0], value != 0)
+                   : term_constant(terms, 0);
     if (node->kind == TERM_XOR && node->value)
         return equal_to(terms, term_combine(terms, TERM_XOR, 0, node->operands, node->count),
                         value ^ node->value);

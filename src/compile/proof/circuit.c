@@ -14,7 +14,7 @@ enum gate_kind {
     GATE_LOOKUP
 };
 
-enum { GATE_WORDS = 4, WORK_OF_A_GATE = 120 };
+enum { GATE_WORDS = 4, WORK_OF_A_GATE = 120, WORK_OF_AN_ENTRY = 8, WORK_OF_AN_ADDEND = 4 };
 
 struct gate {
     uint32_t kind;                 /* or a word's operation */
@@ -105,7 +105,7 @@ wire circuit_select(struct circuit *circuit, wire condition, wire if_set, wire i
 
 wire circuit_array(struct circuit *circuit, const wire *entries, size_t count)
 {
-    circuit->prover->terms.work += 8 * (int64_t)count;
+    circuit->prover->terms.work += WORK_OF_AN_ENTRY * (int64_t)count;
     return add_gate(circuit,
                     (struct gate){GATE_ARRAY, {interner_add(&circuit->arrays, entries, count)}});
 }
@@ -149,7 +149,7 @@ static term force(struct circuit *circuit, wire wanted)
     while (circuit->addends.count) {
         struct scaled_wire next = array_pop(&circuit->addends);
         const struct gate *gate = gate_of(circuit, next.addend);
-        terms->work += 4;
+        terms->work += WORK_OF_AN_ADDEND;
         if (states[next.addend].value != NO_TERM) {
             sum_add(terms, &sum, states[next.addend].value, next.coefficient);
         } else if (gate->kind == WORD_MULTIPLY) {

@@ -10,7 +10,7 @@
 #include <sys/param.h>
 
 enum { LEFT_SIDE = 1, RIGHT_SIDE = 2, BOTH_SIDES = 3 };
-enum { RANGE_WORDS = 4, HEADER_WORDS = 3, WORK_OF_A_VISIT = 24, MOST_ENTRY_DEPTH = 4 };
+enum { RANGE_WORDS = 4,  WORK_OF_A_VISIT = 24, MOST_ENTRY_DEPTH = 4 };
 
 /* In a shape, an array that is named by its own number and not listed. */
 enum { NAMED_ARRAY = TERM_KIND_COUNT };
@@ -111,7 +111,7 @@ static void list_term(struct cone *cone, term number, bool names_inputs)
         header = (struct term_node){TERM_INPUT, FIRST_UNKNOWN + cone->count};
     marks[number].local = ++cone->count;
     add_words(cone, &range, RANGE_WORDS);
-    add_words(cone, &header, HEADER_WORDS);
+    add_words(cone, &header, TERM_HEADER_WORDS);
     for (uint32_t i = 0; i < header.count; i++)
         array_push(cone->terms->arena, &cone->shape, marks[node->operands[i]].local - 1);
     if (header.kind == TERM_SUM)
@@ -213,7 +213,7 @@ void cone_build(const struct cone *cone, struct arena *arena, struct problem *pr
         images[local] = term_is(to, image, TERM_ARRAY)
                             ? image
                             : with_range(to, image, (struct range){at[0], at[1], at[2], at[3]});
-        at += RANGE_WORDS + HEADER_WORDS + node->count * (node->kind == TERM_SUM ? 2 : 1);
+        at += RANGE_WORDS + TERM_HEADER_WORDS + node->count * (node->kind == TERM_SUM ? 2 : 1);
     }
     problem->left = images[at[0]];
     problem->right = images[at[1]];

@@ -26,9 +26,9 @@ struct cone_reach {
     uint32_t apart;  /* levels of terms that only one of the two uses */
     uint32_t shared; /* levels of terms that both use */
     uint32_t most_terms;
-    bool names_inputs, has_every_assumption;
-    bool
-        opens_conditions; /* bits and selects take no level, so what they compare lies on the cut */
+    bool names_inputs;         /* so that a solution is an input, and not just unknowns */
+    bool has_every_assumption; /* and not only those that the two terms use */
+    bool opens_conditions; /* bits and selects take no level, so their operands are on the cut */
 };
 
 /* Set the first two members. */

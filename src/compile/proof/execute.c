@@ -92,10 +92,12 @@ static struct wired_access require(struct executor *executor, wire word, uint32_
     struct circuit *circuit = executor->circuit;
     struct wired_access access = {word, low, high};
     struct range range;
-    if (!executor->execution->replay ? !wired_assume(circuit, &access)
-                                     : !circuit_range(circuit, word, &range)) {
+    if (!executor->execution->replay) {
+        if (!wired_assume(circuit, &access))
+            stop(executor, ANSWER_UNKNOWN, NULL);
+    } else if (!circuit_range(circuit, word, &range)) {
         stop(executor, ANSWER_UNKNOWN, NULL);
-    } else if (executor->execution->replay) {
+    } else {
         if (range.low < low || range.high > high) {
             enum answer answer = decide_within(executor, word, low, high);
             if (answer != ANSWER_EQUAL)

@@ -13,8 +13,7 @@
 enum { SOLVER_WORK_OF_A_GUESS = 400000, SOLVER_WORK_OF_A_GOAL = 4000000 };
 
 enum {
-    WORK_TO_KEEP_A_WORD = 6,
-    MOST_NESTING = 400,
+        MOST_NESTING = 400,
     MOST_TERMS_FOR_CASES = 20000,
     ROUNDS_BEFORE_THE_SOLVER = 32,
     PROVED = EFFORT_GOAL + 1
@@ -25,6 +24,7 @@ struct shape_answer {
     enum effort effort;
 };
 
+/* The cuts that are tried, in order, each with the least effort that is worth it. */
 static const struct {
     struct cone_reach reach;
     enum effort effort;
@@ -107,20 +107,13 @@ static enum answer decide_cone(struct prover *prover, term left, term right,
     return known->answer;
 }
 
-static bool agree_on_samples(struct prover *prover, term left, term right)
-{
-    const uint32_t *first = samples_of(&prover->samples, left);
-    return !memcmp(first, samples_of(&prover->samples, right),
-                   prover->samples.count * sizeof *first);
-}
-
 /* Whether operand `i` of one node can stand for operand `j` of another. */
 static bool are_alike(struct prover *prover, const struct term_node *left, uint32_t i,
                       const struct term_node *right, uint32_t j)
 {
     prover->terms.work += 4;
     return (left->kind != TERM_SUM || term_coefficients(left)[i] == term_coefficients(right)[j]) &&
-           agree_on_samples(prover, left->operands[i], right->operands[j]);
+           samples_agree(&prover->samples, left->operands[i], right->operands[j]);
 }
 
 /* Gives each operand of `left` an operand of `right` that agrees with it on the samples. */

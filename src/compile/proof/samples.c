@@ -120,6 +120,18 @@ const uint32_t *samples_of(struct samples *samples, term wanted)
     return samples->rows.items[wanted];
 }
 
+bool samples_agree(struct samples *samples, term left, term right)
+{
+    const uint32_t *first = samples_of(samples, left);
+    return !memcmp(first, samples_of(samples, right), samples->count * sizeof *first);
+}
+
+bool samples_are_uniform(struct samples *samples, term number)
+{
+    const uint32_t *row = samples_of(samples, number);
+    return !memcmp(row, row + 1, (samples->count - 1) * sizeof *row);
+}
+
 static bool meets_assumptions(struct samples *samples, uint32_t sample)
 {
     array_each(assumed, &samples->terms->assumed)

@@ -21,6 +21,10 @@ struct samples {
 /* A value for each sample. It evaluates every term up to this one. */
 const uint32_t *samples_of(struct samples *samples, term wanted);
 
+bool samples_agree(struct samples *samples, term left, term right);
+/* Whether it has one value on all of them. */
+bool samples_are_uniform(struct samples *samples, term number);
+
 /* Whether inputs drawn within their ranges tell two terms apart. Many terms get fewer rounds. */
 bool samples_refute(struct terms *terms, term left, term right, uint32_t most_rounds);
 

@@ -2,8 +2,6 @@
  * A reduction or a scan then has one form, however it was regrouped. */
 #include "compile/proof/terms.h"
 
-#include <sys/param.h>
-
 /* A product keeps its repeated factors, which could double at each step. */
 enum { MOST_FACTORS = 4096 };
 

@@ -2,10 +2,11 @@
  * that the reference made just after the term's own operands. */
 #include "compile/proof/sweep.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 enum { MOST_GUESSES = 3, MOST_DEPTH = 32 };
+/* A guess from before the anchor counts as this many times as far from it as one after. */
+enum { BACKWARD_PENALTY = 4 };
 
 struct swept {
     term replacement; /* NO_TERM until it is settled */
@@ -78,11 +79,6 @@ static void offer(struct guesses *guesses, struct guess guess)
     guesses->count = MIN(guesses->count + 1, MOST_GUESSES);
 }
 
-static bool is_uniform(const uint32_t *row, uint32_t count)
-{
-    return !memcmp(row, row + 1, (count - 1) * sizeof *row);
-}
-
 /* A sum is not replaced by an XOR, whose range and multiples would be lost to later addresses. */
 static void find_guesses(struct sweep *sweep, term made, term anchor, enum relation relation,
                          struct guesses *guesses)
@@ -90,7 +86,7 @@ static void find_guesses(struct sweep *sweep, term made, term anchor, enum relat
     struct prover *prover = sweep->prover;
     struct terms *terms = &prover->terms;
     const uint32_t *row = samples_of(&prover->samples, made);
-    bool is_bit = term_is_bit(terms, made), says_little = is_uniform(row, prover->samples.count);
+    bool is_bit = term_is_bit(terms, made), says_little = samples_are_uniform(&prover->samples, made);
     if (relation == UP_TO_XOR && term_is(terms, made, TERM_SUM) && !is_bit)
         return;
     for (term other = map_get(&sweep->newest[relation], hash_samples(prover, made, relation));
@@ -103,7 +99,7 @@ static void find_guesses(struct sweep *sweep, term made, term anchor, enum relat
             !term_is_offset(terms, made, other))
             offer(guesses,
                   (struct guess){other, relation, constant,
-                                 other > anchor ? other - anchor : 4 * (anchor - other) + 4});
+                                 other > anchor ? other - anchor : BACKWARD_PENALTY * (anchor - other + 1)});
     }
 }
 
@@ -122,9 +118,7 @@ static term find_equal(struct sweep *sweep, term made, term anchor)
          guess++) {
         term other = term_apply(terms, guess->relation == UP_TO_SUM ? WORD_ADD : WORD_XOR,
                                 guess->reference, term_constant(terms, guess->constant));
-        const uint32_t *row = samples_of(&prover->samples, made);
-        if (!memcmp(row, samples_of(&prover->samples, other),
-                    prover->samples.count * sizeof *row) &&
+        if (samples_agree(&prover->samples, made, other) &&
             prover_shows_equal(prover, made, other, EFFORT_GUESS))
             return term_narrow(terms, other, term_range(terms, made));
     }

@@ -5,8 +5,6 @@
 #include <sys/param.h>
 
 enum {
-    HEADER_WORDS = sizeof(struct term_node) / sizeof(uint32_t),
-    WORK_TO_KEEP_A_WORD = 6, /* so that the budget also bounds memory */
     WORDS_BESIDE_A_NODE = 16,
     MOST_MOVES_FOR_EACH = 8, /* of an insertion sort, before it gives way to qsort */
 };
@@ -101,10 +99,10 @@ static struct range assumed_range(struct terms *terms)
 
 static uint32_t *start_node(struct terms *terms, struct term_node node)
 {
-    terms->words.count = HEADER_WORDS + node.count * (node.kind == TERM_SUM ? 2 : 1);
+    terms->words.count = TERM_HEADER_WORDS + node.count * (node.kind == TERM_SUM ? 2 : 1);
     array_reserve(terms->arena, &terms->words, terms->words.count);
     memcpy(terms->words.items, &node, sizeof node);
-    return terms->words.items + HEADER_WORDS;
+    return terms->words.items + TERM_HEADER_WORDS;
 }
 
 static term finish_node(struct terms *terms)

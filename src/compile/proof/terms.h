@@ -51,13 +51,17 @@ struct term_node {
     term operands[]; /* a sum's coefficients follow them */
 };
 
-struct term_facts {
-    struct range range;
-    bool is_assumed; /* the range is a condition on the input, and may not follow from the operands
-                      */
+enum {
+    TERM_HEADER_WORDS = sizeof(struct term_node) / sizeof(uint32_t),
+    WORK_TO_KEEP_A_WORD = 6, /* so that the budget also bounds memory */
 };
 
-/* It wraps where it must. */
+struct term_facts {
+    struct range range;
+    bool is_assumed; /* the range is a condition on the input, not derived from the operands */
+};
+
+/* From `low` up by `span`, modulo 2^32. */
 struct term_interval {
     uint32_t low, span;
 };
@@ -70,8 +74,9 @@ struct terms {
     ARRAY(term) assumed;
     struct map interval_numbers; /* by the part of an assumed sum that is not constant */
     ARRAY(struct term_interval) intervals;
-    ARRAY(uint64_t)
-    pending; /* a stack of the sums and sets being built: a term above, a coefficient below */
+    /* A stack of the sums and sets being built. An entry's high word is a term, and its low word a
+     * coefficient. */
+    ARRAY(uint64_t) pending;
     ARRAY(uint32_t) words; /* of the node being interned */
     uint32_t factorings;   /* of selects, that are under way */
     bool splits_fields;    /* a field of an XOR becomes the XOR of its members' fields */

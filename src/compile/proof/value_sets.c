@@ -1,26 +1,21 @@
 /* Sums and products are done value by value, and each pair of sets only once. */
 #include "compile/proof/value_sets.h"
 
-enum { MOST_VALUES = 1 << 14, MOST_VALUES_OF_A_RANGE = 256, MOST_DEPTH = 24 };
+enum { MOST_VALUES = 1 << 14, MOST_VALUES_OF_A_RANGE = 256, MOST_DEPTH = 24, WORK_OF_A_VALUE = 16 };
 
 struct value_sets value_sets_create(struct terms *terms)
 {
     return (struct value_sets){terms, {terms->arena}, {terms->arena}, .of_term = {terms->arena}};
 }
 
-static int by_value(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static value_set make_set(struct value_sets *sets, uint32_t *values, size_t count)
 {
-    sort_items(values, count, sizeof *values, by_value);
+    sort_items(values, count, sizeof *values, compare_uint32);
     size_t kept = 1;
     for (size_t i = 1; i < count; i++)
         if (values[i] != values[kept - 1])
             values[kept++] = values[i];
-    sets->terms->work += 16 * (int64_t)count;
+    sets->terms->work += WORK_OF_A_VALUE * (int64_t)count;
     return interner_add(&sets->sets, values, kept);
 }
 

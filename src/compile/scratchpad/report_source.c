@@ -16,7 +16,7 @@ enum { LEAST_LOST_CYCLES = 16 };
 static int line_of(const struct compilation *compilation, uint32_t origin)
 {
     struct place place = compilation->kernel->ir->origins.items[origin];
-    return place.file && text_equal(place.file, compilation->kernel->path) ? place.line : 0;
+    return kernel_source_at(compilation->kernel, place) ? place.line : 0;
 }
 
 static int last_line(const struct compilation *compilation)

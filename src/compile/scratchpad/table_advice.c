@@ -58,7 +58,7 @@ void compile_advise_on_tables(makespan_verdict *verdict, const struct compilatio
     struct place place = kernel->ir->origins.items[ir_at(kernel->ir, first)->origin];
     struct value *finding =
         verdict_finding(verdict, SEVERITY_ADVICE, "workspace", place,
-                        place.file && text_equal(place.file, kernel->path) ? kernel->source : NULL,
+                        kernel_source_at(kernel, place),
                         "memory has too little room for this table; with %s more words the kernel "
                         "takes %s cycles, which is %.1f times as fast",
                         text_count(arena, words), text_count(arena, cycles), gain);

@@ -95,13 +95,19 @@ static void report_limit(const struct analysis *analysis, struct code_bound boun
         verdict_note(analysis->verdict, "the longest chain limits it");
 }
 
-static void report_scratch(const struct analysis *analysis)
+static void report_scratch_and_chain(const struct analysis *analysis)
 {
     uint32_t peak = 0;
     for (uint32_t cycle = 0; cycle < analysis->lifted.schedule.cycles; cycle++)
         peak = MAX(peak, analysis->live_words[cycle]);
-    vliw_report_scratch_and_chain(analysis->verdict, &analysis->program->machine, peak,
-                                  analysis->lifted.graph->length);
+    makespan_verdict *verdict = analysis->verdict;
+    int64_t chain = analysis->lifted.graph->length;
+    verdict_figure(verdict, (struct figure){"scratch_peak", "peak scratch", peak, "words"});
+    verdict_figure(verdict, (struct figure){"longest_chain", "longest chain", chain, "cycles"});
+    verdict_note(verdict, "scratch peaks at %s of %s words; the longest chain is %s",
+                 text_count(analysis->arena, peak),
+                 text_count(analysis->arena, analysis->program->machine.scratch_words),
+                 vliw_cycles_text(analysis->arena, chain));
 }
 
 /* Lists the chain, and returns a mark for each event on it. */
@@ -196,12 +202,10 @@ static void draw(const struct analysis *analysis, const bool *critical)
     if (count < trace->events.count || trace->is_cut)
         verdict_assume(analysis->verdict, "the timeline shows the first %s",
                        vliw_cycles_text(analysis->arena, cycles));
-    static const struct vliw_event none[1];
-    struct vliw_drawing drawing = {count ? trace->events.items : none, count,
-                                   analysis->request->labels, critical};
-    struct timeline *timeline = vliw_draw_timeline(analysis->verdict, analysis->program, drawing);
-    if (analysis->live_words)
-        vliw_draw_live_scratch(timeline, &analysis->program->machine, analysis->live_words, cycles);
+    vliw_draw_timeline(analysis->verdict, analysis->program,
+                       &(struct vliw_drawing){trace->events.items, count, cycles,
+                                              analysis->request->labels, critical,
+                                              analysis->live_words});
 }
 
 static struct analysis begin(makespan_verdict *verdict, const struct analysis_request *request)
@@ -228,7 +232,7 @@ int64_t analyse_run(makespan_verdict *verdict, const struct analysis_request *re
                        vliw_cycles_text(analysis.arena, analysis.trace->cycles));
     struct code_bound bound = report_bound(&analysis);
     report_limit(&analysis, bound, report_what_if(verdict, request, lifted));
-    report_scratch(&analysis);
+    report_scratch_and_chain(&analysis);
     report_loops(&analysis);
     draw(&analysis, report_chain(&analysis));
     code_destroy(lifted->code);

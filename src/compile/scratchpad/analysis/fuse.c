@@ -14,17 +14,6 @@ struct event_times {
     bool is_fused;
 };
 
-static const struct vliw_slot *slot_of(const struct vliw_lanes *lanes, uint32_t event)
-{
-    return &lanes->program->slots.items[lanes->run->trace->events.items[event].slot];
-}
-
-static uint32_t seen_from(const struct vliw_lanes *lanes, uint32_t event)
-{
-    return lanes->run->trace->events.items[event].cycle +
-           vliw_slot_latency(&lanes->program->machine, slot_of(lanes, event));
-}
-
 static void find_times(struct arena *arena, const struct vliw_lanes *lanes,
                        struct event_times *times)
 {
@@ -40,10 +29,9 @@ static void find_times(struct arena *arena, const struct vliw_lanes *lanes,
             if (moment->lands) {
                 writers[cells[i]] = event + 1;
             } else if (writer) {
-                times[event].ready = MAX(times[event].ready, seen_from(lanes, writer - 1));
-                times[writer - 1].first_read = times[writer - 1].first_read
-                                                   ? times[writer - 1].first_read
-                                                   : lanes->run->trace->events.items[event].cycle;
+                times[event].ready = MAX(times[event].ready, vliw_seen_from(lanes, writer - 1));
+                if (!times[writer - 1].first_read)
+ times[writer - 1].first_read = vliw_event_at(lanes, event)->cycle;
             }
         }
     }
@@ -81,16 +69,16 @@ static void fuse(const struct vliw_lanes *lanes, const struct engines *engines,
             return;
         members[lane] = next - 1;
     }
-    const struct vliw_slot *first = slot_of(lanes, members[0]);
-    enum vliw_opcode vector = lift_vector_opcode(first, slot_of(lanes, members[1]));
+    const struct vliw_slot *first = vliw_slot_at(lanes, members[0]);
+    enum vliw_opcode vector = lift_vector_opcode(first, vliw_slot_at(lanes, members[1]));
     if (vector == VLIW_OPCODE_COUNT || !engines->ways[vector].whole ||
         engines->ways[vector].other_engine != first->engine)
         return;
     for (int lane = 0; lane < count; lane++) {
         struct event_times own = times[members[lane]];
-        if (!is_lane_of(slot_of(lanes, members[lane]), first, vector, lane) ||
-            own.ready > lanes->run->trace->events.items[members[0]].cycle ||
-            own.first_read < seen_from(lanes, last))
+        if (!is_lane_of(vliw_slot_at(lanes, members[lane]), first, vector, lane) ||
+            own.ready > vliw_event_at(lanes, members[0])->cycle ||
+            own.first_read < vliw_seen_from(lanes, last))
             return;
     }
     for (int lane = 0; lane < count; lane++) {
@@ -109,7 +97,7 @@ const uint32_t *lift_find_vectors(struct arena *arena, const struct vliw_lanes *
     uint32_t *newest = arena_array(arena, uint32_t, machine->scratch_words); /* by destination */
     find_times(arena, lanes, times);
     for (uint32_t event = 0; event < count; event++) {
-        const struct vliw_slot *slot = slot_of(lanes, event);
+        const struct vliw_slot *slot = vliw_slot_at(lanes, event);
         leaders[event] = event;
         if (machine->lanes == 1 || slot->operands[0] < 0 ||
             (slot->opcode >= VLIW_ARITHMETIC_COUNT && slot->opcode != VLIW_SELECT))

@@ -5,7 +5,8 @@
 
 #include <sys/param.h>
 
-/* That of an operation has its number, and that of a word's first zero follows those. */
+/* An operation's result has the operation's number. After those comes one for the zero that each
+ * word of scratch starts with. */
 struct result {
     uint32_t parent; /* 1 + another result, or 0 for a root */
     /* Of a root: */
@@ -35,20 +36,10 @@ struct lifter {
     bool wraps; /* a vector goes round the end of scratch */
 };
 
-static const struct vliw_event *event_at(const struct lifter *lifter, uint32_t event)
-{
-    return &lifter->request->run->trace->events.items[event];
-}
-
-static const struct vliw_slot *slot_of(const struct lifter *lifter, uint32_t event)
-{
-    return &lifter->request->program->slots.items[event_at(lifter, event)->slot];
-}
-
 static void bound_access(const struct lifter *lifter, uint32_t event,
                          const struct address_range *range, struct operation *operation)
 {
-    uint32_t words = lifter->code->memory_words, address = event_at(lifter, event)->address;
+    uint32_t words = lifter->code->memory_words, address = vliw_event_at(&lifter->lanes, event)->address;
     uint32_t width = vliw_operations[operation->opcode].is_vector ? lifter->code->lanes : 1;
     bool has_bound =
         range && (range->low > 0 || range->high + width < words || lifter->request->is_for_writing);
@@ -63,7 +54,7 @@ static void bound_access(const struct lifter *lifter, uint32_t event,
 
 static void add_operation(struct lifter *lifter, uint32_t event, const struct address_range *range)
 {
-    const struct vliw_slot *slot = slot_of(lifter, event);
+    const struct vliw_slot *slot = vliw_slot_at(&lifter->lanes, event);
     const struct vliw_operation *kind = &vliw_operations[slot->opcode];
     struct operation operation = {slot->opcode,
                                   .live_lanes = vliw_live_lanes(&lifter->lanes, event)};
@@ -86,7 +77,7 @@ static void add_lane(struct lifter *lifter, uint32_t event, uint32_t leader)
 {
     uint32_t number = lifter->operation_of_event[event] = lifter->operation_of_event[leader];
     struct operation *operation = &lifter->code->operations.items[number];
-    operation->opcode = lift_vector_opcode(slot_of(lifter, leader), slot_of(lifter, event));
+    operation->opcode = lift_vector_opcode(vliw_slot_at(&lifter->lanes, leader), vliw_slot_at(&lifter->lanes, event));
     operation->live_lanes = low_mask(lifter->code->lanes);
     lifter->placements.items[number].last_event = event;
 }
@@ -98,7 +89,7 @@ static void list_operations(struct lifter *lifter)
     const struct address_range *range = request->accesses;
     array_reserve(lifter->arena, &lifter->placements, request->run->trace->events.count);
     for (uint32_t event = 0; event < request->run->trace->events.count; event++) {
-        enum vliw_effect effect = vliw_operations[slot_of(lifter, event)->opcode].effect;
+        enum vliw_effect effect = vliw_operations[vliw_slot_at(&lifter->lanes, event)->opcode].effect;
         if (effect == VLIW_CONTROLS && request->is_for_writing)
             lifter->operation_of_event[event] = NO_OPERATION;
         else if (leaders[event] == event)
@@ -142,7 +133,7 @@ static void join(const struct lifter *lifter, struct result *root, struct result
 static int width_of(const struct lifter *lifter, const struct operation *operation, int position)
 {
     enum vliw_operand kind = vliw_operations[operation->opcode].operands[position];
-    return kind == VLIW_READS_VECTOR || kind == VLIW_WRITES_VECTOR
+    return vliw_is_vector_operand(kind)
                ? lifter->machine->lanes
                : kind == VLIW_READS_WORD || kind == VLIW_WRITES_WORD;
 }
@@ -160,7 +151,7 @@ static bool only_makes_constant(const struct lifter *lifter, uint32_t number)
     struct ways ways = lifter->request->engines->ways[VLIW_CONST];
     const struct placement *placement = &lifter->placements.items[number];
     return lifter->code->operations.items[number].opcode == VLIW_ADD_IMMEDIATE && ways.whole &&
-           ways.other_engine == slot_of(lifter, placement->first_event)->engine &&
+           ways.other_engine == vliw_slot_at(&lifter->lanes, placement->first_event)->engine &&
            lifter->holders[placement->addresses[1]] >= lifter->placements.count;
 }
 
@@ -183,8 +174,10 @@ static void issue(struct lifter *lifter, uint32_t number)
             *result = *result == NO_OPERATION ? lifter->holders[first + lane] : *result;
             join(lifter, root_of(lifter, *result), root_of(lifter, lifter->holders[first + lane]));
         }
-        if (width && *result == NO_OPERATION) /* the arm that a select passed over */
-            placement->addresses[position] = first = 0, *result = lifter->holders[0];
+        if (width && *result == NO_OPERATION) { /* the arm that a select passed over */
+            placement->addresses[position] = first = 0;
+            *result = lifter->holders[0];
+        }
         if (width)
             extend(root_of(lifter, *result), first, first + width);
     }
@@ -263,12 +256,9 @@ static struct schedule schedule_as_run(struct arena *arena, const struct lifter 
                                 arena_array(arena, uint32_t, 2 * count + 1)};
     for (size_t number = 0; number < count; number++) {
         const struct placement *placement = &lifter->placements.items[number];
-        schedule.first[number] = event_at(lifter, placement->first_event)->cycle;
-        schedule.last[number] = event_at(lifter, placement->last_event)->cycle;
-        schedule.cycles =
-            MAX(schedule.cycles,
-                schedule.last[number] +
-                    vliw_slot_latency(lifter->machine, slot_of(lifter, placement->last_event)));
+        schedule.first[number] = vliw_event_at(&lifter->lanes, placement->first_event)->cycle;
+        schedule.last[number] = vliw_event_at(&lifter->lanes, placement->last_event)->cycle;
+        schedule.cycles = MAX(schedule.cycles, vliw_seen_from(&lifter->lanes, placement->last_event));
     }
     return schedule;
 }

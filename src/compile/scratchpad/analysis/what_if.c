@@ -12,7 +12,8 @@
 
 /* Each machine gets steps over about this many operations in all, and no more steps than this. */
 enum { WORK_FOR_EACH = 40000, MOST_OPERATIONS_IN_PARALLEL = 200000, MOST_STEPS = 8 };
-/* A scheduler has room for every operation to wait for the one before. */
+/* A scheduler's tables have room for every operation to wait for the one before, so code whose
+ * latencies add up to more than this gets no what-if. */
 enum { MOST_CYCLES_END_TO_END = 1 << 25 };
 
 static const int SCRATCH_PERCENTS[] = {50, 75, 100, 150, 200};
@@ -110,10 +111,8 @@ static void ask(struct questions *questions, const struct vliw_machine *machine)
     }
     struct engines engines = analysis_engines(machine);
     unsigned useful = 0;
-    array_each(operation, &questions->lifted->code->operations) {
-        struct ways ways = engines.ways[operation->opcode];
-        useful |= ways.whole | (ways.other_engine == NO_ENGINE ? 0 : 1U << ways.other_engine);
-    }
+    array_each(operation, &questions->lifted->code->operations)
+        useful |= ways_engines(engines.ways[operation->opcode]);
     bits_each(engine, useful) {
         questions->items[questions->count] = (struct question){*machine, (int)engine};
         questions->items[questions->count++].machine.engines[engine].slots++;

@@ -89,7 +89,7 @@ static bool lanes_are_free(const struct packing *packing, const ir_ref *nodes, u
             return false;
         if (!joins(packing->ir, leader, ref, by_origin))
             continue;
-        if (packing->home[ref] || packing->epoch[ref] != packing->epoch[leader])
+        if (packing->pack_of[ref] || packing->epoch[ref] != packing->epoch[leader])
             return false;
         for (uint32_t earlier = 0; earlier < lane; earlier++)
             if (nodes[earlier] == ref)
@@ -132,7 +132,7 @@ void packing_offer(struct packing *packing, const ir_ref *nodes, uint32_t lanes)
         bool joined = joins(ir, leader, nodes[lane], by_origin);
         fill_lane(ir, &pack, lane, joined);
         if (joined)
-            packing->home[nodes[lane]] = packing->packs.count;
+            packing->pack_of[nodes[lane]] = packing->packs.count;
     }
     map_put(&packing->by_nodes, hash_nodes(nodes, lanes), packing->packs.count);
     array_push(packing->arena, &packing->packs, pack);

@@ -1,4 +1,4 @@
-/* Choosing which scalar nodes go side by side. A node has at most one home, a lane of one pack. */
+/* Superword-level parallelism: choosing which scalar nodes go side by side. A node is in at most one lane of one pack. */
 #ifndef COMPILE_SCRATCHPAD_GROUP_PACKS_H
 #define COMPILE_SCRATCHPAD_GROUP_PACKS_H
 
@@ -19,7 +19,7 @@ struct packing {
     const struct ir *ir;
     uint32_t lanes;
     ARRAY(struct pack) packs; /* number 0 is unused */
-    uint32_t *home;           /* the pack of each node, or 0 */
+    uint32_t *pack_of;           /* each node, or 0 */
     const uint32_t *epoch;    /* of each node: see ir_find_epochs */
     struct map by_nodes;
     size_t grown; /* the packs whose operands have been packed in their turn */
@@ -34,7 +34,7 @@ uint32_t packing_find(const struct packing *packing, const ir_ref *nodes, uint32
 /* Whether some lane is IR_NONE. A pack with such a lane gives 0 there. */
 bool packing_has_gap(const ir_ref *nodes, uint32_t lanes);
 
-/* Packs the nodes if they are alike and have no home. */
+/* Packs the nodes if they are alike and in no pack yet. */
 void packing_offer(struct packing *packing, const ir_ref *nodes, uint32_t lanes);
 /* Offers the operands of every new pack, and of the packs that those give. */
 void packing_grow(struct packing *packing);

@@ -1,4 +1,4 @@
-/* Where packs start: at adjacent stores, and then at whatever like nodes are still without a home,
+/* Where packs start: at adjacent stores, and then at whatever like nodes are still in no pack,
  * such as the terms of a sum or the addresses of a scatter. */
 #include "base/random.h"
 #include "compile/ir/rebuild.h"
@@ -8,7 +8,7 @@
 
 /* After this many stores in step, a change of step is the end of a row or of a field. */
 enum { STORES_IN_A_ROW = 4 };
-enum { MOST_VISITS = 64 };
+enum { MOST_VISITS = 64 }; /* of one search for a dependence */
 
 struct footprint {
     uint32_t first, last; /* the lowest and highest input word that a node depends on */
@@ -18,8 +18,7 @@ struct seeder {
     struct packing packing;
     struct footprint *footprints;
     uint32_t *depth;
-    bool is_reshaped; /* so one instruction of the source has several jobs, which depths tell apart
-                       */
+    bool is_reshaped; /* so an instruction of the source has several jobs, at different depths */
 };
 
 static void measure(struct seeder *seeder)
@@ -115,7 +114,7 @@ static void seed_stores(struct seeder *seeder, size_t least_run)
 static bool is_leftover(const struct packing *packing, ir_ref ref)
 {
     uint8_t opcode = ir_at(packing->ir, ref)->opcode;
-    return !packing->home[ref] && opcode != IR_STORE && opcode != IR_CONSTANT;
+    return !packing->pack_of[ref] && opcode != IR_STORE && opcode != IR_CONSTANT;
 }
 
 /* Whether `ref` depends on a node of this origin from `first` on. A long search counts as yes. */
@@ -162,7 +161,7 @@ static bool *find_parallel_origins(const struct packing *packing)
     return is_parallel;
 }
 
-/* Links each homeless node to the one before it from the same instruction. Unless that is parallel
+/* Links each unpacked node to the one before it from the same instruction. Unless that is parallel
  * they must be at one depth too, so that none depends on another. */
 static ir_ref *link_like_nodes(const struct seeder *seeder)
 {
@@ -185,12 +184,12 @@ static ir_ref *link_like_nodes(const struct seeder *seeder)
 }
 
 /* Takes the chain that ends at `last` out of `previous`. Puts those of its nodes that are still
- * homeless just before `end`, oldest first, and returns their number. */
+ * unpacked just before `end`, oldest first, and returns their number. */
 static size_t take_chain(const struct packing *packing, ir_ref *previous, ir_ref last, ir_ref *end)
 {
     ir_ref *first = end;
     for (ir_ref ref = last, earlier; ref; ref = earlier) {
-        if (!packing->home[ref])
+        if (!packing->pack_of[ref])
             *--first = ref;
         earlier = previous[ref];
         previous[ref] = IR_NONE;
@@ -218,7 +217,7 @@ struct packing packing_choose(struct arena *arena, const struct ir *ir, uint32_t
 {
     size_t count = ir->nodes.count;
     struct seeder seeder = {
-        .packing = {arena, ir, lanes, .home = arena_array(arena, uint32_t, count),
+        .packing = {arena, ir, lanes, .pack_of = arena_array(arena, uint32_t, count),
                     .epoch = ir_find_epochs(arena, ir), .by_nodes = {arena}, .grown = 1},
         .footprints = arena_array(arena, struct footprint, count),
         .depth = arena_array(arena, uint32_t, count),

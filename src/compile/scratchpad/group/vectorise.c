@@ -21,18 +21,18 @@ struct vectoriser {
 
 static bool is_built(const struct vectoriser *vectoriser, ir_ref ref)
 {
-    uint32_t home = vectoriser->packing.home[ref];
-    return ref == IR_NONE || (home ? vectoriser->vectors[home] : vectoriser->rebuild.images[ref]);
+    uint32_t number = vectoriser->packing.pack_of[ref];
+    return ref == IR_NONE || (number ? vectoriser->vectors[number] : vectoriser->rebuild.images[ref]);
 }
 
 static ir_ref scalar_of(struct vectoriser *vectoriser, ir_ref ref)
 {
-    uint32_t home = vectoriser->packing.home[ref], lane = 0;
-    if (!home)
+    uint32_t number = vectoriser->packing.pack_of[ref], lane = 0;
+    if (!number)
         return vectoriser->rebuild.images[ref];
-    while (vectoriser->packing.packs.items[home].nodes[lane] != ref)
+    while (vectoriser->packing.packs.items[number].nodes[lane] != ref)
         lane++;
-    return ir_lane(vectoriser->rebuild.to, vectoriser->vectors[home], lane);
+    return ir_lane(vectoriser->rebuild.to, vectoriser->vectors[number], lane);
 }
 
 static bool are_adjacent_words(const struct ir *ir, const ir_ref *nodes, uint32_t lanes)
@@ -120,11 +120,11 @@ static ir_ref build_pack(struct vectoriser *vectoriser, const struct pack *pack)
 static ir_ref missing_operand(const struct vectoriser *vectoriser, ir_ref ref)
 {
     const struct ir_node *node = ir_at(vectoriser->rebuild.from, ref);
-    uint32_t home = vectoriser->packing.home[ref];
-    const struct pack *pack = &vectoriser->packing.packs.items[home];
+    uint32_t number = vectoriser->packing.pack_of[ref];
+    const struct pack *pack = &vectoriser->packing.packs.items[number];
     for (uint32_t i = 0; i < ir_operand_count(node); i++) {
-        const ir_ref *operands = home ? pack->operands[i] : &node->operands[i];
-        for (uint32_t lane = 0; lane < (home ? pack->lanes : 1); lane++)
+        const ir_ref *operands = number ? pack->operands[i] : &node->operands[i];
+        for (uint32_t lane = 0; lane < (number ? pack->lanes : 1); lane++)
             if (!is_built(vectoriser, operands[lane]))
                 return operands[lane];
     }
@@ -134,14 +134,14 @@ static ir_ref missing_operand(const struct vectoriser *vectoriser, ir_ref ref)
 /* Breaks a cycle by giving up the newest pack on it, and unwinds the stack to there. */
 static void dissolve_top_pack(struct vectoriser *vectoriser)
 {
-    uint32_t *home = vectoriser->packing.home;
-    while (!home[array_last(&vectoriser->stack)])
+    uint32_t *pack_of = vectoriser->packing.pack_of;
+    while (!pack_of[array_last(&vectoriser->stack)])
         vectoriser->stack.count--;
-    uint32_t number = home[array_last(&vectoriser->stack)];
+    uint32_t number = pack_of[array_last(&vectoriser->stack)];
     const struct pack *pack = &vectoriser->packing.packs.items[number];
     for (uint32_t lane = 0; lane < pack->lanes; lane++)
-        if (home[pack->nodes[lane]] == number)
-            home[pack->nodes[lane]] = 0;
+        if (pack_of[pack->nodes[lane]] == number)
+            pack_of[pack->nodes[lane]] = 0;
 }
 
 static void build_with_operands(struct vectoriser *vectoriser, ir_ref root)
@@ -150,17 +150,17 @@ static void build_with_operands(struct vectoriser *vectoriser, ir_ref root)
     array_push(rebuild->arena, &vectoriser->stack, root);
     while (vectoriser->stack.count) {
         ir_ref ref = array_last(&vectoriser->stack), missing = missing_operand(vectoriser, ref);
-        uint32_t home = vectoriser->packing.home[ref];
-        vectoriser->is_open[home] = home != 0;
-        if (missing && vectoriser->is_open[vectoriser->packing.home[missing]]) {
+        uint32_t number = vectoriser->packing.pack_of[ref];
+        vectoriser->is_open[number] = number != 0;
+        if (missing && vectoriser->is_open[vectoriser->packing.pack_of[missing]]) {
             dissolve_top_pack(vectoriser);
         } else if (missing) {
             array_push(rebuild->arena, &vectoriser->stack, missing);
         } else {
             rebuild->to->origin = ir_at(rebuild->from, ref)->origin;
-            if (home)
-                vectoriser->vectors[home] =
-                    build_pack(vectoriser, &vectoriser->packing.packs.items[home]);
+            if (number)
+                vectoriser->vectors[number] =
+                    build_pack(vectoriser, &vectoriser->packing.packs.items[number]);
             else if (!rebuild->images[ref])
                 rebuild->images[ref] = build_scalar(vectoriser, ref);
             vectoriser->stack.count--;

@@ -18,8 +18,7 @@ struct operand {
 struct block {
     uint32_t width;
     bool is_rewritten;   /* some word may be written after it has been read */
-    bool starts_as_zero; /* some word is read before any write, so it needs scratch that is
-                            untouched */
+    bool starts_as_zero; /* some word is read before any write, so its scratch must be unused */
 };
 
 struct operation {

@@ -43,11 +43,6 @@ static struct ways ways_of(const struct pass_context *context, enum vliw_opcode 
     return ways;
 }
 
-static uint8_t all_engines(struct ways ways)
-{
-    return ways.whole | (ways.other_engine == NO_ENGINE ? 0 : 1 << ways.other_engine);
-}
-
 static void add_set(struct engines *engines, uint8_t members)
 {
     for (size_t i = 0; i < engines->set_count; i++)
@@ -71,14 +66,14 @@ struct engines engines_describe(const struct pass_context *context)
         add_set(&engines, 1 << engine);
     for (int opcode = 0; opcode < VLIW_OPCODE_COUNT; opcode++) {
         engines.ways[opcode] = ways_of(context, opcode);
-        add_set(&engines, all_engines(engines.ways[opcode]));
+        add_set(&engines, ways_engines(engines.ways[opcode]));
     }
     return engines;
 }
 
 uint32_t engines_work(const struct engine_set *set, struct ways ways, uint32_t live_lanes)
 {
-    if (!ways.whole || all_engines(ways) & ~set->engines)
+    if (!ways.whole || ways_engines(ways) & ~set->engines)
         return 0;
     uint32_t work = UINT32_MAX;
     if (ways.other_engine != NO_ENGINE)

@@ -14,6 +14,12 @@ struct ways {
     uint16_t latency;      /* the longest of them all */
 };
 
+/* A bit for each engine that can do it in either way. */
+static inline uint8_t ways_engines(struct ways ways)
+{
+    return ways.whole | (ways.other_engine == NO_ENGINE ? 0 : 1 << ways.other_engine);
+}
+
 /* Work is counted in lanes, so a slot of a vector engine is worth as many as it has. */
 struct engine_set {
     uint8_t engines;

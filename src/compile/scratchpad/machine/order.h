@@ -4,8 +4,8 @@
 
 #include "compile/scratchpad/machine/dependencies.h"
 
-/* Independent chains are staggered, or all would want the same engine at once. The stagger is also
- * the dial for scratch: the more of it, the fewer chains are in flight. */
+/* Independent chains are staggered, or all would want the same engine at once. The stagger also
+ * saves scratch: the more of it, the fewer chains are in flight. */
 struct stagger {
     uint32_t span;   /* cycles from the first result to the last; 0 for the order of the source */
     uint32_t batch;  /* results that go in step with each other */

@@ -10,7 +10,7 @@
 /* For each operation. */
 enum { WORK_OF_A_PASS = 2, WORK_WITH_A_LIMIT = 3, WORK_TO_ALLOCATE = 7 };
 /* After a failure to allocate, the limit on live words falls by this part. */
-enum { SQUEEZE_DIVISOR = 24, MOST_SQUEEZES = 6 };
+enum { LOWERING_DIVISOR = 24, MOST_LOWERINGS = 6 };
 enum {
     KEYS_IN_A_CYCLE = 4,
     MOST_NOISE = 40 * KEYS_IN_A_CYCLE,
@@ -46,12 +46,12 @@ static bool keep_if_shorter(struct scheduling *scheduling, const struct schedule
 }
 
 /* Far below the size of scratch the fault is the order's, and a lower limit would not help. */
-static void squeeze(struct scheduling *scheduling)
+static void lower_live_limit(struct scheduling *scheduling)
 {
     struct pass_settings *settings = scheduling->settings;
     if (settings->limits_live &&
         3 * settings->most_live > 2 * (uint32_t)scheduling->engines->machine->scratch_words)
-        settings->most_live -= MAX(settings->most_live / SQUEEZE_DIVISOR, 1);
+        settings->most_live -= MAX(settings->most_live / LOWERING_DIVISOR, 1);
     settings->limits_live = true;
 }
 
@@ -149,13 +149,13 @@ static bool fits_backwards(struct scheduling *scheduling, const struct schedule 
 
 void scheduling_start(struct scheduling *scheduling, const uint32_t *order)
 {
-    for (int squeezes = 0; squeezes <= MOST_SQUEEZES; squeezes++) {
+    for (int lowerings = 0; lowerings <= MOST_LOWERINGS; lowerings++) {
         memcpy(scheduling->order, order, scheduling->graph->task_count * sizeof *order);
         run_pass(scheduling, false);
         if (keep_if_shorter(scheduling, &scheduling->current) ||
             scheduling_is_hopeless(scheduling) || fits_backwards(scheduling, &scheduling->current))
             break;
-        squeeze(scheduling);
+        lower_live_limit(scheduling);
     }
 }
 
@@ -180,15 +180,15 @@ static void use_ramp(struct scheduling *scheduling, bool backwards, struct rando
 static bool take_step(struct scheduling *scheduling, bool ends_only, struct random *random)
 {
     struct schedule *current = &scheduling->current, *shortest = &scheduling->shortest;
-    const struct schedule *home =
+    const struct schedule *base =
         shortest->cycles <= scheduling->best.cycles ? shortest : &scheduling->best;
-    bool has_strayed = current->cycles > (uint64_t)home->cycles + (ends_only ? 0 : MOST_STRAYING),
+    bool has_strayed = current->cycles > (uint64_t)base->cycles + (ends_only ? 0 : MOST_STRAYING),
          fits = true;
     struct noise noise = {
         random_below(random, random_below(random, ends_only ? MOST_NOISE_AT_ENDS : MOST_NOISE) + 1),
         ends_only ? random_below(random, MOST_REACH) : UINT32_MAX};
     for (int backwards = 1; backwards >= 0; backwards--) {
-        reorder(scheduling, backwards && has_strayed ? home : current, backwards, noise, random);
+        reorder(scheduling, backwards && has_strayed ? base : current, backwards, noise, random);
         if (ends_only)
             use_ramp(scheduling, backwards, random);
         run_pass(scheduling, backwards);
@@ -206,7 +206,7 @@ void scheduling_improve(struct scheduling *scheduling, int steps, bool ends_only
     for (int step = 0; step < steps; step++) {
         if (take_step(scheduling, ends_only, random))
             continue;
-        squeeze(scheduling);
+        lower_live_limit(scheduling);
         if (scheduling->best.cycles != NO_SCHEDULE && random_below(random, 2))
             schedule_copy(scheduling->arena, &scheduling->current, &scheduling->best,
                           scheduling->graph);
@@ -214,7 +214,7 @@ void scheduling_improve(struct scheduling *scheduling, int steps, bool ends_only
     if (keep_if_shorter(scheduling, &scheduling->shortest))
         return;
     if (!fits_backwards(scheduling, &scheduling->shortest))
-        squeeze(scheduling);
+        lower_live_limit(scheduling);
     scheduling->shortest.cycles = NO_SCHEDULE;
 }
 

@@ -17,8 +17,9 @@ struct scheduling {
                                        schedule cannot be allocated */
     struct scheduler *scheduler;
     uint32_t *order, *keys;
-    struct schedule current, shortest,
-        best;             /* best.cycles is NO_SCHEDULE until one fits in scratch */
+    struct schedule current;
+    struct schedule shortest; /* so far, which may not fit in scratch */
+    struct schedule best;     /* that fits; its cycles are NO_SCHEDULE until one does */
     struct ramp ramps[2]; /* by whether a pass runs backwards */
     uint32_t *addresses;  /* of the blocks, for the best */
     int64_t work;         /* in operations scheduled, or their like */

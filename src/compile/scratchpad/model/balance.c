@@ -39,8 +39,8 @@ static double cycles_after(const struct balancer *balancer, const struct demand 
     return most * total;
 }
 
-/* Changes the slots of each kind by `slots`, up to `most` times. A trade must
- * gain something that can be seen, or it would only lengthen chains. */
+/* Changes the slots of each kind by `slots`, up to `most` times. A trade must gain something that
+ * can be seen, or it would only lengthen chains. */
 static int64_t make_trade(struct balancer *balancer, const double slots[SLOT_KIND_COUNT],
                           int64_t most)
 {

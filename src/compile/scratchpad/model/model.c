@@ -4,8 +4,6 @@
 
 #include "compile/scratchpad/machine/code.h"
 
-#include <sys/param.h>
-
 /* A constant table this small is never worth workspace. */
 enum { MOST_ENTRIES_ALWAYS_SELECTED = 4 };
 

@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* A class's choice depends on the others', so all go round again. */
 enum { MOST_TILINGS_IN_A_STEP = 1500, MOST_DIFFERING_LOOKUPS = 3, MOST_WORK = 6000000 };
 /* Products and links save a few selects, which cannot make up for more than this. */
 #define MOST_GAIN_OF_VARIANTS 1.04
@@ -230,6 +229,7 @@ struct strategies strategies_enumerate(const struct model *model, struct arena *
     beam->items[0].cycles = model_estimate(model, &enumerator.tried, INFINITY);
     beam->items[0].key = key_of(model, &enumerator.tried);
     offer_greedy(&enumerator);
+    /* A class's choice depends on the others', so all go round again. */
     for (int sweep = 0; sweep < (model->classes.count > 1 ? 2 : 1); sweep++)
         array_each(chains, &model->classes)
             if (chains->tilings.count > 1 && enumerator.estimates_left > 0)

@@ -64,8 +64,7 @@ void pass_verify(const struct pass_context *context, const char *stage, const st
 /* False, with the first fault, where the verifier has seen one. */
 bool pass_check(const struct pass_context *context, makespan_error *error);
 
-/* Ends a stage: shows `made` to the verifier, frees `used` unless it is NULL, and returns `made`.
- */
+/* Ends a stage: verifies `made`, frees `used`, and returns `made`. Either may be NULL. */
 struct ir *pass_end(const struct pass_context *context, const char *stage, struct ir *used,
                     struct ir *made);
 

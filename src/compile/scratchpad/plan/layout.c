@@ -6,7 +6,6 @@
 #include "compile/scratchpad/group/bits.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -15,7 +14,8 @@ enum {
     MOST_PARENT_BASE = 1024,
     MOST_SHAPES_TRIED = 8
 };
-/* A store costs the operation that makes its address; a constant that, and one for each lane. */
+/* Costs are in words of workspace. A store costs the one operation that makes its address, and a new
+ * constant costs one more for each lane of its broadcast. */
 enum { WORDS_WORTH_A_STORE = 16 };
 
 struct layouter {

@@ -2,8 +2,7 @@
  *
  *     an address that steps evenly is a variable of its loop;
  *     a load under a guard reads word 0 where the guard is 0;
- *     a store that is narrow, or under a guard, loads the word and puts back what it must not
- * change.
+ *     a store that is narrow or guarded loads its word, and puts back what it must not change.
  */
 #include "compile/scratchpad/rolled/lower.h"
 

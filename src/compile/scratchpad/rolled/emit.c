@@ -9,7 +9,7 @@ static int32_t address_of(const struct function *function, uint32_t value)
 struct vliw_slot slot_of(const struct function *function, const struct vliw_machine *machine,
                          const struct operation *operation)
 {
-    enum vliw_opcode number = vliw_opcode_of(function, operation);
+    enum vliw_opcode number = operation->opcode - function->machine->opcodes.items;
     const struct opcode *opcode = operation->opcode;
     struct vliw_slot slot = {number, engine_for(machine, number)};
     int32_t *operand = slot.operands;

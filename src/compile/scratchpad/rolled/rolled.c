@@ -126,8 +126,7 @@ static bool refuse(const makespan_kernel *kernel, struct obstacle obstacle, make
 {
     error_set(error, MAKESPAN_BAD_INPUT, obstacle.place, "this kernel cannot keep its loops: %s",
               obstacle.text);
-    if (obstacle.place.file && text_equal(obstacle.place.file, kernel->path))
-        error_excerpt(error, kernel->source);
+    error_excerpt(error, kernel_source_at(kernel, obstacle.place));
     error_hint(error, "or bound its loops more tightly, so that they can be unrolled");
     return false;
 }
@@ -180,11 +179,9 @@ static makespan_verdict *report(const struct outcome *outcome)
         outcome->check.comparison.assumption.status != MAKESPAN_FAULT)
         verdict_set_status(verdict, MAKESPAN_UNDECIDED);
     verdict_set_boolean(verdict, "spills", false);
-    array_each(remark, &outcome->planned.remarks) {
-        bool is_in_source = remark->place.file && text_equal(remark->place.file, kernel->path);
+    array_each(remark, &outcome->planned.remarks)
         verdict_finding(verdict, SEVERITY_ADVICE, "remark", remark->place,
-                        is_in_source ? kernel->source : NULL, "%s", remark->text);
-    }
+                        kernel_source_at(kernel, remark->place), "%s", remark->text);
     report_loops(verdict, &outcome->assembly, kernel->path);
     draw_steady_states(verdict, &outcome->assembly, kernel->path);
     verdict_option(verdict, "loops", "keep");

@@ -4,7 +4,7 @@
 
 #include <makespan/compile.h>
 
-/* As makespan_compile. */
+/* As makespan_compile, but `options` is not NULL. */
 makespan_verdict *rolled_compile(const makespan_kernel *kernel, const makespan_machine *machine,
                                  const makespan_compile_options *options,
                                  makespan_program **program, makespan_error *error);

@@ -1,3 +1,5 @@
+/* Instruction selection. A word is one instruction unless balance.c has chosen another way for it;
+ * lanes and joins are parts of registers, which the back end coalesces. */
 #include "compile/scratchpad/rolled/select.h"
 
 #include "compile/loop/plan.h"

@@ -1,3 +1,5 @@
+/* The machine's description for the back end, and the hooks of its target. Loops count down in a
+ * register, and end with a conditional jump. */
 #include "compile/scratchpad/rolled/target.h"
 
 #include <sys/param.h>
@@ -25,8 +27,7 @@ static struct opcode describe_opcode(const struct vliw_machine *machine, enum vl
     opcode.store_delay = opcode.is_store ? latency : 0;
     for (int i = 0; i < operation->operand_count; i++) {
         enum vliw_operand kind = operation->operands[i];
-        bool is_vector = kind == VLIW_WRITES_VECTOR || kind == VLIW_READS_VECTOR;
-        struct field field = {.width = is_vector ? machine->lanes : 1, .tied = NOT_TIED};
+                struct field field = {.width = vliw_is_vector_operand(kind) ? machine->lanes : 1, .tied = NOT_TIED};
         if (kind >= VLIW_CONSTANT)
             field = (struct field){true, .tied = NOT_TIED, .least = INT32_MIN, .most = INT32_MAX,
                                    .scale = 1};

@@ -9,7 +9,7 @@
 /* Its opcodes are in the order of enum vliw_opcode. Each runs on the first engine that has it. */
 struct machine describe_scratchpad(struct arena *arena, const struct vliw_machine *machine);
 
-enum { MOST_LATENCY = INT8_MAX };
+enum { MOST_LATENCY = INT8_MAX }; /* in cycles, that the back end can hold */
 
 /* -1 where there is none. */
 int engine_for(const struct vliw_machine *machine, enum vliw_opcode opcode);
@@ -19,12 +19,6 @@ extern const enum vliw_opcode SCRATCHPAD_ESSENTIALS[];
 
 /* There is no frame, so a function that has one cannot be written. */
 extern const struct target scratchpad_target;
-
-static inline enum vliw_opcode vliw_opcode_of(const struct function *function,
-                                              const struct operation *operation)
-{
-    return operation->opcode - function->machine->opcodes.items;
-}
 
 /* ---- emit.c */
 

@@ -1,3 +1,5 @@
+/* Building words. Constants are folded and identities dropped as each is made, which can leave
+ * earlier words with no use. */
 #include "compile/scratchpad/rolled/words.h"
 
 #include "base/random.h"
@@ -118,6 +120,11 @@ static struct word *scalar_if_spread(struct word *word)
     return word->kind == VLIW_BROADCAST ? word->operands[0] : word;
 }
 
+static bool associates(unsigned kind)
+{
+    return kind == VLIW_ADD || kind == VLIW_MULTIPLY || (kind >= VLIW_XOR && kind <= VLIW_OR);
+}
+
 static struct word *simplify(struct words *words, unsigned kind, struct word *a, struct word *b)
 {
     if (is_known(a) && is_known(b)) {
@@ -138,9 +145,7 @@ static struct word *simplify(struct words *words, unsigned kind, struct word *a,
         (word_is(b, UINT32_MAX) && kind == VLIW_AND))
         return a;
     /* (x + c) + d  =>  x + (c + d), and likewise for the others that associate */
-    bool associates =
-        kind == VLIW_ADD || kind == VLIW_MULTIPLY || (kind >= VLIW_XOR && kind <= VLIW_OR);
-    if (associates && a->kind == kind && is_known(b) && is_known(scalar_if_spread(a->operands[1])))
+    if (associates(kind) && a->kind == kind && is_known(b) && is_known(scalar_if_spread(a->operands[1])))
         return word_operation(words, kind, a->operands[0],
                               word_operation(words, kind, a->operands[1], b));
     return NULL;
@@ -151,8 +156,7 @@ struct word *word_operation(struct words *words, unsigned kind, struct word *a, 
     uint32_t lanes = MAX(a->lanes, b->lanes);
     a = scalar_if_spread(a);
     b = scalar_if_spread(b);
-    bool commutes = kind == VLIW_ADD || kind == VLIW_MULTIPLY || kind == VLIW_EQUAL ||
-                    (kind >= VLIW_XOR && kind <= VLIW_OR);
+    bool commutes = associates(kind) || kind == VLIW_EQUAL;
     if (commutes && is_known(a) && !is_known(b))
         return word_spread(words, word_operation(words, kind, b, a), lanes);
     if (kind == VLIW_SUBTRACT && b->kind == VLIW_CONST)

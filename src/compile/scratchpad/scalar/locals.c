@@ -1,4 +1,4 @@
-/* Finds a home for each local array that is indexed by data.
+/* Finds a place for each local array that is indexed by data.
  *
  * Scratch has no computed addresses. So a small array becomes selects over its elements, which
  * also vectorise. A large one borrows words of memory: their values wait in scratch and are put

@@ -1,4 +1,4 @@
-/* A point of the search: a strategy of a plan, and how its operations are first put in order. */
+/* A point of the search: a strategy for its plan, and how its operations are first put in order. */
 #ifndef COMPILE_SCRATCHPAD_SEARCH_CANDIDATE_H
 #define COMPILE_SCRATCHPAD_SEARCH_CANDIDATE_H
 

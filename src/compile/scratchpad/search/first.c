@@ -1,4 +1,4 @@
-/* Finds a first program that fits. Each tier of the ladder gives up some speed for scratch: more
+/* Finds a first program that fits. Each tier of fallbacks gives up some speed for scratch: more
  * stagger or the order of the source, then spills to ever smaller budgets. */
 #include "compile/scratchpad/search/search.h"
 
@@ -10,30 +10,35 @@ enum { STEPS_TO_FIT = 3 };
 /* A program that is short of scratch may be this many times as long as its work. */
 #define MOST_SETTLED_EXCESS 1.25
 
-struct rung {
-    int tier;                /* all rungs of a tier are tried, as none is best for every kernel */
+struct fallback {
+    int tier;                /* all of a tier are tried, as none is best for every kernel */
     uint32_t span_percent;   /* of the estimated cycles; 0 for the order of the source */
     uint32_t budget_percent; /* of scratch; 0 for no spills */
     uint32_t block_percent;  /* of that budget: the most for a block's results; 0 for no blocks */
     bool is_eager;
 };
 
-static const struct rung ladder[] = {
-    {0, 22},          {0, 50},          {1, 150},     {1},        {1, .is_eager = true},
+/* clang-format off */
+static const struct fallback fallbacks[] = {
+    {0, 22}, {0, 50},
+    {1, 150}, {1}, {1, .is_eager = true},
     {2, 100, 85, 65}, {2, 100, 85, 32}, {2, 100, 85}, {2, 0, 85}, {2, 0, 85, .is_eager = true},
-    {3, 100, 65, 65}, {3, 0, 65},       {4, 0, 45},   {5, 0, 30},
+    {3, 100, 65, 65}, {3, 0, 65},
+    {4, 0, 45},
+    {5, 0, 30},
 };
+/* clang-format on */
 
-static struct candidate on_rung(const struct model *model, struct candidate candidate,
-                                struct rung rung, double estimate)
+static struct candidate with_fallback(const struct model *model, struct candidate candidate,
+                                struct fallback fallback, double estimate)
 {
     uint32_t scratch = model->context->machine->scratch_words;
-    uint32_t span = rung.span_percent ? (uint32_t)(estimate * rung.span_percent / 100) + 1 : 0;
-    candidate.spill_budget = rung.budget_percent ? scratch * rung.budget_percent / 100 + 1 : 0;
+    uint32_t span = fallback.span_percent ? (uint32_t)(estimate * fallback.span_percent / 100) + 1 : 0;
+    candidate.spill_budget = fallback.budget_percent ? scratch * fallback.budget_percent / 100 + 1 : 0;
     uint32_t results =
-        candidate.spill_budget * rung.block_percent / 100 / model->context->machine->lanes;
+        candidate.spill_budget * fallback.block_percent / 100 / model->context->machine->lanes;
     candidate.stagger = (struct stagger){span, results ? power_of_two_below(results + 1) : 1,
-                                         results > 1, rung.is_eager};
+                                         results > 1, fallback.is_eager};
     candidate.settings.limits_live = false;
     candidate.settings.most_live = scratch;
     return candidate;
@@ -45,8 +50,7 @@ static struct solution *try_candidate(const struct model *model, const struct ca
 {
     struct solution *solution = solution_create(model, candidate, limit);
     struct scheduling *scheduling = &solution->scheduling;
-    /* The first pass says little. A pass backwards also puts loads off, which often frees enough.
-     */
+    /* A pass backwards puts loads off, which often frees enough. */
     for (int step = 0;
          scheduling->graph && !candidate->settings.one_at_a_time && step < STEPS_TO_FIT; step++) {
         scheduling_improve(scheduling, 1, false, &(struct random){step});
@@ -57,24 +61,25 @@ static struct solution *try_candidate(const struct model *model, const struct ca
 }
 
 /* Frees the longer of `best` and what it finds. */
-static struct solution *climb(const struct model *model, struct candidate candidate,
+static struct solution *fit_in_scratch(const struct model *model, struct candidate candidate,
                               struct solution *best, uint32_t limit)
 {
     double estimate = fmin(model_estimate(model, &candidate.strategy, 0), MOST_STAGGERED_CYCLES);
     int last_tier = INT32_MAX;
-    for (const struct rung *rung = ladder;
-         rung < ladder + COUNT_OF(ladder) && rung->tier <= last_tier; rung++) {
+    for (const struct fallback *fallback = fallbacks;
+         fallback < fallbacks + COUNT_OF(fallbacks) && fallback->tier <= last_tier; fallback++) {
         limit = best ? MIN(limit, best->scheduling.best.cycles) : limit;
-        if ((candidate.settings.one_at_a_time && (rung->span_percent || rung->is_eager)) ||
+        if ((candidate.settings.one_at_a_time && (fallback->span_percent || fallback->is_eager)) ||
             estimate > MOST_SETTLED_EXCESS * limit)
             continue;
-        struct candidate own = on_rung(model, candidate, *rung, estimate);
+        struct candidate own = with_fallback(model, candidate, *fallback, estimate);
         struct solution *solution = try_candidate(model, &own, limit);
         bool fits = solution->scheduling.best.cycles != NO_SCHEDULE;
         /* Spills only add to the work. */
-        last_tier = !own.spill_budget && solution->load > limit ? -1
-                    : fits                                      ? rung->tier
-                                                                : last_tier;
+        if (!own.spill_budget && solution->load > limit)
+            last_tier = -1;
+        else if (fits)
+            last_tier = fallback->tier;
         if (fits)
             best = solution_keep_shorter(best, solution);
         else
@@ -102,7 +107,7 @@ static bool is_settled(const struct solution *best)
 
 /* The model knows nothing of chains, and each select that it does as arithmetic, or constant that
  * it derives from another, may lengthen one. So it is told to make less of those engines' work. */
-static struct solution *spare_the_chain(const struct model *model, struct solution *best,
+static struct solution *try_fewer_trades(const struct model *model, struct solution *best,
                                         uint32_t limit)
 {
     static const struct {
@@ -114,14 +119,14 @@ static struct solution *spare_the_chain(const struct model *model, struct soluti
     for (size_t i = 0; i < COUNT_OF(biases); i++) {
         candidate.strategy.select_bias = biases[i].select;
         candidate.strategy.load_bias = biases[i].load;
-        best = climb(model, candidate, best, limit);
+        best = fit_in_scratch(model, candidate, best, limit);
     }
     arena_destroy(arena);
     return best;
 }
 
-/* The model knows little of scratch, so a plan that is short of it is tried against meeker ones,
- * and last against the plainest. */
+/* The model knows little of scratch, so a plan that is short of it is tried against those whose
+ * tables overwrite fewer inputs, and last against the plainest. */
 struct solution *search_first_solution(const struct model *model, bool one_at_a_time,
                                        uint32_t limit)
 {
@@ -139,14 +144,14 @@ struct solution *search_first_solution(const struct model *model, bool one_at_a_
         while (chosen + 1 < all.count && !can_lower(model, &all.items[chosen].strategy))
             chosen++;
         candidate.strategy = all.items[chosen].strategy;
-        best = climb(model, candidate, best, limit);
+        best = fit_in_scratch(model, candidate, best, limit);
     }
     if (!is_settled(best)) {
         strategy_assign(model, &candidate.strategy, &model->plainest);
-        best = climb(model, candidate, best, limit);
+        best = fit_in_scratch(model, candidate, best, limit);
     }
     arena_destroy(arena);
     if (best && !one_at_a_time && solution_waits_on_chain(best))
-        best = spare_the_chain(model, best, limit);
+        best = try_fewer_trades(model, best, limit);
     return best;
 }

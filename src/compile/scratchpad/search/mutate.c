@@ -1,4 +1,4 @@
-/* Each move turns one dial of the plan or of the first order. */
+/* Each move changes one parameter of the plan or of the first order. */
 #include "compile/scratchpad/search/mutate.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 enum {
     MOST_PROPOSALS = 40,
-    CAUTION_STEP = 6,
+    LEAST_BIAS_STEP = 6,
     MOST_BIAS = 40,
     CORRECTION_DIVISOR = 24,
     MOST_BATCH_BITS = 8,
@@ -84,7 +84,7 @@ static int change_bias(int bias, struct random *random)
 {
     if (bias && random_below(random, 3) == 0)
         return bias / 3;
-    return nudge_within(random, bias, CAUTION_STEP + abs(bias), -MOST_BIAS, 2 * MOST_BIAS);
+    return nudge_within(random, bias, LEAST_BIAS_STEP + abs(bias), -MOST_BIAS, 2 * MOST_BIAS);
 }
 
 /* Gives some chains of a class a tiling near one that it has. Returns the estimates that it took.

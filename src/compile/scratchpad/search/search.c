@@ -1,7 +1,8 @@
-/* Each stream keeps an incumbent, and races neighbours of it against the incumbent's own early
- * laps: one that falls behind is dropped at once. The streams first share out the model's best
- * strategies and a few plain changes, and only then draw neighbours at random. The last part of the
- * budget goes to the incumbents' schedules alone. */
+/* Local search with racing. Each stream keeps an incumbent, and schedules a neighbour of it in a few
+ * laps of growing length. A neighbour that falls behind what the incumbent had after as many laps is
+ * dropped at once. The streams first share out the model's best strategies and a few plain changes,
+ * and only then draw neighbours at random. The last part of the budget goes to the incumbents'
+ * schedules alone. */
 #include "compile/scratchpad/search/search.h"
 
 #include "base/control.h"
@@ -106,7 +107,7 @@ static int64_t start_neighbour(const struct searcher *searcher, struct stream *s
     struct arena *arena = arena_create();
     struct candidate candidate = stream->incumbent.solution->candidate;
     candidate.strategy = strategy_copy(searcher->model, arena, &candidate.strategy);
-    /* The incumbent may have had to squeeze harder than its neighbour will. */
+    /* The incumbent may have needed a lower limit on live words than its neighbour will. */
     uint32_t scratch = searcher->model->context->machine->scratch_words;
     candidate.settings.most_live =
         MIN(scratch, candidate.settings.most_live + scratch / RELAXING_DIVISOR);

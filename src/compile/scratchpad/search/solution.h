@@ -9,8 +9,7 @@ struct solution {
     struct arena *arena;
     struct candidate candidate;
     struct code *code;
-    struct scheduling
-        scheduling; /* with no graph where there is no code, no order, or too much work */
+    struct scheduling scheduling; /* with no graph where there is no code or too much work */
     double load;    /* the cycles that the busiest engines need */
 };
 

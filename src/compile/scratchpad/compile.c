@@ -1,6 +1,6 @@
-/* Check how the C was read, find a program, improve it, prove it, and report. */
-#include "compile/scratchpad/scratchpad.h"
-
+/* makespan_compile, for machines with one word-addressed scratch. A kernel that keeps its loops goes
+ * to rolled/. For any other: check how the C was read, find a program, prove it, and report. */
+#include "base/guard.h"
 #include "base/text.h"
 #include "compile/check/check.h"
 #include "compile/scratchpad/report.h"
@@ -83,10 +83,14 @@ static makespan_verdict *unrolled_compile(const makespan_kernel *kernel,
     return verdict;
 }
 
-makespan_verdict *scratchpad_compile(const makespan_kernel *kernel, const makespan_machine *machine,
+makespan_verdict *makespan_compile(const makespan_kernel *kernel, const makespan_machine *machine,
                                      const makespan_compile_options *options,
                                      makespan_program **program, makespan_error *error)
 {
+    GUARD(error, NULL);
+    static const makespan_compile_options defaults;
+    options = options ? options : &defaults;
+    *program = NULL;
     if (options->loops == MAKESPAN_LOOPS_KEEP)
         return rolled_compile(kernel, machine, options, program, error);
     if (kernel->loops && options->loops == MAKESPAN_LOOPS_AUTO) {
