@@ -6,8 +6,9 @@
 
 static int width_of(const struct vliw_lanes *lanes, size_t event)
 {
-    return vliw_operations[vliw_slot_at(lanes, event)->opcode].is_vector ? lanes->program->machine.lanes
-                                                                    : 1;
+    return vliw_operations[vliw_slot_at(lanes, event)->opcode].is_vector
+               ? lanes->program->machine.lanes
+               : 1;
 }
 
 /* VLIW_NO_CELL for an address out of range, which a slot that faults may have, and so may the arm
@@ -62,8 +63,8 @@ int vliw_cells_written(const struct vliw_lanes *lanes, size_t event, uint32_t *c
     bool stores = vliw_operations[vliw_slot_at(lanes, event)->opcode].effect == VLIW_WRITES_MEMORY;
     int count = stores ? width_of(lanes, event) : written.count;
     for (int lane = 0; lane < count; lane++)
-        cells[lane] = stores ? memory_cell(lanes, event, lane)
-                             : scratch_cell(machine, written.first + lane);
+        cells[lane] =
+            stores ? memory_cell(lanes, event, lane) : scratch_cell(machine, written.first + lane);
     return count;
 }
 
@@ -77,9 +78,7 @@ static void order_moments(struct arena *arena, struct vliw_lanes *lanes)
             array_push(arena, &lanes->moments,
                        (struct vliw_moment){heap_pop(&in_flight).item, true});
         array_push(arena, &lanes->moments, (struct vliw_moment){event, false});
-        heap_push(&in_flight,
-                  vliw_seen_from(lanes, event),
-                  event);
+        heap_push(&in_flight, vliw_seen_from(lanes, event), event);
     }
     while (in_flight.count > 0)
         array_push(arena, &lanes->moments, (struct vliw_moment){heap_pop(&in_flight).item, true});

@@ -20,8 +20,8 @@ static bool allocate(makespan_memory *memory, uint64_t count, makespan_error *er
 {
     *memory = (makespan_memory){0};
     if (count > MAKESPAN_MOST_MEMORY_WORDS)
-        return fail(error, "a memory of %" PRIu64 " words is beyond the limit of %d",
-                       count, MAKESPAN_MOST_MEMORY_WORDS);
+        return fail(error, "a memory of %" PRIu64 " words is beyond the limit of %d", count,
+                    MAKESPAN_MOST_MEMORY_WORDS);
     *memory = (makespan_memory){guard_allocated(calloc(count + 1, sizeof *memory->words)), count};
     return true;
 }

@@ -68,7 +68,8 @@ struct vliw_access vliw_slot_access(const struct vliw_machine *machine,
     struct vliw_access access = {0};
     for (int i = 0; i < operation->operand_count; i++) {
         enum vliw_operand kind = operation->operands[i];
-                struct vliw_words words = {slot->operands[i] + offset, vliw_is_vector_operand(kind) ? machine->lanes : 1};
+        struct vliw_words words = {slot->operands[i] + offset,
+                                   vliw_is_vector_operand(kind) ? machine->lanes : 1};
         if (kind == VLIW_WRITES_WORD || kind == VLIW_WRITES_VECTOR)
             access.written = words;
         else if (kind == VLIW_READS_WORD || kind == VLIW_READS_VECTOR)

@@ -143,7 +143,7 @@ static bool read_bundle(void *user, const struct value *node)
 }
 
 struct vliw_program *vliw_program_parse(const char *file, const char *text,
-                                         const struct vliw_machine *machine, makespan_error *error)
+                                        const struct vliw_machine *machine, makespan_error *error)
 {
     struct reader reader = {{arena_create(), error, SYNTAX_JSON, read_bundle, &reader},
                             vliw_program_create(machine)};

@@ -49,14 +49,14 @@ struct vliw_trace {
 struct vliw_run {
     uint32_t *memory;
     size_t memory_words;
-    int64_t cycle_limit;      /* 0 for the default */
-    struct vliw_trace *trace; /* may be NULL */
+    int64_t cycle_limit;             /* 0 for the default */
+    struct vliw_trace *trace;        /* may be NULL */
     const makespan_control *control; /* likewise */
 
     /* Set by the run, whether or not it ends well. */
-    int64_t cycles;       /* writes still in flight at the end drain, and their cycles count */
+    int64_t cycles; /* writes still in flight at the end drain, and their cycles count */
     bool was_cancelled;
-    size_t warning_count; /* one for each slot and kind; the first few are kept */
+    size_t warning_count;                /* one for each slot and kind; the first few are kept */
     const struct vliw_warning *warnings; /* until the simulator's next run */
 };
 

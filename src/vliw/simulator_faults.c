@@ -113,13 +113,12 @@ void vliw_warn_of_early_read(struct vliw_simulator *simulator, uint32_t slot, ui
 {
     if (!is_new_warning(simulator, VLIW_EARLY_READ, slot))
         return;
-    
+
     struct arena *arena = arena_create();
-    word_warning(
-        simulator, VLIW_EARLY_READ, slot,
-        "it reads %s %u cycle%s too early for the write of %s, so it gets the old value",
-        describe_cell(arena, simulator->program, cell), cycles_early,
-        text_plural(cycles_early), describe(arena, simulator->program, writer));
+    word_warning(simulator, VLIW_EARLY_READ, slot,
+                 "it reads %s %u cycle%s too early for the write of %s, so it gets the old value",
+                 describe_cell(arena, simulator->program, cell), cycles_early,
+                 text_plural(cycles_early), describe(arena, simulator->program, writer));
     arena_destroy(arena);
 }
 

@@ -41,6 +41,27 @@ def test_a_small_kernel_is_still_unrolled_and_proved():
     assert report("compile", MIX, "-DLENGTH=8", "--effort=0")["proof"] == "proved"
 
 
+def test_a_small_kernel_keeps_its_loops_where_it_does_not_fit_unrolled(tmp_path):
+    body = "uint32_t a = 1, b = 0;\nfor (uint32_t i = 0; i < m->n; i++) {\n"
+    body += "a = (a + m->x[i]) % 65521; b = (b + a) % 65521; }\nm->n = b << 16 | a;"
+    line = [
+        "compile",
+        kernel_file(tmp_path, "uint32_t n; uint8_t x[200];", body),
+        "--set=scratch=64",
+    ]
+    assert "fit neither in 64 words" in refusal(*line, "--loops=unroll")
+    assert "It keeps its loops because" in makespan(*line).stdout
+
+
+def test_a_sum_that_is_folded_away_does_not_take_its_product_with_it(tmp_path):
+    """The sign's bias joins the 5, which leaves the first sum unused."""
+    body = "for (uint32_t i = 0; i < m->n; i++) m->z[i] = m->x[i] * m->y[i] + 5 < m->z[i];"
+    path = kernel_file(tmp_path, "uint32_t n; int32_t x[200], y[200], z[200];", body)
+    verdict = report("compile", path, "--loops=keep")
+    assert verdict["sections"]["loops"]["rows"][0]["lanes"] == 8
+    assert verdict["host_inputs_checked"] == 12
+
+
 def test_a_kernel_that_is_too_large_cannot_be_made_to_unroll():
     assert "limit of 2,000,000" in refusal("compile", MIX, "--loops=unroll")
 

@@ -89,7 +89,7 @@ static void prove(struct comparer *comparer, const struct vliw_program *program,
         kernel_cases_fixed(comparer->cases),
         .replay = {shows_difference, comparer, comparer->run.memory_words},
         .effort = options->proof_effort > 0 ? options->proof_effort : 1,
- .control = options->control};
+        .control = options->control};
     request.samples = kernel_cases_samples(comparer->cases, comparer->kept_input, MOST_SAMPLES,
                                            &request.sample_count);
     struct proof proof = proof_run(check->arena, &request);
@@ -130,7 +130,8 @@ bool check_program(const makespan_kernel *kernel, const makespan_program *progra
                                 kernel,
                                 cases,
                                 vliw_simulator_create(&program->program),
-                                {arena_array(arena, uint32_t, words), words, options->cycle_limit, .control = options->control},
+                                {arena_array(arena, uint32_t, words), words, options->cycle_limit,
+                                 .control = options->control},
                                 NULL,
                                 comparison,
                                 arena_array(check->arena, uint32_t, words)};

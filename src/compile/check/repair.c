@@ -51,7 +51,7 @@ static uint32_t with_objective(uint32_t value, struct objective objective)
 
 /* A wide range most likely has its other bound in another test, so stay near the known end. */
 static void justify_into(struct repair *repair, ir_ref ref, uint32_t low, uint32_t high,
-                       bool near_low)
+                         bool near_low)
 {
     struct ir_facts facts = ir_facts_of(repair->ir, ref);
     low = MAX(low, facts.low);
@@ -111,7 +111,7 @@ static void justify_sum(struct repair *repair, const ir_ref *operands, uint32_t 
 
 /* `settled` are the bits that one operand cannot give alone: ones for AND, zeros for OR. */
 static void justify_bits(struct repair *repair, const ir_ref *operands, struct objective objective,
-                       uint32_t settled)
+                         uint32_t settled)
 {
     int which = free_operand(repair, operands);
     if (ir_is_constant(repair->ir, operands[!which])) {
@@ -119,10 +119,12 @@ static void justify_bits(struct repair *repair, const ir_ref *operands, struct o
         objective.mask &= settled == objective.value ? constant : ~constant;
     }
     justify(repair, operands[which], objective);
-    justify(repair, operands[!which], (struct objective){objective.value, objective.mask & settled});
+    justify(repair, operands[!which],
+            (struct objective){objective.value, objective.mask & settled});
 }
 
-static void justify_binary(struct repair *repair, const struct ir_node *node, struct objective objective)
+static void justify_binary(struct repair *repair, const struct ir_node *node,
+                           struct objective objective)
 {
     const ir_ref *operands = node->operands;
     int which = free_operand(repair, operands);
@@ -132,7 +134,8 @@ static void justify_binary(struct repair *repair, const struct ir_node *node, st
         justify_sum(repair, operands, objective.value);
         break;
     case IR_SUBTRACT:
-        justify(repair, operands[which], exactly(which ? other - objective.value : other + objective.value));
+        justify(repair, operands[which],
+                exactly(which ? other - objective.value : other + objective.value));
         break;
     case IR_MULTIPLY:
         justify(repair, operands[which], exactly(objective.value / MAX(other, 1)));
@@ -144,18 +147,20 @@ static void justify_binary(struct repair *repair, const struct ir_node *node, st
         justify(repair, operands[0], exactly(objective.value));
         break;
     case IR_XOR:
-        justify(repair, operands[which], (struct objective){objective.value ^ other, objective.mask});
+        justify(repair, operands[which],
+                (struct objective){objective.value ^ other, objective.mask});
         break;
     case IR_AND:
     case IR_OR:
-        justify_bits(repair, operands, objective, node->opcode == IR_AND ? objective.value : ~objective.value);
+        justify_bits(repair, operands, objective,
+                     node->opcode == IR_AND ? objective.value : ~objective.value);
         break;
     case IR_SHIFT_LEFT:
     case IR_SHIFT_RIGHT: {
         enum ir_opcode back = node->opcode == IR_SHIFT_LEFT ? IR_SHIFT_RIGHT : IR_SHIFT_LEFT;
         justify(repair, operands[0],
-              (struct objective){ir_evaluate(back, objective.value, right),
-                            ir_evaluate(back, objective.mask, right)});
+                (struct objective){ir_evaluate(back, objective.value, right),
+                                   ir_evaluate(back, objective.mask, right)});
         break;
     }
     default:
@@ -163,12 +168,14 @@ static void justify_binary(struct repair *repair, const struct ir_node *node, st
     }
 }
 
-static void justify_select(struct repair *repair, const ir_ref *operands, struct objective objective)
+static void justify_select(struct repair *repair, const ir_ref *operands,
+                           struct objective objective)
 {
     bool is_set = value_of(repair, operands[0]);
     ir_ref taken = operands[is_set ? IR_IF_SET : IR_IF_CLEAR];
     /* Changing the arm is better: changing the condition only stops the input from coming here. */
-    if (ir_is_constant(repair->ir, taken) || random_below(repair->random, TRIES_FOR_A_CHANGE_OF_ARM) == 0)
+    if (ir_is_constant(repair->ir, taken) ||
+        random_below(repair->random, TRIES_FOR_A_CHANGE_OF_ARM) == 0)
         justify_truth(repair, operands[0], !is_set);
     else
         justify(repair, taken, objective);
@@ -179,8 +186,10 @@ static void spread(struct repair *repair, struct ir_region region, struct object
 {
     repair->may_spread = false;
     for (uint32_t word = region.first; word < region.first + region.count; word++) {
-        struct objective smaller = {random_below(repair->random, objective.value + 1), objective.mask};
-        if ((repair->input[word] & objective.mask) > (objective.value & objective.mask) && toss(repair))
+        struct objective smaller = {random_below(repair->random, objective.value + 1),
+                                    objective.mask};
+        if ((repair->input[word] & objective.mask) > (objective.value & objective.mask) &&
+            toss(repair))
             repair->input[word] = with_objective(repair->input[word], smaller);
     }
 }
@@ -195,7 +204,8 @@ static void justify_load(struct repair *repair, ir_ref ref, struct objective obj
     if (store) {
         justify(repair, ir_at(repair->ir, store)->operands[1], objective);
     } else if (table || region.space != IR_MEMORY) {
-        justify_into(repair, node->operands[0], region.first, region.first + region.count - 1, true);
+        justify_into(repair, node->operands[0], region.first, region.first + region.count - 1,
+                     true);
     } else if (address - region.first < region.count) {
         repair->input[address] = with_objective(repair->input[address], objective);
         if (repair->may_spread && region.count > 1)
@@ -229,7 +239,7 @@ void kernel_repair_input(struct ir_interpreter *interpreter, uint32_t *input, st
         repair.steps_left = MOST_STEPS;
         if (ir_is_access(node))
             justify_into(&repair, node->operands[0], region.first, region.first + region.count - 1,
-                       true);
+                         true);
         else
             justify_truth(&repair, node->operands[node->opcode != IR_ASSUME], true);
     }

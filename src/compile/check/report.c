@@ -9,9 +9,9 @@ static void report_assumption(makespan_verdict *verdict, const makespan_kernel *
 {
     bool is_fault = assumption->status == MAKESPAN_FAULT;
     struct place place = {assumption->file, assumption->line, assumption->column};
-    struct value *finding = verdict_finding(
-        verdict, is_fault ? SEVERITY_ERROR : SEVERITY_WARNING, "assumption", place,
-        kernel_source_at(kernel, place), "%s", assumption->message);
+    struct value *finding =
+        verdict_finding(verdict, is_fault ? SEVERITY_ERROR : SEVERITY_WARNING, "assumption", place,
+                        kernel_source_at(kernel, place), "%s", assumption->message);
     verdict_finding_note(finding, NOWHERE, NULL, "%s", assumption->hint);
     if (is_fault)
         verdict_set_status(verdict, MAKESPAN_FAULT);

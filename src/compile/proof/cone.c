@@ -10,7 +10,7 @@
 #include <sys/param.h>
 
 enum { LEFT_SIDE = 1, RIGHT_SIDE = 2, BOTH_SIDES = 3 };
-enum { RANGE_WORDS = 4,  WORK_OF_A_VISIT = 24, MOST_ENTRY_DEPTH = 4 };
+enum { RANGE_WORDS = 4, WORK_OF_A_VISIT = 24, MOST_ENTRY_DEPTH = 4 };
 
 /* In a shape, an array that is named by its own number and not listed. */
 enum { NAMED_ARRAY = TERM_KIND_COUNT };

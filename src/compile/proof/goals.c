@@ -26,7 +26,8 @@ static enum answer solve_and_replay(struct refuter *refuter, const struct proble
     return answer;
 }
 
-static enum answer solve_whole(struct refuter *refuter, term left, term right, bool has_every_assumption)
+static enum answer solve_whole(struct refuter *refuter, term left, term right,
+                               bool has_every_assumption)
 {
     struct cone_reach whole = {UINT32_MAX, UINT32_MAX, MOST_TERMS, true, has_every_assumption};
     if (!cone_find(&refuter->prover->cone, left, right, whole))
@@ -115,7 +116,8 @@ static bool flips(struct refuter *refuter, term comparison)
 
 static bool is_rare_comparison(struct prover *prover, term number)
 {
-        return samples_are_uniform(&prover->samples, number) && (term_is(&prover->terms, number, TERM_EQUAL) ||
+    return samples_are_uniform(&prover->samples, number) &&
+           (term_is(&prover->terms, number, TERM_EQUAL) ||
             term_is(&prover->terms, number, TERM_LESS));
 }
 
@@ -147,7 +149,8 @@ enum answer goal_decide(struct prover *prover, const struct replay *replay, term
         prover_shows_equal(prover, left, right, EFFORT_GUESS))
         return ANSWER_EQUAL;
     struct arena *arena = arena_create();
-    struct refuter refuter = {prover, replay, arena, arena_array(arena, uint32_t, replay->memory_words)};
+    struct refuter refuter = {prover, replay, arena,
+                              arena_array(arena, uint32_t, replay->memory_words)};
     enum answer answer = ANSWER_UNKNOWN;
     if (flips_any(&refuter, left, right) || flips_any(&refuter, right, left))
         answer = ANSWER_DIFFERENT;

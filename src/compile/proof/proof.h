@@ -27,7 +27,7 @@ struct proof_request {
     const uint32_t *const *samples; /* from 2 to MOST_SAMPLES inputs; valid ones serve best */
     uint32_t sample_count;
     struct replay replay;
-    double effort; /* times the default budget */
+    double effort;                   /* times the default budget */
     const makespan_control *control; /* may be NULL */
 };
 

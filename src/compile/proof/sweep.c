@@ -86,7 +86,8 @@ static void find_guesses(struct sweep *sweep, term made, term anchor, enum relat
     struct prover *prover = sweep->prover;
     struct terms *terms = &prover->terms;
     const uint32_t *row = samples_of(&prover->samples, made);
-    bool is_bit = term_is_bit(terms, made), says_little = samples_are_uniform(&prover->samples, made);
+    bool is_bit = term_is_bit(terms, made),
+         says_little = samples_are_uniform(&prover->samples, made);
     if (relation == UP_TO_XOR && term_is(terms, made, TERM_SUM) && !is_bit)
         return;
     for (term other = map_get(&sweep->newest[relation], hash_samples(prover, made, relation));
@@ -99,7 +100,8 @@ static void find_guesses(struct sweep *sweep, term made, term anchor, enum relat
             !term_is_offset(terms, made, other))
             offer(guesses,
                   (struct guess){other, relation, constant,
-                                 other > anchor ? other - anchor : BACKWARD_PENALTY * (anchor - other + 1)});
+                                 other > anchor ? other - anchor
+                                                : BACKWARD_PENALTY * (anchor - other + 1)});
     }
 }
 

@@ -1,5 +1,6 @@
-/* makespan_compile, for machines with one word-addressed scratch. A kernel that keeps its loops goes
- * to rolled/. For any other: check how the C was read, find a program, prove it, and report. */
+/* makespan_compile, for machines with one word-addressed scratch. A kernel that keeps its loops
+ * goes to rolled/. For any other: check how the C was read, find a program, prove it, and report.
+ */
 #include "base/guard.h"
 #include "base/text.h"
 #include "compile/check/check.h"
@@ -48,6 +49,26 @@ static bool emit_and_check(struct compilation *compilation,
            check_compiled(compilation->kernel, &compilation->check, error);
 }
 
+/* Of a kernel that is small enough to unroll, but has no program in that form: as where a loop
+ * whose count is data needs the result of every trip at its end. `error` says why, and stays unless
+ * the loops can be kept. */
+static makespan_verdict *keep_loops_instead(const makespan_kernel *kernel,
+                                            const makespan_machine *machine,
+                                            const makespan_compile_options *options,
+                                            makespan_program **program, makespan_error *error)
+{
+    if (options->loops != MAKESPAN_LOOPS_AUTO || kernel->loops ||
+        error->status != MAKESPAN_BAD_INPUT)
+        return NULL;
+    makespan_error refusal = {0};
+    makespan_verdict *verdict = rolled_compile(kernel, machine, options, program, &refusal);
+    if (verdict)
+        verdict_note(verdict, "It keeps its loops because, unrolled, %s.", error->message);
+    if (refusal.status != MAKESPAN_BAD_INPUT)
+        *error = refusal;
+    return verdict;
+}
+
 static makespan_verdict *unrolled_compile(const makespan_kernel *kernel,
                                           const makespan_machine *machine,
                                           const makespan_compile_options *options,
@@ -71,7 +92,7 @@ static makespan_verdict *unrolled_compile(const makespan_kernel *kernel,
     compilation.variant = pipeline_run(&context, kernel->ir, options->naive,
                                        compilation_searches(&compilation) ? &search : NULL, error);
     if (!compilation.variant)
-        return NULL;
+        return keep_loops_instead(kernel, machine, options, program, error);
     compilation.check.arena = compilation.variant->arena;
     makespan_verdict *verdict =
         emit_and_check(&compilation, &inputs, error) ? compile_report(&compilation) : NULL;
@@ -84,8 +105,8 @@ static makespan_verdict *unrolled_compile(const makespan_kernel *kernel,
 }
 
 makespan_verdict *makespan_compile(const makespan_kernel *kernel, const makespan_machine *machine,
-                                     const makespan_compile_options *options,
-                                     makespan_program **program, makespan_error *error)
+                                   const makespan_compile_options *options,
+                                   makespan_program **program, makespan_error *error)
 {
     GUARD(error, NULL);
     static const makespan_compile_options defaults;

@@ -56,12 +56,11 @@ void compile_advise_on_tables(makespan_verdict *verdict, const struct compilatio
     if (gain < LEAST_ADVISED_GAIN)
         return;
     struct place place = kernel->ir->origins.items[ir_at(kernel->ir, first)->origin];
-    struct value *finding =
-        verdict_finding(verdict, SEVERITY_ADVICE, "workspace", place,
-                        kernel_source_at(kernel, place),
-                        "memory has too little room for this table; with %s more words the kernel "
-                        "takes %s cycles, which is %.1f times as fast",
-                        text_count(arena, words), text_count(arena, cycles), gain);
+    struct value *finding = verdict_finding(
+        verdict, SEVERITY_ADVICE, "workspace", place, kernel_source_at(kernel, place),
+        "memory has too little room for this table; with %s more words the kernel "
+        "takes %s cycles, which is %.1f times as fast",
+        text_count(arena, words), text_count(arena, cycles), gain);
     verdict_finding_note(finding, NOWHERE, NULL,
                          "add %s `uint32_t spare[%u]`%s, and name the others in --outputs",
                          kernel->is_laid_out_from_parameters ? "a parameter" : "a last member",

@@ -31,7 +31,7 @@ static void find_times(struct arena *arena, const struct vliw_lanes *lanes,
             } else if (writer) {
                 times[event].ready = MAX(times[event].ready, vliw_seen_from(lanes, writer - 1));
                 if (!times[writer - 1].first_read)
- times[writer - 1].first_read = vliw_event_at(lanes, event)->cycle;
+                    times[writer - 1].first_read = vliw_event_at(lanes, event)->cycle;
             }
         }
     }

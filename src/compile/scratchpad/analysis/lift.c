@@ -39,7 +39,8 @@ struct lifter {
 static void bound_access(const struct lifter *lifter, uint32_t event,
                          const struct address_range *range, struct operation *operation)
 {
-    uint32_t words = lifter->code->memory_words, address = vliw_event_at(&lifter->lanes, event)->address;
+    uint32_t words = lifter->code->memory_words,
+             address = vliw_event_at(&lifter->lanes, event)->address;
     uint32_t width = vliw_operations[operation->opcode].is_vector ? lifter->code->lanes : 1;
     bool has_bound =
         range && (range->low > 0 || range->high + width < words || lifter->request->is_for_writing);
@@ -77,7 +78,8 @@ static void add_lane(struct lifter *lifter, uint32_t event, uint32_t leader)
 {
     uint32_t number = lifter->operation_of_event[event] = lifter->operation_of_event[leader];
     struct operation *operation = &lifter->code->operations.items[number];
-    operation->opcode = lift_vector_opcode(vliw_slot_at(&lifter->lanes, leader), vliw_slot_at(&lifter->lanes, event));
+    operation->opcode = lift_vector_opcode(vliw_slot_at(&lifter->lanes, leader),
+                                           vliw_slot_at(&lifter->lanes, event));
     operation->live_lanes = low_mask(lifter->code->lanes);
     lifter->placements.items[number].last_event = event;
 }
@@ -89,7 +91,8 @@ static void list_operations(struct lifter *lifter)
     const struct address_range *range = request->accesses;
     array_reserve(lifter->arena, &lifter->placements, request->run->trace->events.count);
     for (uint32_t event = 0; event < request->run->trace->events.count; event++) {
-        enum vliw_effect effect = vliw_operations[vliw_slot_at(&lifter->lanes, event)->opcode].effect;
+        enum vliw_effect effect =
+            vliw_operations[vliw_slot_at(&lifter->lanes, event)->opcode].effect;
         if (effect == VLIW_CONTROLS && request->is_for_writing)
             lifter->operation_of_event[event] = NO_OPERATION;
         else if (leaders[event] == event)
@@ -133,9 +136,8 @@ static void join(const struct lifter *lifter, struct result *root, struct result
 static int width_of(const struct lifter *lifter, const struct operation *operation, int position)
 {
     enum vliw_operand kind = vliw_operations[operation->opcode].operands[position];
-    return vliw_is_vector_operand(kind)
-               ? lifter->machine->lanes
-               : kind == VLIW_READS_WORD || kind == VLIW_WRITES_WORD;
+    return vliw_is_vector_operand(kind) ? lifter->machine->lanes
+                                        : kind == VLIW_READS_WORD || kind == VLIW_WRITES_WORD;
 }
 
 static bool is_in_scratch(struct lifter *lifter, int64_t address)
@@ -258,7 +260,8 @@ static struct schedule schedule_as_run(struct arena *arena, const struct lifter 
         const struct placement *placement = &lifter->placements.items[number];
         schedule.first[number] = vliw_event_at(&lifter->lanes, placement->first_event)->cycle;
         schedule.last[number] = vliw_event_at(&lifter->lanes, placement->last_event)->cycle;
-        schedule.cycles = MAX(schedule.cycles, vliw_seen_from(&lifter->lanes, placement->last_event));
+        schedule.cycles =
+            MAX(schedule.cycles, vliw_seen_from(&lifter->lanes, placement->last_event));
     }
     return schedule;
 }

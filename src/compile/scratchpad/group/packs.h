@@ -1,4 +1,5 @@
-/* Superword-level parallelism: choosing which scalar nodes go side by side. A node is in at most one lane of one pack. */
+/* Superword-level parallelism: choosing which scalar nodes go side by side. A node is in at most
+ * one lane of one pack. */
 #ifndef COMPILE_SCRATCHPAD_GROUP_PACKS_H
 #define COMPILE_SCRATCHPAD_GROUP_PACKS_H
 
@@ -19,7 +20,7 @@ struct packing {
     const struct ir *ir;
     uint32_t lanes;
     ARRAY(struct pack) packs; /* number 0 is unused */
-    uint32_t *pack_of;           /* each node, or 0 */
+    uint32_t *pack_of;        /* each node, or 0 */
     const uint32_t *epoch;    /* of each node: see ir_find_epochs */
     struct map by_nodes;
     size_t grown; /* the packs whose operands have been packed in their turn */

@@ -22,7 +22,8 @@ struct vectoriser {
 static bool is_built(const struct vectoriser *vectoriser, ir_ref ref)
 {
     uint32_t number = vectoriser->packing.pack_of[ref];
-    return ref == IR_NONE || (number ? vectoriser->vectors[number] : vectoriser->rebuild.images[ref]);
+    return ref == IR_NONE ||
+           (number ? vectoriser->vectors[number] : vectoriser->rebuild.images[ref]);
 }
 
 static ir_ref scalar_of(struct vectoriser *vectoriser, ir_ref ref)

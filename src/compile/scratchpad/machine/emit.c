@@ -22,8 +22,9 @@ static struct vliw_slot slot_for(const struct emitter *emitter, const struct ope
     for (int i = 0; i < VLIW_MOST_OPERANDS; i++) {
         struct operand operand = operation->operands[i];
         enum vliw_operand kind = vliw_operations[operation->opcode].operands[i];
-                if (operand.block)
-            slot.operands[i] = emitter->addresses[operand.block] + operand.offset + vliw_is_vector_operand(kind) * lane;
+        if (operand.block)
+            slot.operands[i] = emitter->addresses[operand.block] + operand.offset +
+                               vliw_is_vector_operand(kind) * lane;
         else if (kind == VLIW_CONSTANT)
             slot.operands[i] = (int32_t)operation->value;
     }

@@ -20,9 +20,9 @@ struct scheduling {
     struct schedule current;
     struct schedule shortest; /* so far, which may not fit in scratch */
     struct schedule best;     /* that fits; its cycles are NO_SCHEDULE until one does */
-    struct ramp ramps[2]; /* by whether a pass runs backwards */
-    uint32_t *addresses;  /* of the blocks, for the best */
-    int64_t work;         /* in operations scheduled, or their like */
+    struct ramp ramps[2];     /* by whether a pass runs backwards */
+    uint32_t *addresses;      /* of the blocks, for the best */
+    int64_t work;             /* in operations scheduled, or their like */
 };
 
 struct scheduling scheduling_create(struct arena *arena, const struct code *code,

@@ -33,7 +33,8 @@ struct strategy {
     uint32_t *tilings; /* for each chain, among its class's; or NO_TILING */
     bool free_addition;
     /* Engines idle at the start and the end to different degrees. A first program shows how long at
-     * least. A bias then counts the work of the engines that select, or load, so many percent more. */
+     * least. A bias then counts the work of the engines that select, or load, so many percent more.
+     */
     uint32_t idle_cycles[MOST_ENGINE_SETS];
     int select_bias, load_bias;
     int corrections[TRADE_COUNT]; /* added to the number of times that the model makes each trade */

@@ -14,8 +14,8 @@ enum {
     MOST_PARENT_BASE = 1024,
     MOST_SHAPES_TRIED = 8
 };
-/* Costs are in words of workspace. A store costs the one operation that makes its address, and a new
- * constant costs one more for each lane of its broadcast. */
+/* Costs are in words of workspace. A store costs the one operation that makes its address, and a
+ * new constant costs one more for each lane of its broadcast. */
 enum { WORDS_WORTH_A_STORE = 16 };
 
 struct layouter {

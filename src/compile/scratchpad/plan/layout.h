@@ -1,8 +1,8 @@
 /* Where tables go, and where each record lies in one.
  *
- * The compiler lays out its own tables, so an address need only be one-to-one in its bits. Where the
- * newest bit is h & 1, let n be h | ~1. That costs the same, and is -2 or -1. It is never zero, so it
- * can be a factor, and a product needs fewer selects than a sum:
+ * The compiler lays out its own tables, so an address need only be one-to-one in its bits. Where
+ * the newest bit is h & 1, let n be h | ~1. That costs the same, and is -2 or -1. It is never zero,
+ * so it can be a factor, and a product needs fewer selects than a sum:
  *
  *     n * (b0 ? u1 : u0) + (b1 ? v1 : v0)       for the first three bits: 2 selects, not 3
  *     n * earlier address + (b ? v1 : v0)       for two more bits: 1 select, not 3

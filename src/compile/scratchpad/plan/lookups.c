@@ -229,8 +229,8 @@ static void find_indices(struct arena *arena, struct lookups *lookups)
     }
 }
 
-/* A constant table is in memory only as a copy, and each function of its entries would need another.
- * So it takes only an XOR constant, and its other uses share one copy. */
+/* A constant table is in memory only as a copy, and each function of its entries would need
+ * another. So it takes only an XOR constant, and its other uses share one copy. */
 static ir_ref absorbed_result(const struct ir *ir, ir_ref load, ir_ref result)
 {
     const struct ir_node *last = ir_at(ir, result);

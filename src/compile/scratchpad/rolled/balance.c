@@ -145,7 +145,7 @@ void balance_engines(struct words *words)
             use(*word);
     array_each(item, &words->all) {
         struct word *word = *item;
-        if (word->lanes <= 1 || word->kind >= VLIW_OPCODE_COUNT || word->access)
+        if (!word->uses || word->lanes <= 1 || word->kind >= VLIW_OPCODE_COUNT || word->access)
             continue;
         bool is_whole = word->lanes == (uint32_t)machine->lanes;
         if (is_whole && machine_has(machine, VLIW_MULTIPLY_ADD))

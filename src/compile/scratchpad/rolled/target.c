@@ -27,7 +27,8 @@ static struct opcode describe_opcode(const struct vliw_machine *machine, enum vl
     opcode.store_delay = opcode.is_store ? latency : 0;
     for (int i = 0; i < operation->operand_count; i++) {
         enum vliw_operand kind = operation->operands[i];
-                struct field field = {.width = vliw_is_vector_operand(kind) ? machine->lanes : 1, .tied = NOT_TIED};
+        struct field field = {.width = vliw_is_vector_operand(kind) ? machine->lanes : 1,
+                              .tied = NOT_TIED};
         if (kind >= VLIW_CONSTANT)
             field = (struct field){true, .tied = NOT_TIED, .least = INT32_MIN, .most = INT32_MAX,
                                    .scale = 1};

@@ -145,7 +145,8 @@ static struct word *simplify(struct words *words, unsigned kind, struct word *a,
         (word_is(b, UINT32_MAX) && kind == VLIW_AND))
         return a;
     /* (x + c) + d  =>  x + (c + d), and likewise for the others that associate */
-    if (associates(kind) && a->kind == kind && is_known(b) && is_known(scalar_if_spread(a->operands[1])))
+    if (associates(kind) && a->kind == kind && is_known(b) &&
+        is_known(scalar_if_spread(a->operands[1])))
         return word_operation(words, kind, a->operands[0],
                               word_operation(words, kind, a->operands[1], b));
     return NULL;

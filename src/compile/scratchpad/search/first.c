@@ -30,11 +30,13 @@ static const struct fallback fallbacks[] = {
 /* clang-format on */
 
 static struct candidate with_fallback(const struct model *model, struct candidate candidate,
-                                struct fallback fallback, double estimate)
+                                      struct fallback fallback, double estimate)
 {
     uint32_t scratch = model->context->machine->scratch_words;
-    uint32_t span = fallback.span_percent ? (uint32_t)(estimate * fallback.span_percent / 100) + 1 : 0;
-    candidate.spill_budget = fallback.budget_percent ? scratch * fallback.budget_percent / 100 + 1 : 0;
+    uint32_t span =
+        fallback.span_percent ? (uint32_t)(estimate * fallback.span_percent / 100) + 1 : 0;
+    candidate.spill_budget =
+        fallback.budget_percent ? scratch * fallback.budget_percent / 100 + 1 : 0;
     uint32_t results =
         candidate.spill_budget * fallback.block_percent / 100 / model->context->machine->lanes;
     candidate.stagger = (struct stagger){span, results ? power_of_two_below(results + 1) : 1,
@@ -62,7 +64,7 @@ static struct solution *try_candidate(const struct model *model, const struct ca
 
 /* Frees the longer of `best` and what it finds. */
 static struct solution *fit_in_scratch(const struct model *model, struct candidate candidate,
-                              struct solution *best, uint32_t limit)
+                                       struct solution *best, uint32_t limit)
 {
     double estimate = fmin(model_estimate(model, &candidate.strategy, 0), MOST_STAGGERED_CYCLES);
     int last_tier = INT32_MAX;
@@ -108,7 +110,7 @@ static bool is_settled(const struct solution *best)
 /* The model knows nothing of chains, and each select that it does as arithmetic, or constant that
  * it derives from another, may lengthen one. So it is told to make less of those engines' work. */
 static struct solution *try_fewer_trades(const struct model *model, struct solution *best,
-                                        uint32_t limit)
+                                         uint32_t limit)
 {
     static const struct {
         int select, load;

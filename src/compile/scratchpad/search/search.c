@@ -1,8 +1,8 @@
-/* Local search with racing. Each stream keeps an incumbent, and schedules a neighbour of it in a few
- * laps of growing length. A neighbour that falls behind what the incumbent had after as many laps is
- * dropped at once. The streams first share out the model's best strategies and a few plain changes,
- * and only then draw neighbours at random. The last part of the budget goes to the incumbents'
- * schedules alone. */
+/* Local search with racing. Each stream keeps an incumbent, and schedules a neighbour of it in a
+ * few laps of growing length. A neighbour that falls behind what the incumbent had after as many
+ * laps is dropped at once. The streams first share out the model's best strategies and a few plain
+ * changes, and only then draw neighbours at random. The last part of the budget goes to the
+ * incumbents' schedules alone. */
 #include "compile/scratchpad/search/search.h"
 
 #include "base/control.h"

@@ -10,7 +10,7 @@ struct solution {
     struct candidate candidate;
     struct code *code;
     struct scheduling scheduling; /* with no graph where there is no code or too much work */
-    double load;    /* the cycles that the busiest engines need */
+    double load;                  /* the cycles that the busiest engines need */
 };
 
 /* Lowers the candidate and schedules it once. It has no schedule where that cannot be done, or
