@@ -24,6 +24,10 @@
 #define array_each(item, array)                              \
     for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item < (array)->items + (array)->count; item++)
+
+/* The same over an array of a fixed size. */
+#define table_each(row, table) \
+    for (__typeof__(*(table)) *row = (table); row < (table) + COUNT_OF(table); row++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Makes room for `wanted` items in all. */

@@ -25,11 +25,6 @@ struct graph_builder *graph_begin(void)
     return builder;
 }
 
-void graph_abandon(struct graph_builder *builder)
-{
-    arena_destroy(builder->arena);
-}
-
 void graph_reserve(struct graph_builder *builder, size_t tasks, size_t edges)
 {
     array_reserve(builder->arena, &builder->durations, tasks);
@@ -197,7 +192,7 @@ const struct graph *graph_finish(struct graph_builder *builder, struct arena *ar
     graph->duration =
         arena_copy(arena, builder->durations.items, graph->task_count, sizeof *graph->duration);
     graph->successors = list_successors(arena, builder);
-    graph_abandon(builder);
+    arena_destroy(builder->arena);
     graph->predecessors = list_predecessors(arena, graph);
     uint32_t *order = arena_array(arena, uint32_t, graph->task_count);
     for (uint32_t task = 0; task < graph->task_count; task++)

@@ -68,7 +68,6 @@ void graph_add_order(struct graph_builder *builder, uint32_t from, uint32_t to, 
  * returns NULL, and gives one in `cycle` unless that is NULL. */
 const struct graph *graph_finish(struct graph_builder *builder, struct arena *arena,
                                  struct graph_path *cycle);
-void graph_abandon(struct graph_builder *builder);
 
 /* One longest chain. */
 struct graph_path graph_critical_path(struct arena *arena, const struct graph *graph);

@@ -12,14 +12,13 @@
 
 struct stream {
     struct random random;
-    int64_t cost, proven, work, steps;
+    int64_t cost, work;
     bool exhausted;
 };
 
 struct driver {
     const struct search_plan *plan;
     struct stream *streams;
-    int64_t lower_bound;
     double began, last_progress;
     /* The first stream that has met the bound. Later ones cannot win, so they may stop at once;
      * earlier ones must end their round, or the winner would depend on the threads. */
@@ -42,13 +41,12 @@ static bool is_cancelled(struct driver *driver)
 
 static bool may_step(struct driver *driver, size_t index, const struct stream *stream)
 {
-    if (index == 0 && stream->steps == 0)
-        return true;
-    return !stream->exhausted && index < driver->winner && !out_of_time(driver) &&
-           !is_cancelled(driver);
+    bool is_very_first = index == 0 && stream->work == 0;
+    return is_very_first || (!stream->exhausted && index < driver->winner && !out_of_time(driver) &&
+                             !is_cancelled(driver));
 }
 
-static void claim_victory(struct driver *driver, size_t index)
+static void record_winner(struct driver *driver, size_t index)
 {
     size_t winner = driver->winner;
     while (index < winner && !atomic_compare_exchange_weak(&driver->winner, &winner, index))
@@ -63,43 +61,30 @@ static void run_stream_for_round(void *user, size_t index)
     int64_t round_end = stream.work + (plan->round_work > 0 ? plan->round_work : 1);
     while (stream.work < round_end && may_step(driver, index, &stream)) {
         struct search_step step = plan->step(plan->user, index, &stream.random);
-        stream.steps++;
         stream.work += step.work > 0 ? step.work : 1;
         stream.exhausted = step.exhausted;
         stream.cost = step.cost < stream.cost ? step.cost : stream.cost;
-        stream.proven = step.proven > stream.proven ? step.proven : stream.proven;
-        if (stream.cost <= driver->lower_bound || (stream.proven && stream.cost <= stream.proven))
-            claim_victory(driver, index);
+        if (stream.cost <= plan->lower_bound)
+            record_winner(driver, index);
     }
     driver->streams[index] = stream;
 }
 
-/* Streams after the winner stopped wherever they were, so they are left out. */
-static struct search_result sum_up(const struct driver *driver, bool *all_exhausted)
-{
-    struct search_result result = {.cost = SEARCH_REJECTED, .lower_bound = driver->lower_bound};
-    *all_exhausted = true;
-    for (size_t i = 0; i < driver->plan->stream_count && i <= driver->winner; i++) {
-        const struct stream *stream = &driver->streams[i];
-        if (stream->cost < result.cost) {
-            result.cost = stream->cost;
-            result.stream = i;
-        }
-        if (stream->proven && stream->proven > result.lower_bound)
-            result.lower_bound = stream->proven;
-        result.work += stream->work;
-        result.steps += stream->steps;
-        *all_exhausted &= stream->exhausted;
-    }
-    return result;
-}
-
+/* Streams after the winner stopped wherever they were, so they are left out of the result. */
 static bool has_ended(struct driver *driver, struct search_result *result)
 {
     const struct search_plan *plan = driver->plan;
-    bool all_exhausted;
-    *result = sum_up(driver, &all_exhausted);
-    if (result->cost <= result->lower_bound)
+    *result = (struct search_result){.cost = SEARCH_REJECTED};
+    bool all_exhausted = true;
+    for (size_t i = 0; i < plan->stream_count && i <= driver->winner; i++) {
+        if (driver->streams[i].cost < result->cost) {
+            result->cost = driver->streams[i].cost;
+            result->stream = i;
+        }
+        result->work += driver->streams[i].work;
+        all_exhausted &= driver->streams[i].exhausted;
+    }
+    if (result->cost <= plan->lower_bound)
         result->end = SEARCH_MET_BOUND;
     else if (all_exhausted)
         result->end = SEARCH_EXHAUSTED;
@@ -135,7 +120,7 @@ static void show_progress(struct driver *driver, const struct search_result *res
                     plan->unit ? " " : "", plan->unit ? plan->unit : "",
                     cost_text(arena, plan,
                               plan->bound_of ? plan->bound_of(plan->user, result->stream)
-                                             : result->lower_bound));
+                                             : plan->lower_bound));
     if (plan->effort.seconds > 0)
         text_format(&line, "; %.1f of %g s", now - driver->began, plan->effort.seconds);
     else
@@ -149,9 +134,8 @@ struct search_result search_run(const struct search_plan *plan)
     assert(plan->stream_count > 0);
     struct arena *arena = arena_create();
     double now = clock_seconds();
-    struct driver driver = {
-        plan,    arena_array(arena, struct stream, plan->stream_count), plan->lower_bound, now, now,
-        SIZE_MAX};
+    struct driver driver = {plan, arena_array(arena, struct stream, plan->stream_count), now, now,
+                            SIZE_MAX};
     for (size_t i = 0; i < plan->stream_count; i++)
         driver.streams[i] =
             (struct stream){{hash_combine(hash_mix(plan->effort.seed), i)}, SEARCH_REJECTED};
@@ -160,7 +144,6 @@ struct search_result search_run(const struct search_plan *plan)
         parallel_run(plan->stream_count, plan->effort.threads, run_stream_for_round, &driver);
         if (has_ended(&driver, &result))
             break;
-        driver.lower_bound = result.lower_bound;
         show_progress(&driver, &result);
         if (plan->between_rounds)
             plan->between_rounds(plan->user, result.stream);

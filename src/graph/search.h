@@ -20,7 +20,6 @@ struct search_step {
     int64_t cost;   /* of this stream's best so far, which the user keeps; less is better */
     int64_t work;   /* spent in this step, in the user's own unit; counts as at least 1 */
     bool exhausted; /* this stream has nothing more to try */
-    int64_t proven; /* a lower bound on the cost that this step has shown, or 0 */
 };
 
 struct search_plan {
@@ -52,8 +51,7 @@ enum search_end {
 struct search_result {
     size_t stream; /* the first with the least cost; only its state is sure to be repeatable */
     int64_t cost;  /* SEARCH_REJECTED where no stream found anything */
-    int64_t lower_bound;
-    int64_t work, steps;
+    int64_t work;
     enum search_end end;
 };
 

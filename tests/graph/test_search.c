@@ -7,7 +7,7 @@ enum { STREAMS = 7, RANGE = 100000 };
 
 struct toy {
     int64_t best[STREAMS], steps[STREAMS];
-    int64_t most_steps, proven;
+    int64_t most_steps;
     bool rejects;
 };
 
@@ -18,7 +18,7 @@ static struct search_step draw(void *user, size_t stream, struct random *random)
     if (!toy->best[stream] || cost < toy->best[stream])
         toy->best[stream] = cost;
     return (struct search_step){toy->rejects ? SEARCH_REJECTED : toy->best[stream], 1 + cost % 3,
-                                ++toy->steps[stream] == toy->most_steps, toy->proven};
+                                ++toy->steps[stream] == toy->most_steps};
 }
 
 static void share(void *user, size_t best)
@@ -70,7 +70,8 @@ TEST(a_search_that_is_cancelled_once_takes_one_step)
     plan.control = &(makespan_control){.cancelled = only_at_first, .user = &(int){0}};
     struct search_result result = search_run(&plan);
     assert_int_equal(result.end, SEARCH_CANCELLED);
-    assert_int_equal(result.steps, 1);
+    for (int stream = 0; stream < STREAMS; stream++)
+        assert_int_equal(toy.steps[stream], stream == 0);
     assert_int_equal(result.cost, toy.best[0]);
 }
 
@@ -80,18 +81,20 @@ TEST(streams_may_reject_everything_and_run_dry)
     struct search_plan plan = plan_for(&toy);
     struct search_result result = search_run(&plan);
     assert_int_equal(result.end, SEARCH_EXHAUSTED);
-    assert_int_equal(result.steps, 3 * STREAMS);
+    for (int stream = 0; stream < STREAMS; stream++)
+        assert_int_equal(toy.steps[stream], 3);
     assert_int_equal(result.cost, SEARCH_REJECTED);
 }
 
-TEST(a_proven_bound_ends_a_timed_search)
+TEST(meeting_the_bound_ends_a_timed_search)
 {
-    struct toy toy = {.proven = RANGE / 100};
+    struct toy toy = {0};
     struct search_plan plan = plan_for(&toy);
     plan.effort.seconds = 1000;
+    plan.lower_bound = RANGE / 100;
     struct search_result result = search_run(&plan);
     assert_int_equal(result.end, SEARCH_MET_BOUND);
-    assert_int_equal(result.lower_bound, RANGE / 100);
+    assert_in_range(result.cost, 1, RANGE / 100);
 }
 
 int main(void)
@@ -100,7 +103,7 @@ int main(void)
         cmocka_unit_test(the_result_depends_on_the_seed_and_not_on_the_threads),
         cmocka_unit_test(a_search_that_is_cancelled_once_takes_one_step),
         cmocka_unit_test(streams_may_reject_everything_and_run_dry),
-        cmocka_unit_test(a_proven_bound_ends_a_timed_search),
+        cmocka_unit_test(meeting_the_bound_ends_a_timed_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

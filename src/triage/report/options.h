@@ -11,11 +11,6 @@
 /* Of a size or a count that the user gives. */
 #define LARGEST_COUNT ((int64_t)1 << 40)
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name */
-#define table_each(row, table) \
-    for (__typeof__(*(table)) *row = (table); row < (table) + COUNT_OF(table); row++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* The inputs that take an option. */
 enum {
     FOR_CONFIG = 1,
