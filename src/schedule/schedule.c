@@ -22,7 +22,7 @@ struct solver {
     struct solution solution;
     struct evolution_budget budget; /* for the whole call */
     double began;
-    double seconds_earned; /* what the what-if share is taken of, where less than --time was used */
+    double seconds_used; /* of which what-if gets its share, if the search ended before --time */
     makespan_error *error;
 };
 
@@ -81,7 +81,7 @@ static bool relax(struct solver *solver, struct relaxation *relaxation, double s
     problem.resources = resources;
     resources[relaxation->resource].capacity = relaxation->capacity;
     struct evolution_budget budget = share_of(solver, share);
-    budget.effort.seconds = fmin(budget.effort.seconds, share * solver->seconds_earned);
+    budget.effort.seconds = fmin(budget.effort.seconds, share * solver->seconds_used);
     budget.control =
         budget.control ? &(makespan_control){NULL, budget.control->cancelled, budget.control->user}
                        : NULL;
@@ -94,7 +94,7 @@ static bool relax(struct solver *solver, struct relaxation *relaxation, double s
         solution->best.length};
     if (relaxation->capacity > solution->problem.resources[relaxation->resource].capacity + 1) {
         struct schedule fresh = {arena_array(arena, int64_t, problem.graph->task_count)};
-        schedule_first(&problem, &fresh); /* so much more calls for another schedule */
+        schedule_first(&problem, &fresh); /* with so much more, a fresh start may be better */
         schedule = fresh.length < schedule.length ? fresh : schedule;
     }
     if (schedule.length > budget.lower_bound)
@@ -147,8 +147,8 @@ static bool ask_what_if(struct solver *solver)
 {
     struct solution *solution = &solver->solution;
     const struct problem *problem = &solution->problem;
-    solver->seconds_earned = fmax((clock_seconds() - solver->began) / (1 - WHAT_IF_SHARE),
-                                  (double)solver->budget.work / SCHEDULE_WORK_PER_SECOND);
+    solver->seconds_used = fmax((clock_seconds() - solver->began) / (1 - WHAT_IF_SHARE),
+                                (double)solver->budget.work / SCHEDULE_WORK_PER_SECOND);
     int64_t *keys = arena_array(solver->arena, int64_t, problem->resource_count);
     ARRAY(uint32_t) used = {0};
     for (uint32_t i = 0; i < problem->resource_count; i++) {
@@ -174,7 +174,7 @@ static bool ask_what_if(struct solver *solver)
 }
 
 /* Two jobs that each take a second on a huge graph. Only one of them uses the solver's arena. */
-static void start_off(void *user, size_t job)
+static void first_schedule_or_bounds(void *user, size_t job)
 {
     struct solver *solver = user;
     struct solution *solution = &solver->solution;
@@ -192,7 +192,7 @@ static bool solve(struct solver *solver, const makespan_schedule_options *option
                           &solution->problem, solver->error))
         return false;
     solution->best.start = arena_array(solver->arena, int64_t, problem->graph->task_count);
-    parallel_run(2, options->effort.threads, start_off, solver);
+    parallel_run(2, options->effort.threads, first_schedule_or_bounds, solver);
     solution->first_length = solution->best.length;
     double passes = PASSES_PER_TASK_CUBED * pow(problem->graph->task_count, 3);
     solver->budget.work = (int64_t)fmin(DEFAULT_WORK, passes * (double)solver->budget.pass_work);

@@ -19,8 +19,8 @@ struct solution {
     struct schedule best;
     int64_t first_length;
     bool interrupted;
-    ARRAY(struct relaxation)
-    relaxations; /* by one unit, the most useful first; then more workers */
+    /* Those by one unit, the most useful first; then the doublings of the workers. */
+    ARRAY(struct relaxation) relaxations;
     size_t untried_resources;
 };
 

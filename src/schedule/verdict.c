@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define NO_RESOURCE UINT32_MAX
+#define WHOLE_AT_SEVEN_DIGITS 1e6
 
 struct writer {
     makespan_verdict *verdict;
@@ -22,7 +23,7 @@ static const char *bare_time(const struct writer *writer, int64_t ticks)
 {
     double time = problem_time(writer->problem, ticks);
     bool is_rounded = writer->problem->decimals < writer->solution->tasks->decimals;
-    return time == floor(time) || (is_rounded && time >= 1e6)
+    return time == floor(time) || (is_rounded && time >= WHOLE_AT_SEVEN_DIGITS)
                ? text_count(writer->arena, llround(time))
                : arena_format(writer->arena, is_rounded ? "%.7g" : "%.15g", time);
 }

@@ -56,6 +56,11 @@ def test_more_workers_help_until_a_pool_limits_the_build(tmp_path):
     assert "each core of this computer" in makespan("schedule", tmp_path).stdout
 
 
+def test_with_no_default_a_step_that_never_ran_is_missed(tmp_path):
+    found = report("schedule", folder_of(tmp_path, "build a: make\nbuild b: make\n", [("a", 1)]))
+    assert "no time for the 1 step that never ran" in " ".join(found["assumptions"])
+
+
 def test_our_own_build_has_the_orders_that_ninja_draws():
     if not (MAKESPAN.parent / ".ninja_log").exists():
         pytest.skip("this command is not in a Ninja build folder")
@@ -87,9 +92,11 @@ def test_a_fault_is_named(manifest, message, tmp_path):
 
 def test_the_log_must_be_there_and_whole(tmp_path):
     log = folder_of(tmp_path, "build a: make", [("a", 1)]) / ".ninja_log"
-    log.write_text(log.read_text() + "7\t")
+    log.write_text(log.read_text().replace("\n", "\n  \n", 1).removesuffix("\n"))
+    assert report("schedule", tmp_path)["makespan"] == 1
+    log.write_text(log.read_text() + "\n7\t")
     assert report("schedule", tmp_path)["makespan"] == 1
     log.write_text(log.read_text() + "\n")
-    assert ".ninja_log:3: error: expected a start" in refusal("schedule", tmp_path)
+    assert ".ninja_log:4: error: expected a start" in refusal("schedule", tmp_path)
     log.unlink()
     assert "run the build once" in refusal("schedule", tmp_path)

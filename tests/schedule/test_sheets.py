@@ -17,6 +17,7 @@ def sheet(folder, text):
         ('sep=,\nafter , duration_ms , Name\n,"1,200.5",a\na,60,b\n"a,\nb",0,c\n', "ms"),
         ("job\tSeconds\tsuccessors\nc\t0\nb\t1 min\tc\na\t1\u00a0200,5\tb|c\n", "seconds"),
         ("name,time,deps\na,0:20:00.5,\nb,0:01:00,a\nc,0,b\nTotal,0:21:00.5,\n", "s"),
+        ("name,time (h:mm:ss),deps\na,0:20:00.5,\nb,0:01:00,a\nc,0,b\n", "s"),
         ('ID,Name,Duration,Predecessors\na,"x, ""y""",1200.5 days,\nb,z,60 d,a\nc,z,0,b\n', "days"),
     ],
 )
@@ -24,6 +25,11 @@ def test_every_spelling_gives_the_same_schedule(text, unit, tmp_path):
     found = report("schedule", sheet(tmp_path, text))
     assert found["start"] == {"a": 0, "b": 1200.5, "c": 1260.5}
     assert (found["figures"][0].get("unit") or "") == unit
+
+
+def test_ids_may_come_back_from_pandas_with_a_point(tmp_path):
+    found = report("schedule", sheet(tmp_path, "id,duration,after\n1,2.0,\n2,3.0,1.0\n"))
+    assert found["start"] == {"1": 0, "2": 2}
 
 
 def test_resources_come_from_headings_or_from_needs(tmp_path):

@@ -8,7 +8,6 @@
 #include <math.h>
 
 #define DIGITS "0123456789"
-#define SECONDS_PER_DAY 86400
 
 enum { GROUP_DIGITS = 3, SIXTY = 60 };
 
@@ -127,16 +126,6 @@ static bool read_number(struct arena *arena, const char *at, const char *end, ch
     return text_to_number(text_string(&plain), number);
 }
 
-static double seconds_in(struct arena *arena, const char *unit)
-{
-    makespan_error ignored;
-    double seconds;
-    return *unit && units_parse(arena_format(arena, "1 %s", unit), UNITS_SECONDS, "", NOWHERE,
-                                &seconds, &ignored)
-               ? seconds
-               : NAN;
-}
-
 /* A working day has no one length in hours, so days and weeks are not converted. */
 static double unit_ratio(struct arena *arena, const char *from, const char *to)
 {
@@ -144,9 +133,8 @@ static double unit_ratio(struct arena *arena, const char *from, const char *to)
         text_equal_any_case(arena_format(arena, "%ss", from), to) ||
         text_equal_any_case(from, arena_format(arena, "%ss", to)))
         return 1;
-    double own = seconds_in(arena, from), wanted = seconds_in(arena, to);
-    return own == wanted || (own < SECONDS_PER_DAY && wanted < SECONDS_PER_DAY) ? own / wanted
-                                                                                : NAN;
+    double ratio = units_ratio(from, to);
+    return ratio == 1 || (units_ratio(from, "day") < 1 && units_ratio(to, "day") < 1) ? ratio : NAN;
 }
 
 bool csv_read_time(struct arena *arena, const struct time_column *column, const char *cell,

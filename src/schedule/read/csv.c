@@ -49,8 +49,6 @@ struct sheet {
     struct map labels; /* a task with an ID may be called by its name too */
 };
 
-#define refuse(sheet, ...) fail_at((sheet)->file->error, (sheet)->file->tasks->place, __VA_ARGS__)
-
 static const char *cell_in(const struct csv_row *row, size_t column)
 {
     return column < row->cells.count ? row->cells.items[column] : "";
@@ -115,7 +113,7 @@ static bool find_header(struct sheet *sheet)
     return false;
 }
 
-/* That of "Duration (min)", "duration_ms", "Duration in days" or "Hours". */
+/* That of "Duration (min)", "duration_ms", "Duration in days" or "Hours". "(h:mm:ss)" is none. */
 static const char *titled_unit(struct arena *arena, const char *heading)
 {
     const char *bracket = strpbrk(heading, "(["), *letters = letters_of(arena, heading);
@@ -123,7 +121,7 @@ static const char *titled_unit(struct arena *arena, const char *heading)
         const char *unit = bracket ? bracket + 1 : heading + strlen("duration");
         unit += strspn(unit, " _-,/\n");
         unit += text_starts_with_any_case(unit, "in ") ? strlen("in ") : 0;
-        return text_equal_any_case(heading, "durations")
+        return text_equal_any_case(heading, "durations") || strchr(unit, ':')
                    ? ""
                    : arena_substring(arena, unit, strcspn(unit, ")]"));
     }
@@ -144,12 +142,12 @@ static bool read_other_headings(struct sheet *sheet)
         for (enum role role = 0; !is_read && role < ROLE_COUNT; role++) {
             const char *letters = letters_of(file->scratch, heading);
             if (text_equal_any_case(heading, cell_in(&sheet->header, sheet->columns[role])))
-                return refuse(sheet, "there are two columns headed '%s'", heading);
+                return refuse(file, "there are two columns headed '%s'", heading);
             const char *meant = role >= AFTER && sheet->columns[role] == NO_COLUMN
                                     ? schedule_misspelt(letters, headings[role])
                                     : NULL;
             if (meant && !strchr(heading, '='))
-                return refuse(sheet, "there is no column '%s'; did you mean '%s'?", heading, meant);
+                return refuse(file, "there is no column '%s'; did you mean '%s'?", heading, meant);
         }
         size_t known = file->tasks->resources.count;
         if (!is_read && strchr(heading, '=') && !schedule_read_capacities(file, heading))
@@ -177,19 +175,19 @@ static bool collect_rows(struct sheet *sheet)
         struct csv_row row = {0};
         file->tasks->place.line = sheet->cursor.line;
         if (!csv_next_row(file->scratch, &sheet->cursor, &row))
-            return refuse(sheet, "a quote in this row is never closed");
+            return refuse(file, "a quote in this row is never closed");
         while (row.cells.count && !*array_last(&row.cells))
             row.cells.count--;
         if (!row.cells.count ||
             text_equal(cell_in(&row, duration), cell_in(&sheet->header, duration)))
             continue; /* empty, or the headings again on a new page */
         if (row.cells.count > sheet->header.cells.count)
-            return refuse(sheet,
+            return refuse(file,
                           "this row has more cells than there are headings: put quotes "
                           "round a cell that holds a '%c'",
                           sheet->cursor.separator);
         if (sheet->rows.count == SCHEDULE_MOST_TASKS)
-            return refuse(sheet, "there are over %d tasks", SCHEDULE_MOST_TASKS);
+            return refuse(file, "there are over %d tasks", SCHEDULE_MOST_TASKS);
         csv_study_time(&sheet->times, cell_in(&row, duration));
         array_push(file->scratch, &sheet->rows, row);
     }
@@ -204,7 +202,7 @@ static bool add_needs(const struct sheet *sheet, const struct csv_row *row, uint
         double amount = 0;
         if (*cell && !(text_to_number(cell, &amount) && amount == floor(amount) &&
                        fabs(amount) <= SCHEDULE_MOST_TIME))
-            return refuse(sheet, "a need for '%s' must be a whole number, not '%s'", resource->name,
+            return refuse(file, "a need for '%s' must be a whole number, not '%s'", resource->name,
                           cell);
         if (!schedule_add_need(file->tasks, task, resource->name, (int64_t)amount, file->error))
             return false;
@@ -235,7 +233,7 @@ static bool add_tasks(struct sheet *sheet)
         const char *time = cell_in(row, sheet->columns[DURATION]);
         tasks->place.line = row->line;
         if (!*time)
-            return refuse(sheet, "task '%s' has no duration", *name ? name : id);
+            return refuse(file, "task '%s' has no duration", *name ? name : id);
         if (!csv_read_time(file->scratch, &sheet->times, time, tasks->place, &duration,
                            file->error))
             return false;
@@ -257,10 +255,14 @@ static bool add_tasks(struct sheet *sheet)
     return true;
 }
 
+/* pandas writes the ID 3 as "3.0" in a column that has an empty cell. */
 static uint32_t task_called(const struct sheet *sheet, const char *name)
 {
     uint32_t task = map_get_name(&sheet->file->tasks->task_numbers, name);
     task = task == MAP_ABSENT ? map_get_name(&sheet->labels, name) : task;
+    size_t digits = strspn(name, "0123456789");
+    if (task == MAP_ABSENT && digits && text_equal(name + digits, ".0"))
+        return task_called(sheet, arena_substring(sheet->file->scratch, name, digits));
     return task < SCHEDULE_MOST_TASKS ? task : MAP_ABSENT;
 }
 

@@ -38,8 +38,6 @@ static struct parse {
     const char *excess; /* the limit that was passed */
 } parse;
 
-#define refuse(file, ...) fail_at((file)->error, (file)->tasks->place, __VA_ARGS__)
-
 /* Those of Graphviz's own that are common, or that look like a slip for one of ours. */
 static const char *const drawing_attributes[] = {
     "arrowhead",  "arrowsize",   "arrowtail",  "bb",      "bgcolor",   "class",     "color",

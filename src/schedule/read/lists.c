@@ -32,8 +32,7 @@ static bool read_item(const struct task_file *file, const char *item, const char
            (**name &&
             text_to_integer(schedule_trimmed(file->scratch, equals + 1, strlen(equals + 1)),
                             amount)) ||
-           fail_at(file->error, file->tasks->place,
-                   "expected a list such as \"cpu=2, gpu=1\", not \"%s\"", item);
+           refuse(file, "expected a list such as \"cpu=2, gpu=1\", not \"%s\"", item);
 }
 
 bool schedule_read_capacities(const struct task_file *file, const char *list)

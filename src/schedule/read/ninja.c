@@ -42,15 +42,16 @@ static bool read_log(struct build *build)
     char *rest = file_read_text(file->scratch, place.file, MOST_LOG_BYTES, NULL, file->error);
     if (!rest)
         return false;
-    /* A last line with no end is one that Ninja is still writing. */
-    for (char *line; line = strsep(&rest, "\n"), rest;) {
+    for (char *line; (line = strsep(&rest, "\n"));) {
         const char *fields[FIELD_COUNT];
         int64_t start, end;
         place.line++;
-        if (!*line || *line == '#')
+        if (!line[strspn(line, " \t")] || *line == '#')
             continue;
         for (int i = 0; i < FIELD_COUNT; i++)
             fields[i] = strsep(&line, "\t");
+        if (!rest && !fields[HASH_FIELD]) /* Ninja is still writing it */
+            break;
         if (!fields[HASH_FIELD] || !text_to_integer(fields[START_FIELD], &start) ||
             !text_to_integer(fields[END_FIELD], &end) || start < 0 || end < start)
             return fail_at(file->error, place,
@@ -87,7 +88,8 @@ static size_t want_inputs(struct build *build)
     return logged;
 }
 
-/* The log also has such targets as `clean` and `test`, which are no part of the build. */
+/* The log also has such targets as `clean` and `test`, which are no part of the build. Where the
+ * manifest names no default, Ninja builds everything. */
 static bool choose_steps(struct build *build)
 {
     const struct ninja_manifest *manifest = &build->manifest;
@@ -96,7 +98,8 @@ static bool choose_steps(struct build *build)
         want_step(build, manifest->paths.items[*path].producer);
     if (!want_inputs(build))
         for (uint32_t step = 0; step < manifest->steps.count; step++)
-            if (build->states[step].is_logged && !manifest->steps.items[step].is_generator)
+            if ((build->states[step].is_logged || !manifest->defaults.count) &&
+                !manifest->steps.items[step].is_generator)
                 want_step(build, step);
     if (!want_inputs(build)) {
         error_set(build->file->error, MAKESPAN_BAD_INPUT, (struct place){manifest->log_path},
@@ -177,7 +180,7 @@ static bool add_pools(const struct build *build)
         const char *name = manifest->steps.items[*step].pool;
         uint32_t pool = map_get_name(&numbers, name);
         if (*name && pool == MAP_ABSENT)
-            return fail_at(file->error, file->tasks->place, "there is no pool '%s'", name);
+            return refuse(file, "there is no pool '%s'", name);
         if (!*name || !build->states[*step].is_logged || !manifest->pools.items[pool].depth)
             continue;
         name = text_equal(name, SCHEDULE_WORKER) ? SCHEDULE_WORKER "_pool" : name;

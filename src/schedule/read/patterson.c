@@ -2,8 +2,7 @@
  *
  *     JOBS RESOURCES
  *     a capacity for each resource
- *     for each job: its duration, a need for each resource, a count of successors, and their
- * numbers
+ *     for each job: its duration, a need for each resource, a count of successors, their numbers
  *
  * Tasks are named by their numbers, from 1, and resources R1, R2 and so on.
  */
@@ -22,9 +21,6 @@ struct reader {
     ARRAY(struct task_order) orders;
 };
 
-#define refuse(reader, ...) \
-    fail_at((reader)->file->error, (reader)->file->tasks->place, __VA_ARGS__)
-
 static bool has_more(struct reader *reader)
 {
     int line = reader->file->tasks->place.line;
@@ -39,13 +35,13 @@ static bool read_number(struct reader *reader, const char *what, int64_t least, 
                         int64_t *number)
 {
     if (!has_more(reader))
-        return refuse(reader, "the file ends where %s should follow", what);
+        return refuse(reader->file, "the file ends where %s should follow", what);
     size_t length = strcspn(reader->at, BLANKS);
     const char *word = arena_substring(reader->file->scratch, reader->at, length);
     reader->at += length;
     return (text_to_integer(word, number) && *number >= least && *number <= most) ||
-           refuse(reader, "expected %s, from %" PRId64 " to %" PRId64 ", not '%s'", what, least,
-                  most, word);
+           refuse(reader->file, "expected %s, from %" PRId64 " to %" PRId64 ", not '%s'", what,
+                  least, most, word);
 }
 
 static bool read_job(struct reader *reader, uint32_t job)
@@ -88,7 +84,7 @@ bool schedule_read_patterson(const struct task_file *file)
         if (!read_job(&reader, job))
             return false;
     if (has_more(&reader))
-        return refuse(&reader, "there is more after the last of the %" PRId64 " jobs",
+        return refuse(file, "there is more after the last of the %" PRId64 " jobs",
                       reader.job_count);
     array_each(order, &reader.orders)
         if (!schedule_add_order(file->tasks, *order, file->error))

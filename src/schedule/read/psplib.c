@@ -10,6 +10,8 @@
 
 #define BLANKS " \t\v\f"
 
+enum { LEADING_COLUMNS = 3 }; /* the job, its mode or modes, and its duration or successor count */
+
 struct row {
     int line;
     ARRAY(int64_t) numbers;
@@ -26,9 +28,6 @@ struct reader {
     int64_t stated_jobs; /* in the heading, or 0 */
 };
 
-#define refuse(reader, ...) \
-    fail_at((reader)->file->error, (reader)->file->tasks->place, __VA_ARGS__)
-
 static void move_to(const struct reader *reader, int line)
 {
     reader->file->tasks->place.line = line;
@@ -41,7 +40,7 @@ static bool read_row(struct reader *reader, char *line, struct table *table)
     for (char *word = strtok_r(line, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest)) {
         int64_t number;
         if (!text_to_integer(word, &number) || number < 0)
-            return refuse(reader, "expected a whole number from 0 up, not '%s'", word);
+            return refuse(reader->file, "expected a whole number from 0 up, not '%s'", word);
         array_push(reader->file->scratch, &row.numbers, number);
     }
     array_push(reader->file->scratch, &table->rows, row);
@@ -61,7 +60,7 @@ static bool read_heading(struct reader *reader, const char *line)
         reader->stated_jobs = count;
     if (count > 0 && (text_contains_any_case(line, "nonrenewable") ||
                       text_contains_any_case(line, "doubly constrained")))
-        return refuse(reader, "only renewable resources can be scheduled");
+        return refuse(reader->file, "only renewable resources can be scheduled");
     return true;
 }
 
@@ -76,13 +75,6 @@ static struct table *table_with_title(struct reader *reader, const char *line)
                : NULL;
 }
 
-/* What stands between a table's title and its first number is its column headings. */
-static bool read_table_line(struct reader *reader, char *line, struct table *table)
-{
-    bool is_row = *line && (table->rows.count || ascii_is_digit(*line));
-    return !is_row || read_row(reader, line, table);
-}
-
 static bool read_tables(struct reader *reader)
 {
     struct table *table = NULL;
@@ -93,12 +85,14 @@ static bool read_tables(struct reader *reader)
         move_to(reader, ++number);
         struct table *titled = table_with_title(reader, line);
         if (titled && titled->line)
-            return refuse(reader, "this table was already given on line %d", titled->line);
+            return refuse(reader->file, "this table was already given on line %d", titled->line);
         if (titled)
             titled->line = number;
+        /* What stands between a table's title and its first number is its column headings. */
+        bool is_row = table && *line && (table->rows.count || ascii_is_digit(*line));
         if (titled || *line == '*')
             table = titled;
-        else if (table ? !read_table_line(reader, line, table) : !read_heading(reader, line))
+        else if (is_row ? !read_row(reader, line, table) : !table && !read_heading(reader, line))
             return false;
     }
     return true;
@@ -108,25 +102,26 @@ static bool check_tables(const struct reader *reader)
 {
     move_to(reader, 0);
     if (!reader->links.rows.count)
-        return refuse(reader, "there is no table of PRECEDENCE RELATIONS");
+        return refuse(reader->file, "there is no table of PRECEDENCE RELATIONS");
     array_each(row, &reader->links.rows) {
         move_to(reader, row->line);
         const int64_t *numbers = row->numbers.items;
-        if (row->numbers.count < 3 || numbers[2] != (int64_t)row->numbers.count - 3)
-            return refuse(reader, "expected a job, its modes, its count of successors, and "
-                                  "that many successors");
+        if (row->numbers.count < LEADING_COLUMNS ||
+            numbers[2] != (int64_t)row->numbers.count - LEADING_COLUMNS)
+            return refuse(reader->file, "expected a job, its modes, its count of successors, and "
+                                        "that many successors");
         if (numbers[1] != 1)
-            return refuse(reader,
+            return refuse(reader->file,
                           "job %" PRId64 " has %" PRId64 " modes, and only one is supported",
                           numbers[0], numbers[1]);
     }
     move_to(reader, reader->capacities.line);
     if (reader->capacities.rows.count != 1)
-        return refuse(reader, "expected one row of RESOURCEAVAILABILITIES");
+        return refuse(reader->file, "expected one row of RESOURCEAVAILABILITIES");
     move_to(reader, reader->jobs.line);
     int64_t count = reader->stated_jobs ? reader->stated_jobs : (int64_t)reader->links.rows.count;
     if (count != (int64_t)reader->jobs.rows.count || count != (int64_t)reader->links.rows.count)
-        return refuse(reader,
+        return refuse(reader->file,
                       "expected %" PRId64 " jobs, but PRECEDENCE RELATIONS has %zu and "
                       "REQUESTS/DURATIONS has %zu",
                       count, reader->links.rows.count, reader->jobs.rows.count);
@@ -138,30 +133,19 @@ static const char *job_name(const struct reader *reader, int64_t job)
     return arena_format(reader->file->scratch, "%" PRId64, job);
 }
 
-static bool add_resources(const struct reader *reader, const struct row *row)
-{
-    const struct task_file *file = reader->file;
-    move_to(reader, row->line);
-    for (size_t i = 0; i < row->numbers.count; i++)
-        if (!makespan_tasks_add_resource(file->tasks, arena_format(file->scratch, "R%zu", i + 1),
-                                         row->numbers.items[i], file->error))
-            return false;
-    return true;
-}
-
 static bool add_job(const struct reader *reader, const struct row *row)
 {
     makespan_tasks *tasks = reader->file->tasks;
     const int64_t *numbers = row->numbers.items;
     move_to(reader, row->line);
-    if (row->numbers.count != 3 + tasks->resources.count)
-        return refuse(reader, "expected a job, its mode, its duration and %zu needs",
+    if (row->numbers.count != LEADING_COLUMNS + tasks->resources.count)
+        return refuse(reader->file, "expected a job, its mode, its duration and %zu needs",
                       tasks->resources.count);
     const char *name = job_name(reader, numbers[0]);
     bool added = makespan_tasks_add_task(tasks, name, (double)numbers[2], reader->file->error);
     for (size_t i = 0; added && i < tasks->resources.count; i++)
-        added = makespan_tasks_add_need(tasks, name, tasks->resources.items[i].name, numbers[3 + i],
-                                        reader->file->error);
+        added = makespan_tasks_add_need(tasks, name, tasks->resources.items[i].name,
+                                        numbers[LEADING_COLUMNS + i], reader->file->error);
     return added;
 }
 
@@ -176,9 +160,9 @@ static bool add_links(const struct reader *reader)
         if (!schedule_find_task(file->tasks, name, &task, file->error))
             return false;
         if (seen[task])
-            return refuse(reader, "job %s has a second row of successors", name);
+            return refuse(reader->file, "job %s has a second row of successors", name);
         seen[task] = true;
-        for (size_t i = 3; i < row->numbers.count; i++)
+        for (size_t i = LEADING_COLUMNS; i < row->numbers.count; i++)
             if (!makespan_tasks_add_order(file->tasks, name,
                                           job_name(reader, row->numbers.items[i]), 0, file->error))
                 return false;
@@ -191,9 +175,14 @@ bool schedule_read_psplib(const struct task_file *file)
     struct reader reader = {file};
     if (!read_tables(&reader) || !check_tables(&reader))
         return false;
-    array_each(row, &reader.capacities.rows)
-        if (!add_resources(&reader, row))
-            return false;
+    array_each(row, &reader.capacities.rows) {
+        move_to(&reader, row->line);
+        for (size_t i = 0; i < row->numbers.count; i++)
+            if (!makespan_tasks_add_resource(file->tasks,
+                                             arena_format(file->scratch, "R%zu", i + 1),
+                                             row->numbers.items[i], file->error))
+                return false;
+    }
     array_each(row, &reader.jobs.rows)
         if (!add_job(&reader, row))
             return false;

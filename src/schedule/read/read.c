@@ -96,9 +96,9 @@ static bool read_tasks(struct task_file *file, const char *format_name)
     if (!file->text)
         return false;
     if (!format && !(format = format_by_opening(file->text)))
-        return fail_at(file->error, tasks->place, "%s",
-                       *file->text ? "neither its name nor its start is that of a task file"
-                                   : "it is empty") ||
+        return refuse(file, "%s",
+                      *file->text ? "neither its name nor its start is that of a task file"
+                                  : "it is empty") ||
                list_formats(file);
     if (!format->read(file)) {
         if (file->error->line && !*file->error->excerpt && text_equal(file->error->file, path))
@@ -106,7 +106,7 @@ static bool read_tasks(struct task_file *file, const char *format_name)
         return false;
     }
     tasks->place = (struct place){path};
-    return tasks->tasks.count || fail_at(file->error, tasks->place, "the file has no tasks");
+    return tasks->tasks.count || refuse(file, "the file has no tasks");
 }
 
 makespan_tasks *makespan_tasks_read_as(const char *path, const char *format, makespan_error *error)

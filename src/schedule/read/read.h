@@ -12,6 +12,9 @@ struct task_file {
     makespan_error *error;
 };
 
+/* Bad input at the place where the reader is; yields false. */
+#define refuse(file, ...) fail_at((file)->error, (file)->tasks->place, __VA_ARGS__)
+
 bool schedule_read_yaml(const struct task_file *file);
 bool schedule_read_json(const struct task_file *file);
 bool schedule_read_dot(const struct task_file *file);

@@ -5,9 +5,9 @@
  * again only when some of that resource is freed. Two limits on failed tries keep the whole
  * near-linear: one on how far down a queue to look, and one on moves from queue to queue.
  *
- * On a large graph the time goes on cache misses. So tasks have seats, in order of kind and then
- * of urgency, and the ready ones are a set of seats that fits the cache. What a task will need is
- * prefetched a step ahead: as it becomes the front of its kind, and again as it starts.
+ * On a large graph the time goes on cache misses. So each task has a slot in one array, sorted by
+ * kind and then by urgency, and the ready ones are a set of slots that fits the cache. What a task
+ * will need is prefetched a step ahead: as it becomes the front of its kind, and as it starts.
  */
 #include "schedule/search/pass.h"
 
@@ -26,23 +26,23 @@ enum {
 
 struct task_state {
     int64_t ready, duration;
-    uint32_t seat, kind, unfinished_before;
+    uint32_t slot, kind, unfinished_before;
 };
 
-struct seat {
+struct slot {
     uint32_t task, rank, first_edge;
 };
 
 struct kind {
-    uint32_t end;   /* of its seats */
-    uint32_t front; /* the seat of its most urgent ready task; none where it is not below `end` */
+    uint32_t end;   /* of its slots */
+    uint32_t front; /* the slot of its most urgent ready task; none where it is not below `end` */
     uint32_t queue; /* an entry for it in any other queue is stale */
 };
 
 struct queue {
     struct heap kinds; /* by the rank of their most urgent task */
     int64_t free;
-    bool on_agenda;
+    bool on_worklist;
     int passed_over;
 };
 
@@ -56,30 +56,30 @@ struct dispatcher {
     struct arena *arena;
     const struct graph_adjacency *after;
     struct task_state *tasks;
-    struct seat *seats;
-    struct bitset ready; /* seats */
+    struct slot *slots;
+    struct bitset ready; /* slots */
     struct kind *kinds;
     struct queue *queues; /* one for each resource, then one for what is not yet tried */
-    struct heap agenda;   /* queues worth a look, by the rank at their front */
+    struct heap worklist; /* queues worth a look, by the rank at their front */
     struct heap coming;   /* tasks, by the time that they are ready */
     struct heap running;  /* tasks, by the time that they end */
     ARRAY(struct passed_kind) set_aside;
     int64_t now, moves_left, tries;
 };
 
-static void put_on_agenda(struct dispatcher *dispatcher, uint32_t number)
+static void put_on_worklist(struct dispatcher *dispatcher, uint32_t number)
 {
     struct queue *queue = &dispatcher->queues[number];
-    if (queue->on_agenda || !queue->kinds.count || !queue->free ||
+    if (queue->on_worklist || !queue->kinds.count || !queue->free ||
         queue->passed_over == MOST_PASSED_OVER)
         return;
-    queue->on_agenda = true;
-    heap_push(&dispatcher->agenda, queue->kinds.items[0].key, number);
+    queue->on_worklist = true;
+    heap_push(&dispatcher->worklist, queue->kinds.items[0].key, number);
 }
 
 static int64_t front_rank(const struct dispatcher *dispatcher, const struct kind *kind)
 {
-    return kind->front < kind->end ? dispatcher->seats[kind->front].rank : INT64_MAX;
+    return kind->front < kind->end ? dispatcher->slots[kind->front].rank : INT64_MAX;
 }
 
 static void enqueue(struct dispatcher *dispatcher, uint32_t queue, uint32_t number)
@@ -95,10 +95,10 @@ static void set_front(const struct dispatcher *dispatcher, struct kind *kind, ui
     kind->front = front;
     if (front >= kind->end)
         return;
-    const struct seat *seat = &dispatcher->seats[front];
-    __builtin_prefetch(&dispatcher->tasks[seat->task]);
-    __builtin_prefetch(&dispatcher->after->first[seat->task]);
-    __builtin_prefetch(&dispatcher->after->edges[seat->first_edge]);
+    const struct slot *slot = &dispatcher->slots[front];
+    __builtin_prefetch(&dispatcher->tasks[slot->task]);
+    __builtin_prefetch(&dispatcher->after->first[slot->task]);
+    __builtin_prefetch(&dispatcher->after->edges[slot->first_edge]);
 }
 
 static int64_t least_key(const struct heap *heap)
@@ -109,9 +109,9 @@ static int64_t least_key(const struct heap *heap)
 static void admit(struct dispatcher *dispatcher, const struct task_state *task)
 {
     struct kind *kind = &dispatcher->kinds[task->kind];
-    bitset_add(&dispatcher->ready, task->seat);
-    if (task->seat < kind->front) {
-        set_front(dispatcher, kind, task->seat);
+    bitset_add(&dispatcher->ready, task->slot);
+    if (task->slot < kind->front) {
+        set_front(dispatcher, kind, task->slot);
         enqueue(dispatcher, dispatcher->problem->resource_count, task->kind);
     }
 }
@@ -120,7 +120,7 @@ static void admit_ready_tasks(struct dispatcher *dispatcher)
 {
     while (least_key(&dispatcher->coming) == dispatcher->now)
         admit(dispatcher, &dispatcher->tasks[heap_pop(&dispatcher->coming).item]);
-    put_on_agenda(dispatcher, dispatcher->problem->resource_count);
+    put_on_worklist(dispatcher, dispatcher->problem->resource_count);
 }
 
 /* No lag is shorter than its task, so what follows a task can wait to hear of it until now. */
@@ -129,7 +129,7 @@ static void finish_task(struct dispatcher *dispatcher, uint32_t task)
     const struct task_state *state = &dispatcher->tasks[task];
     problem_each_need(need, dispatcher->problem, state->kind) {
         dispatcher->queues[need->resource].free += need->amount;
-        put_on_agenda(dispatcher, need->resource);
+        put_on_worklist(dispatcher, need->resource);
     }
     graph_each_edge(edge, dispatcher->after, task) {
         struct task_state *next = &dispatcher->tasks[edge->task];
@@ -175,7 +175,7 @@ static void try_front_of(struct dispatcher *dispatcher, uint32_t queue)
     uint32_t blocker = find_blocker(dispatcher, front.item);
     dispatcher->tries++;
     if (blocker == NO_RESOURCE) {
-        uint32_t task = dispatcher->seats[kind->front].task;
+        uint32_t task = dispatcher->slots[kind->front].task;
         bitset_remove(&dispatcher->ready, kind->front);
         set_front(dispatcher, kind, bitset_next(&dispatcher->ready, kind->front));
         enqueue(dispatcher, queue, front.item);
@@ -193,11 +193,12 @@ static void try_front_of(struct dispatcher *dispatcher, uint32_t queue)
 /* With nothing running every task fits, so running out of moves never stops the schedule. */
 static void start_what_fits(struct dispatcher *dispatcher)
 {
-    while (dispatcher->agenda.count && (dispatcher->moves_left > 0 || !dispatcher->running.count)) {
-        uint32_t queue = heap_pop(&dispatcher->agenda).item;
+    while (dispatcher->worklist.count &&
+           (dispatcher->moves_left > 0 || !dispatcher->running.count)) {
+        uint32_t queue = heap_pop(&dispatcher->worklist).item;
         try_front_of(dispatcher, queue);
-        dispatcher->queues[queue].on_agenda = false;
-        put_on_agenda(dispatcher, queue);
+        dispatcher->queues[queue].on_worklist = false;
+        put_on_worklist(dispatcher, queue);
     }
     array_each(aside, &dispatcher->set_aside) {
         enqueue(dispatcher, aside->queue, aside->kind);
@@ -215,7 +216,7 @@ static void advance(struct dispatcher *dispatcher)
     admit_ready_tasks(dispatcher);
 }
 
-static void assign_seats(struct dispatcher *dispatcher)
+static void assign_slots(struct dispatcher *dispatcher)
 {
     const struct problem *problem = dispatcher->problem;
     uint32_t task_count = problem->graph->task_count, taken = 0;
@@ -229,8 +230,8 @@ static void assign_seats(struct dispatcher *dispatcher)
     for (uint32_t rank = 0; rank < task_count; rank++) {
         uint32_t task = dispatcher->pass->list[rank];
         struct task_state *state = &dispatcher->tasks[task];
-        state->seat = dispatcher->kinds[state->kind].end++;
-        dispatcher->seats[state->seat] = (struct seat){task, rank, dispatcher->after->first[task]};
+        state->slot = dispatcher->kinds[state->kind].end++;
+        dispatcher->slots[state->slot] = (struct slot){task, rank, dispatcher->after->first[task]};
     }
 }
 
@@ -240,7 +241,7 @@ static void set_up(struct dispatcher *dispatcher)
     const struct graph *graph = problem->graph;
     struct arena *arena = dispatcher->arena;
     dispatcher->tasks = arena_array(arena, struct task_state, graph->task_count);
-    dispatcher->seats = arena_array(arena, struct seat, graph->task_count);
+    dispatcher->slots = arena_array(arena, struct slot, graph->task_count);
     dispatcher->ready = bitset_create(arena, graph->task_count);
     dispatcher->kinds = arena_array(arena, struct kind, problem->kind_count);
     dispatcher->queues = arena_array(arena, struct queue, problem->resource_count + 1);
@@ -252,7 +253,7 @@ static void set_up(struct dispatcher *dispatcher)
         dispatcher->tasks[task] =
             (struct task_state){0, graph->duration[task], 0, problem->kinds[task], before};
     }
-    assign_seats(dispatcher);
+    assign_slots(dispatcher);
     for (uint32_t task = 0; task < graph->task_count; task++)
         if (!dispatcher->tasks[task].unfinished_before)
             admit(dispatcher, &dispatcher->tasks[task]);
@@ -266,7 +267,7 @@ int64_t schedule_dispatch_pass(const struct problem *problem, struct pass *pass)
                                     pass,
                                     arena,
                                     pass_after(graph, pass->backward),
-                                    .agenda = {arena},
+                                    .worklist = {arena},
                                     .coming = {arena},
                                     .running = {arena},
                                     .moves_left = MOVES_AT_FIRST};

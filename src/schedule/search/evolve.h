@@ -17,8 +17,7 @@ struct evolution_budget {
     int64_t work;      /* in all, unless effort.seconds is set */
     int64_t pass_work; /* what one pass costs, roughly */
     int64_t lower_bound;
-    bool stays_near; /* only climbs from the given schedule, which suits a brief search from a good
-                        one */
+    bool stays_near; /* hill climbing only, for a brief search from a good schedule */
 };
 
 /* Replaces `best`, which must be feasible, where it finds a shorter schedule. */

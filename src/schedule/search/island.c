@@ -79,8 +79,7 @@ static struct member *find_rival(struct island *island, struct random *random)
     return near ? near : &island->members[worst];
 }
 
-/* Takes the forward schedule in hand. One that only equals its rival wins, so plateaus are crossed.
- */
+/* Takes the forward schedule in hand. A tie with its rival wins, so that plateaus are crossed. */
 static void admit(struct island *island, struct random *random)
 {
     struct member *place = NULL;

@@ -21,8 +21,7 @@ struct pass {
  * The serial methods put each task in turn at the first time that it fits. Some list gives a best
  * schedule, and a list in the order of a schedule's starts never gives a longer one. */
 
-/* Serial, with all resources in one word for each tick. NULL where the problem is not that small.
- */
+/* Serial, with all resources in one word for each tick. NULL for a problem too large for that. */
 struct packed_profile *schedule_packed_create(struct arena *arena, const struct problem *problem);
 int64_t schedule_packed_pass(struct packed_profile *profile, struct pass *pass);
 
