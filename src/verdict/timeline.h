@@ -45,7 +45,7 @@ struct timeline {
  * drawn in lanes, so one track serves all the slots of an engine. */
 uint32_t timeline_track(struct timeline *timeline, const char *name);
 
-/* What spans are called; any number may use one label. `detail` shows on hover, and may be NULL. */
+/* What spans are called; any number may use one label. `detail` is for its tip, and may be NULL. */
 uint32_t timeline_label(struct timeline *timeline, const char *name, const char *detail);
 
 void timeline_span(struct timeline *timeline, uint32_t track, double start, double duration,

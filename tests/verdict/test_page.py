@@ -160,6 +160,9 @@ def test_a_gap_in_a_trace_has_its_length_and_cause(browser, trace):
     browser.type(".range :first-child", "0.5 ms")
     browser.press("Enter")
     assert range_texts(browser) == ["500 us", "1 ms"]
+    browser.type(".range :last-child", "0.9")  # in the unit that is shown
+    browser.press("Enter")
+    assert range_texts(browser) == ["500 us", "900 us"]
     browser.evaluate(
         "[...document.querySelectorAll('.link')].find(e => e.textContent == '100 us').click()"
     )
@@ -205,6 +208,13 @@ def test_source_shows_its_code_on_a_phone(browser, phone, show, tmp_path):
     code = table([row]) | {"kind": "source", "text": "sum += table[order[i]];"}
     show("report", saved(tmp_path / "a.json", plain_report(sections={"code": code})))
     assert browser.evaluate("document.querySelector('.code').getBoundingClientRect().right") < 390
+
+
+def test_a_long_name_does_not_push_its_numbers_off_a_phone(browser, phone, show, tmp_path):
+    rows = [{"name": "kernel_" * 12, "count": 7, "time": 0.5}]
+    show("report", saved(tmp_path / "a.json", plain_report(sections={"top": table(rows)})))
+    last = "document.querySelector('td:last-child').getBoundingClientRect()"
+    assert 0 < browser.evaluate(f"{last}.right") < 390
 
 
 def test_changes_sort_as_numbers_and_are_judged(browser, show, tmp_path):

@@ -47,8 +47,7 @@ static int sense_of(const struct value *column)
 static void add_change(const struct changes *changes, struct verdict_table *table, double before,
                        double after, int sense)
 {
-    bool is_sound = text_equal(value_text(changes->before, "status"), "ok") &&
-                    text_equal(value_text(changes->after, "status"), "ok");
+    bool is_sound = compare_is_sound(changes->before) && compare_is_sound(changes->after);
     double gain = is_sound ? sense * (after - before) : 0;
     verdict_cell_ordered(table, relative_change(changes->arena, before, after), after / before - 1);
     verdict_cell_text(table, "%s", gain > 0 ? "better" : gain < 0 ? "worse" : "");
@@ -277,6 +276,13 @@ static const char *status_change(const char *old, const char *new)
     return text_equal(old, "fault") ? "the fault is gone" : "the answer became known: no fault";
 }
 
+/* 1 where it changed for the better, -1 where for the worse, and else 0. */
+static int direction_of(const struct changes *changes, const struct value *figure)
+{
+    int rise = COMPARE(compare_figure_in(changes->after, figure), value_number(figure, "value"));
+    return value_is_true(figure, "higher_is_better") ? rise : -rise;
+}
+
 static void describe_figure(const struct changes *changes, const struct value *figure,
                             struct text *line)
 {
@@ -288,23 +294,26 @@ static void describe_figure(const struct changes *changes, const struct value *f
         return;
     }
     const char *change = relative_change(changes->arena, before, after);
-    bool better = (after > before) == value_is_true(figure, "higher_is_better");
+    bool better = direction_of(changes, figure) > 0;
     text_format(line, "%s went from %s to %s", label, units_format_in(changes->arena, before, unit),
                 units_format_in(changes->arena, after, unit));
-    if (text_equal(value_text(changes->after, "status"), "ok"))
+    if (compare_is_sound(changes->after))
         text_format(line, " (%s%s%s)", change, *change ? ", " : "", better ? "better" : "worse");
 }
 
-/* Where reports are ranked by a ratio, such as a slowdown, that can worsen while the time falls. */
-static const struct value *time_behind(const struct changes *changes, const struct value *ratio)
+/* The main figure alone can mislead. A slowdown can worsen while the time falls, and a step can
+ * take longer while the throughput rises. Gives that other figure, or NULL. */
+static const struct value *second_figure(const struct changes *changes, const struct value *first)
 {
-    value_each(figure, value_get(changes->before, "figures"))
-        if (text_equal(value_text(ratio, "unit"), "x") &&
-            text_equal(value_text(figure, "role"), "prediction") &&
-            text_equal(value_text(figure, "unit"), "s") &&
-            !value_is_true(figure, "higher_is_better") &&
-            fabs(compare_figure_in(changes->after, figure) - value_number(figure, "value")) > 0)
+    bool is_ratio = text_equal(value_text(first, "unit"), "x");
+    value_each(figure, value_get(changes->before, "figures")) {
+        const char *unit = value_text(figure, "unit");
+        int direction = direction_of(changes, figure);
+        if (text_equal(value_text(figure, "role"), "prediction") && direction &&
+            (is_ratio ? text_equal(unit, "s") && !value_is_true(figure, "higher_is_better")
+                      : text_ends_with(unit, "/s") && direction == -direction_of(changes, first)))
             return figure;
+    }
     return NULL;
 }
 
@@ -330,9 +339,9 @@ static void write_headline(const struct changes *changes)
         text_format(&line, "%zu thing%s changed", changes->count,
                     text_plural((int64_t)changes->count));
     } else {
-        const struct value *time = time_behind(changes, figure);
-        if (time) {
-            describe_figure(changes, time, &line);
+        const struct value *second = second_figure(changes, figure);
+        if (second) {
+            describe_figure(changes, second, &line);
             text_add(&line, ", and ");
         }
         describe_figure(changes, figure, &line);

@@ -17,6 +17,11 @@ void compare_changes(const struct comparison *comparison); /* of two */
 void compare_ranking(const struct comparison *comparison);
 void compare_parts(const struct comparison *comparison); /* which are in order */
 
+static inline bool compare_is_sound(const struct value *report)
+{
+    return text_equal(value_text(report, "status"), "ok");
+}
+
 /* The first item of a list whose text under `key` is `wanted`, or NULL. */
 const struct value *compare_find(const struct value *list, const char *key, const char *wanted);
 

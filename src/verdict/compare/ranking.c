@@ -33,7 +33,7 @@ static size_t *rank_reports(const struct comparison *comparison, const struct va
     size_t *order = arena_array(comparison->arena, size_t, comparison->count), placed = 0;
     for (int fine = 1; fine >= 0; fine--)
         array_each(row, &rows)
-            if (text_equal(value_text(comparison->reports[row->position], "status"), "ok") == fine)
+            if (compare_is_sound(comparison->reports[row->position]) == fine)
                 order[placed++] = row->position;
     return order;
 }
@@ -42,14 +42,13 @@ static const char *describe_unsound(const struct comparison *comparison)
 {
     size_t count = 0;
     for (size_t i = 0; i < comparison->count; i++)
-        count += !text_equal(value_text(comparison->reports[i], "status"), "ok");
+        count += !compare_is_sound(comparison->reports[i]);
     if (count == comparison->count)
         return "Every report has a fault or is undecided. ";
-    return count ? arena_format(comparison->arena, "%zu of %zu %s, and so come%s last. ", count,
-                                comparison->count,
-                                count == 1 ? "has a fault or is undecided"
-                                           : "have a fault or are undecided",
-                                count == 1 ? "s" : "")
+    const char *trouble = count == 1 ? "has a fault or is undecided, and so comes"
+                                     : "have a fault or are undecided, and so come";
+    return count ? arena_format(comparison->arena, "%zu of %zu %s last. ", count, comparison->count,
+                                trouble)
                  : "";
 }
 

@@ -122,7 +122,8 @@ function drawRange(view) {
     }),
   );
   const apply = ({ target }) => {
-    const [from, to] = fields.map((field) => parseQuantity(field.value, unit));
+    const shownUnit = isScaled(unit) ? quantity(view.to, unit).split(" ")[1] : unit;
+    const [from, to] = fields.map((field) => parseQuantity(field.value, unit, shownUnit));
     if (to > from && to > view.extent.first && from < view.extent.last) {
       view.show(from, Math.min(to, view.extent.last) - Math.max(from, view.extent.first));
     } else {

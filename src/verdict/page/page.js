@@ -1,5 +1,6 @@
 // Draws the report: the verdict first, then the timeline and the sections.
 /* global element, card, list, printable, quantity, drawTable, drawSource, drawPlot, drawTimeline */
+/* global stackWideTables */
 
 const MOST_FINDINGS = 200;
 
@@ -212,3 +213,5 @@ function drawReport(report) {
 const report = JSON.parse(document.getElementById("report").textContent);
 document.title = printable(`${report.subject || report.command} - Makespan`);
 document.getElementById("page").replaceChildren(...drawReport(report).filter(Boolean));
+stackWideTables();
+addEventListener("resize", stackWideTables);

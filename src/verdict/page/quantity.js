@@ -89,13 +89,14 @@ function bareQuantity(number, unit) {
     : quantity(number, unit);
 }
 
-// "1,500" or "1.5 ms" as a number of `unit`, or NaN.
-function parseQuantity(text, unit) {
+// "1.5 ms" as a number of `unit`, or NaN. A bare "1,500" is in `bareUnit`.
+function parseQuantity(text, unit, bareUnit = unit) {
   const plainText = text.replace(/,(?=\d{3})/g, "").replace(/[µμ]/, "u");
-  const [, number, own] = plainText.match(/^\s*(-?[\d.]+(?:e[-+]?\d+)?)\s*(.*?)\s*$/) || [];
+  const [, number, typed] = plainText.match(/^\s*(-?[\d.]+(?:e[-+]?\d+)?)\s*(.*?)\s*$/) || [];
+  const own = typed || bareUnit;
   const ratio =
     TIMES.includes(own) && TIMES.includes(unit) && SCALES.get(own)[0] / SCALES.get(unit)[0];
-  return Number(number) * (!own || own === unit ? 1 : ratio || NaN);
+  return Number(number) * (own === unit ? 1 : ratio || NaN);
 }
 
 // Enough digits to tell neighbouring moments on a timeline apart.

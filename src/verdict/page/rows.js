@@ -16,6 +16,7 @@ const ROW_GAP = 10;
 const MOST_ROWS = 120;
 const INSTANT = { width: 7, faultWidth: 10, mostListed: 4 };
 const WIDEST_THIN_SPAN = 3;
+const NARROWEST_WAIT = 0.25; // pixels; with all narrower ones painted, a busy device looks idle
 const NARROWEST_LABELLED_SPAN = 14;
 
 // The first index from `low` up to `high` at which `isPast` holds, or `high`.
@@ -180,10 +181,12 @@ class TrackRow {
       const ink = this.markInk(span) || this.colourOf(label[span]);
       const left = Math.round(Math.max(view.left, view.x(start[span])));
       const right = Math.max(left + 1, Math.round(Math.min(view.right, view.x(this.end(span)))));
-      const wide = view.x(view.from + duration[span]) - view.left > WIDEST_THIN_SPAN;
-      if (!wide && !last.wide && last.ink === ink && last.right >= left) {
+      const width = view.x(view.from + duration[span]) - view.left;
+      const wide = width > WIDEST_THIN_SPAN;
+      const isPainted = ink !== "waiting" || width >= NARROWEST_WAIT;
+      if (isPainted && !wide && !last.wide && last.ink === ink && last.right >= left) {
         last.right = right;
-      } else {
+      } else if (isPainted) {
         boxes.push((last = { span, ink, left, right, wide }));
       }
       const covered = view.time(right);

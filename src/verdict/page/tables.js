@@ -1,6 +1,6 @@
 // Sortable tables, and source with figures beside its lines.
-/* global element, list, quantity, bareQuantity, unitIsWord */
-/* exported drawTable, drawSource */
+/* global element, list, printable, quantity, bareQuantity, unitIsWord */
+/* exported drawTable, drawSource, stackWideTables */
 
 const ROWS_AT_FIRST = 25;
 const LINES_SHOWN_WHOLE = 300;
@@ -62,7 +62,8 @@ function drawTable(section, linkRow) {
       const text = cellText(row, column);
       const kind = column.key === "judgement" ? `judged ${text}` : kinds[i];
       const link = { class: "link", title: "Show it on the timeline" };
-      return element("td", kind, follow && i === 0 ? element("button", link, text) : text);
+      const attributes = { class: kind, "data-label": printable(heading(column)) };
+      return element("td", attributes, follow && i === 0 ? element("button", link, text) : text);
     });
     const line = element("tr", follow ? "linked" : "", cells);
     if (follow) {
@@ -95,6 +96,15 @@ function drawTable(section, linkRow) {
   redraw();
   const table = element("table", {}, element("thead", {}, element("tr", {}, headings)), body);
   return [element("div", "scrolls", table), more];
+}
+
+// On a phone, a table that is too wide would show its names and none of its numbers. Its rows are
+// then stacked: the name, and under it the other cells with their headings.
+function stackWideTables() {
+  for (const table of document.querySelectorAll("table:not(.source)")) {
+    table.classList.remove("stacked");
+    table.classList.toggle("stacked", table.offsetWidth > table.parentNode.clientWidth);
+  }
 }
 
 // A cell is shaded by its share of the greatest in its column.

@@ -71,13 +71,15 @@ class TimelineView {
     return this.from + ((x - this.left) * (this.to - this.from)) / (this.right - this.left);
   }
 
-  // Writes as much of a text as fits, or nothing where too little would.
-  write(text, x, y, room) {
+  // Writes as much of a text as fits, or nothing where too little would. The names of rows differ
+  // at their ends, as "device 0, stream 7" does from the next.
+  write(text, x, y, room, keepsEnd = false) {
     const whole = printable(text.slice(0, LONGEST_WRITTEN_NAME));
     const width = this.pen.measureText(whole).width;
     const fitting = Math.floor((whole.length * room) / width) - 2;
     if (width <= room || fitting >= 3) {
-      this.pen.fillText(width <= room ? whole : whole.slice(0, fitting) + "…", x, y, room);
+      const cut = keepsEnd ? "…" + whole.slice(-fitting) : whole.slice(0, fitting) + "…";
+      this.pen.fillText(width <= room ? whole : cut, x, y, room);
     }
   }
 
@@ -127,7 +129,7 @@ class TimelineView {
 
   paintAxis() {
     const unit = isScaled(this.timeline.unit) ? this.timeline.unit : "";
-    const count = Math.max(2, (this.right - this.left) / FRAME.tickSpacing);
+    const count = Math.max(3, (this.right - this.left) / FRAME.tickSpacing);
     for (const tick of roundTicks(this.from, this.to, count, this.extent.whole ? 1 : 0)) {
       const x = Math.round(this.x(tick));
       this.pen.fillStyle = this.ink.rule;
@@ -142,7 +144,7 @@ class TimelineView {
     this.paintAxis();
     for (const row of this.rows) {
       this.pen.fillStyle = this.ink.text;
-      this.write(row.name, 0, row.top + 7, this.left - 8);
+      this.write(row.name, 0, row.top + 7, this.left - 8, true);
       this.pen.fillStyle = this.ink.faint;
       this.write(row.caption || "", 0, row.top + (row.name ? 22 : row.height / 2), this.left - 8);
       row.paint(this.pen, this);

@@ -11,7 +11,9 @@ document.body.append(tip);
 function showTip(x, y, [title, ...lines]) {
   const gap = 14;
   const room = document.documentElement.clientWidth;
-  const rows = lines.filter(Boolean).map((line) => element("div", {}, line));
+  const rows = lines
+    .filter((line) => line && line !== title)
+    .map((line) => element("div", {}, line));
   tip.replaceChildren(element("strong", {}, title), ...rows);
   tip.style.left = "0";
   tip.hidden = tipIsPinned = false;
