@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 enum { MOST_BASES = 8 };

@@ -9,12 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CYCLES = 1000000 };
+enum { MOST_CYCLES = 1000000, MOST_UNITS = 1 << 20 };
 
 /* A bare number below the first, or as a time above the second, has surely lost its unit. */
 #define LEAST_BARE_AMOUNT 1e5
 #define MOST_BARE_SECONDS 0.1
+/* For the runtime's context, its libraries' work space and the buffers of its collectives. */
 #define USUAL_RESERVE (1.5 * 0x1p30)
+#define MOST_RESERVED_SHARE 0.1
 #define REQUIRED "required"
 
 struct field {
@@ -53,7 +55,7 @@ static const struct field fields[] = {
     {"memory", "line", UNITS_BYTES, MEMORY(line), "32 B", "64 B"},
     {"memory", "gathers", UNITS_RATE, MEMORY(gathers)},
     {"memory", "cache_bandwidth", UNITS_BANDWIDTH, AT(cache_bandwidth), "3.7 TB/s"},
-    {"host", "cores", UNITS_COUNT, AT(host_cores), "12", NULL, 1 << 20},
+    {"host", "cores", UNITS_COUNT, AT(host_cores), "12", NULL, MOST_UNITS},
     {"host", "capacity", UNITS_BYTES, HOST(capacity), "128 GiB"},
     {"host", "bandwidth", UNITS_BANDWIDTH, HOST(bandwidth), "32 GB/s"},
     {"host", "efficiency", UNITS_FRACTION, HOST(efficiency), "80%", "80%"},
@@ -66,7 +68,7 @@ static const struct field fields[] = {
     {"storage", "latency", UNITS_SECONDS, STORAGE(latency), "100 us", "100 us"},
     {"storage", "line", UNITS_BYTES, STORAGE(line), "4 KiB", "4 KiB"},
     {"storage", "gathers", UNITS_RATE, STORAGE(gathers)},
-    {"node", "devices", UNITS_COUNT, AT(node_devices), "8", "1", 1 << 20},
+    {"node", "devices", UNITS_COUNT, AT(node_devices), "8", "1", MOST_UNITS},
     {"node", "bandwidth", UNITS_BANDWIDTH, AT(link.bandwidth), "32 GB/s", "32 GB/s"},
     {"node", "peer_bandwidth", UNITS_BANDWIDTH, AT(link.peer_bandwidth)},
     {"node", "total_bandwidth", UNITS_BANDWIDTH, AT(link.total_bandwidth)},
@@ -75,7 +77,7 @@ static const struct field fields[] = {
     {"network", "bandwidth", UNITS_BANDWIDTH, AT(network.bandwidth), "25 GB/s", "12.5 GB/s"},
     {"network", "efficiency", UNITS_FRACTION, AT(network.efficiency), "90%", "90%"},
     {"network", "latency", UNITS_SECONDS, AT(network.latency), "5 us", "2 us", .may_be_zero = true},
-    {"cpu", "cores", UNITS_COUNT, AT(cpu.cores), NULL, "1", 1 << 20},
+    {"cpu", "cores", UNITS_COUNT, AT(cpu.cores), NULL, "1", MOST_UNITS},
     {"cpu", "clock", UNITS_RATE, AT(cpu.clock), NULL, REQUIRED},
     {"cpu", "issue_width", UNITS_COUNT, AT(cpu.issue_width), NULL, "4", 64},
     {"cpu", "window", UNITS_COUNT, AT(cpu.window), NULL, "256", 1 << 16},
@@ -220,7 +222,8 @@ static bool read_cache(const struct document *document, const struct value *node
         !units_read(document, value_get(node, "line"), UNITS_BYTES, &line) ||
         !units_read(document, value_get(node, "bandwidth"), UNITS_BANDWIDTH, &cache->bandwidth) ||
         !document_integer(document, value_get(node, "ways"), 1, HARDWARE_MOST_WAYS, &cache->ways) ||
-        !document_integer(document, value_get(node, "shared_by"), 1, 1 << 20, &cache->shared_by) ||
+        !document_integer(document, value_get(node, "shared_by"), 1, MOST_UNITS,
+                          &cache->shared_by) ||
         !read_cache_latency(document, value_get(node, "latency"), cpu->clock,
                             &cache->latency_cycles))
         return false;
@@ -250,8 +253,7 @@ static bool read_caches(struct reader *reader)
     return true;
 }
 
-/* Where no one measured it, a random access is taken to cost as much as streaming this many lines.
- */
+/* Where no one measured it, a random access is taken to cost as much as streaming a few lines. */
 static void assume_gathers(makespan_hardware *hardware)
 {
     static const double lines_for_each_access[TIER_COUNT] = {4, 3, 1.5};
@@ -268,12 +270,6 @@ static void assume_gathers(makespan_hardware *hardware)
     }
 }
 
-/* The runtime's context, its libraries' work space and the buffers of its collectives. */
-static void assume_reserve(makespan_hardware *hardware)
-{
-    hardware->reserved = fmin(USUAL_RESERVE, hardware->tiers[TIER_MEMORY].capacity / 10);
-}
-
 /* These name one product, so a file does not take them from its base. */
 static bool read_identity(makespan_hardware *hardware, const struct document *own)
 {
@@ -286,7 +282,7 @@ static bool read_identity(makespan_hardware *hardware, const struct document *ow
             return false;
         array_push(hardware->arena, &hardware->reported_names, name);
     }
-    return document_integer(own, value_get(own->root, "multiprocessors"), 1, 1 << 20,
+    return document_integer(own, value_get(own->root, "multiprocessors"), 1, MOST_UNITS,
                             &hardware->multiprocessors) &&
            document_text(own, value_get(own->root, "name"), &hardware->name) &&
            document_text(own, value_get(own->root, "description"), &hardware->description);
@@ -304,6 +300,7 @@ bool hardware_read(makespan_hardware *hardware, const struct document *documents
             return false;
     assume_gathers(hardware);
     if (!is_cpu && !find(&reader, "memory", "reserved"))
-        assume_reserve(hardware);
+        hardware->reserved =
+            fmin(USUAL_RESERVE, MOST_RESERVED_SHARE * hardware->tiers[TIER_MEMORY].capacity);
     return (!is_cpu || read_caches(&reader)) && read_identity(hardware, &documents[count - 1]);
 }

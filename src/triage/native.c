@@ -1,5 +1,4 @@
-/* Triage of a report that `profile` saved, which puts a native program on a processor's roofline.
- */
+/* Triage of a report that `profile` saved: a native program on a processor's roofline. */
 #include "triage/native.h"
 #include "base/text.h"
 #include "triage/report/diagnosis.h"
@@ -107,14 +106,11 @@ static void price(const void *subject, struct estimate *estimate)
                                 .bytes = {[CONTENT_DATA] = program->memory_bytes}};
     struct estimate core = {estimate->hardware};
     estimate->devices = estimate->samples = 1;
-    triage_run(
-        &core,
-        &(struct operation){"", triage_type("fp64"), ENGINE_VECTOR, .flops = program->flops_fp64},
-        1);
-    triage_run(
-        &core,
-        &(struct operation){"", triage_type("fp32"), ENGINE_VECTOR, .flops = program->flops_fp32},
-        1);
+    struct operation wide = {"", triage_type("fp64"), ENGINE_VECTOR, .flops = program->flops_fp64};
+    struct operation narrow = {"", triage_type("fp32"), ENGINE_VECTOR,
+                               .flops = program->flops_fp32};
+    triage_run(&core, &wide, 1);
+    triage_run(&core, &narrow, 1);
     triage_run(estimate, &traffic, 1);
     /* The report gives only the main pattern, so some of the misses may not be on the chain. */
     estimate->bounds[BOUND_DEPENDENCE] = 0;

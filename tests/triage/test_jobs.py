@@ -1,9 +1,10 @@
 """Memory that is tight, ranges, adapters, offloading, and the ways of serving."""
 
 import json
+import re
 
 import pytest
-from support import refusal
+from support import refusal, report
 
 from triage.samples import LLAMA_8B, LLAMA_70B, MIXTRAL, decoder, part, rows
 
@@ -114,6 +115,29 @@ def test_a_closed_loop_obeys_littles_law(triage):
     assert serving["request_mean"] == pytest.approx(batch["seconds"], rel=0.05)
 
 
+@pytest.mark.parametrize("clients", [1, 5])
+def test_littles_law_holds_where_clients_do_not_divide_among_replicas(triage, clients):
+    serving = triage(LLAMA_8B, f"--concurrency {clients} --devices 4 {CHAT}")["serving"]
+    assert serving["qps"] * serving["request_mean"] == pytest.approx(clients, rel=0.02)
+
+
+def test_the_layout_that_fits_traffic_also_serves_it(triage):
+    layout = triage(LLAMA_70B, f"--rate 1/s {CHAT}", status=1)["would_fit"][0]
+    assert triage(LLAMA_70B, f"--rate 1/s {CHAT} {layout}")["serving"]["qps"] == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ("--batch 8", "--batch 64", r"throughput went .* better\), and predicted time .* worse"),
+        ("--rate 5/s", "--rate 5/s --dtype fp8", r"json, mean request time went .* better"),
+    ],
+)
+def test_a_comparison_leads_with_what_changed(triage, write, before, after, said):
+    saved = [write(triage(LLAMA_8B, each), f"{n}.json") for n, each in enumerate((before, after))]
+    assert re.search(said, report("report", *saved)["headline"])
+
+
 def test_throughput_is_bought_with_latency(triage):
     curve = rows(triage(LLAMA_8B, f"--sweep concurrency {CHAT}"), "sweep")[:8]
     for key in ("throughput", "per_token", "request"):
@@ -145,6 +169,7 @@ def test_prefill_apart_keeps_prompts_from_delaying_tokens(triage):
     traffic = "--devices 2 --rate 4/s --seq 4000 --generate 200"
     together, apart = triage(LLAMA_8B, traffic), triage(LLAMA_8B, f"{traffic} --prefill-devices 1")
     assert apart["serving"]["per_token_p99"] < together["serving"]["per_token_p99"]
+    assert "on 1 x" in apart["headline"] and "Prefill has 1 more device." in apart["headline"]
     prefill = triage(LLAMA_8B, "--phase prefill --seq 4000")["seconds"]
     flooded = triage(LLAMA_8B, f"{traffic} --prefill-devices 1".replace("4/s", "99/s"), status=1)
     assert flooded["serving"]["most_qps"] == pytest.approx(1 / prefill, rel=0.02)

@@ -246,6 +246,14 @@ def test_a_transformer_in_a_sheet_is_as_on_the_command_line(triage, write, keys,
     assert all(ours[key] == theirs[key] for key in ("seconds", "devices", "memory"))
 
 
+def test_the_software_option_overrides_the_sheets(triage, write):
+    write(LLAMA_8B, "config.json")
+    ours = triage(
+        "{class: transformer, model: ., phase: decode, software: 2025}", "--software 2023"
+    )
+    assert ours["seconds"] == triage(LLAMA_8B, "--software 2023")["seconds"]
+
+
 def test_a_workload_with_no_name_goes_by_its_class(triage):
     sheet = "workloads: [{name: a, operators: [{flops: 5}]}, {operators: [{flops: 7}]}]"
     assert triage(sheet, "--workload operators")["flops"] == 7

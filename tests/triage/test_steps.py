@@ -99,7 +99,21 @@ def test_a_kernel_that_outlasts_later_ones_on_its_stream_is_cut(triage):
 
 def test_an_unknown_device_gets_no_namesakes_peak(triage):
     device = {"id": 0, "name": "NVIDIA H100X", "numSms": 7, "totalGlobalMem": 2**30}
-    assert kinds(triage(trace(kernel(0, 10), deviceProperties=[device]))) == ["unknown-device"]
+    shapes = {"Input Dims": [[100, 100]] * 2, "Input type": ["float"] * 2}
+    events = event("cpu_op", "aten::mm", 0, 9, **shapes), call(1, 1), kernel(5, 10, 1)
+    report = triage(trace(*events, deviceProperties=[device]))
+    assert kinds(report) == ["unknown-device"] and report["balance"] is None
+    roofline = report["sections"]["roofline"]
+    assert {series["style"] for series in roofline["series"]} == {"points"}
+    assert roofline["marks"] == []
+
+
+@pytest.mark.parametrize(("used", "hardware"), [(0, "a100-sxm-80"), (1, "rtx4090")])
+def test_of_unlike_devices_the_one_that_ran_the_kernels_counts(triage, used, hardware):
+    names = "NVIDIA A100-SXM4-80GB", "NVIDIA GeForce RTX 4090", "NVIDIA DGX Display"
+    devices = [{"id": number, "name": name} for number, name in enumerate(names)]
+    events = [event("kernel", "k", 0, 10, device=used, stream=7)]
+    assert triage(trace(*events, deviceProperties=devices))["options"]["hardware"] == hardware
 
 
 def test_two_traces_are_compared_by_their_mean_steps(triage, write):

@@ -7,8 +7,7 @@
 
 #include <math.h>
 
-/* Arithmetic and memory traffic overlap softly: they take the p-norm of the two times, with this p.
- */
+/* Arithmetic and memory traffic overlap in part: together they take the p-norm of their times. */
 #define OVERLAP_SHARPNESS 1.25
 /* What a product of an everyday shape reaches, as a share of the best that any shape does. */
 #define EVERYDAY_SHAPE 0.92

@@ -192,6 +192,8 @@ static inline bool triage_fits(const struct estimate *estimate)
 }
 
 double triage_moved_bytes(const struct estimate *estimate);
+/* What its pattern of accesses reaches. NaN where no bytes move. */
+double triage_effective_bandwidth(const struct estimate *estimate);
 double triage_part_seconds(const struct part *part);
 enum bound triage_highest_bound(const struct estimate *estimate);
 double triage_bound(const struct estimate *estimate);

@@ -92,7 +92,7 @@ void triage_communicate(struct estimate *estimate, const struct collective *coll
     double whole = times * (cost.latency + cost.transfer);
     if (whole <= 0)
         return;
-    double exposed = 1 - (1 - INTERFERENCE) * (fmin(whole, cover)) / whole;
+    double exposed = 1 - (1 - INTERFERENCE) * fmin(whole, cover) / whole;
     struct part *part = part_named(estimate, collective->name);
     charge(estimate, part, LIMIT_LATENCY, exposed * times * cost.latency);
     charge(estimate, part, LIMIT_COMMUNICATION, exposed * times * cost.transfer);
@@ -220,6 +220,11 @@ static double sum(const double *values, size_t count)
 double triage_moved_bytes(const struct estimate *estimate)
 {
     return sum(estimate->bytes, CONTENT_COUNT);
+}
+
+double triage_effective_bandwidth(const struct estimate *estimate)
+{
+    return triage_moved_bytes(estimate) / estimate->memory_seconds;
 }
 
 double triage_part_seconds(const struct part *part)

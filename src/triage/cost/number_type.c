@@ -23,7 +23,7 @@ static const struct {
     {{"int4", 4.25, RATE_INT8, true}},   /* a 16-bit scale and offset for each 128 */
 };
 
-const struct number_type *triage_type_find(const char *name)
+static const struct number_type *find_type(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         const char *names[] = {known[i].type.name, known[i].other_names[0],
@@ -37,7 +37,7 @@ const struct number_type *triage_type_find(const char *name)
 
 const struct number_type *triage_type(const char *name)
 {
-    const struct number_type *type = triage_type_find(name);
+    const struct number_type *type = find_type(name);
     assert(type);
     return type;
 }
@@ -47,7 +47,7 @@ bool triage_type_parse(const char *name, struct place place, const struct number
 {
     if (!name)
         return true;
-    *type = triage_type_find(name);
+    *type = find_type(name);
     if (*type)
         return true;
     const char *names[COUNT_OF(known) + 1] = {0};

@@ -13,13 +13,10 @@ struct number_type {
     bool storage_only; /* widened before any arithmetic */
 };
 
-/* Takes "bf16", "bfloat16", "FP8" and the like; NULL for a name that it does not know. */
-const struct number_type *triage_type_find(const char *name);
-
-/* The same for a name in this library's own source. */
+/* For a name in this library's own source. */
 NEVER_NULL const struct number_type *triage_type(const char *name);
 
-/* The same with an error. Leaves `type` alone where `name` is NULL. */
+/* For a user's: "bf16", "bfloat16", "FP8" and the like. Leaves `type` alone where it is NULL. */
 bool triage_type_parse(const char *name, struct place place, const struct number_type **type,
                        makespan_error *error);
 

@@ -85,9 +85,8 @@ static struct block expert_block(struct config *config, const struct layer *laye
         triage_block_add(&block, ROLE_SMALL, SPLIT_NONE, latent, hidden);
     block.vectors =
         (triage_config_trait(config, "router_bias") && !layer->routes_by_hash) * block.experts;
-    if (triage_config_trait(config,
-                            "experts_beside_mlp")) /* three norms, and the router's scales */
-        block.vectors += 4 * hidden + block.experts;
+    if (triage_config_trait(config, "experts_beside_mlp"))
+        block.vectors += 4 * hidden + block.experts; /* three norms, and the router's scales */
     return block;
 }
 

@@ -128,7 +128,7 @@ static void read_key(struct gguf *file)
 
 static void add_tensor(struct gguf *file, struct amount *kind, struct amount tensor)
 {
-    file->failed |= !(tensor.bytes >= 0 && tensor.elements < 0x1p53);
+    file->failed |= !(tensor.bytes >= 0 && tensor.elements < LARGEST_EXACT_INTEGER);
     struct amount *sums[] = {kind, &file->all};
     table_each(sum, sums) {
         (*sum)->elements += tensor.elements;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_LAYERS = 10000 };
+enum { MOST_LAYERS = 10000, MOST_MLP_RATIO = 10000, LONGEST_TYPE_SHOWN = 100 };
 /* DeepSeek-V4's two rates of compression. The lighter one also chooses its keys. */
 enum { LIGHT_COMPRESSION = 4, HEAVY_COMPRESSION = 128 };
 /* Nemotron-NAS rounds the width of an MLP up to a multiple of this. */
@@ -146,8 +146,8 @@ static void set_type(struct config *config, struct layer *layer, const struct va
             layer->feed = type->feed;
         return;
     }
-    triage_config_refuse(config, node, "layers of type '%.*s' are not known", letter ? 1 : 100,
-                         name);
+    triage_config_refuse(config, node, "layers of type '%.*s' are not known",
+                         letter ? 1 : LONGEST_TYPE_SHOWN, name);
 }
 
 static void read_types(struct config *config, struct layers layers)
@@ -218,7 +218,7 @@ static void read_block_configs(struct config *config, struct layers layers)
             layer->kv_heads = ceil(triage_config_size(config, "num_attention_heads") / group);
         if (value_is_true(mlp, "no_op"))
             layer->feed = FEED_NONE;
-        else if (ratio > 0 && ratio < MOST_LAYERS)
+        else if (ratio > 0 && ratio < MOST_MLP_RATIO)
             layer->mlp_width = ceil(floor(2 * ratio * hidden / 3) / WIDTH_STEP) * WIDTH_STEP;
         if ((layer->mixer && !layer->kv_heads) || (layer->feed && !layer->mlp_width) ||
             value_is_true(attention, "replace_with_linear") ||
@@ -233,7 +233,7 @@ static double count_layers(struct config *config)
     if (listed == 0)
         listed = (double)strlen(triage_config_text(config, "hybrid_override_pattern"));
     if (triage_config_trait(config, "one_block_a_layer") && listed) {
-        triage_config_find(config, "num_hidden_layers");
+        triage_config_find(config, "num_hidden_layers"); /* so that it counts as read */
         return listed;
     }
     return triage_config_size(config, "num_hidden_layers");

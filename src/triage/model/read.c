@@ -4,8 +4,6 @@
 
 #include <unistd.h>
 
-#define MOST_PARAMETERS 0x1p53
-
 extern const struct embedded_file triage_model_files[];
 
 struct reader {
@@ -238,7 +236,7 @@ bool triage_model_read(struct analysis *analysis, const struct document *documen
                                        text_equal(value_text(config, "dtype"), "float16")};
     if (!read_family(&reader, config, model))
         return false;
-    if (model->parameters > MOST_PARAMETERS)
+    if (model->parameters > LARGEST_EXACT_INTEGER)
         return document_fail(document, config, "this model has too many parameters to count");
     model->main_storage = main_storage(&model->stack);
     if (text_equal(basename(document->file), "config.json"))

@@ -93,15 +93,18 @@ void triage_safetensors_read(struct analysis *analysis, const char *config_path,
     if (totals.shards == 0)
         return;
     if (totals.is_damaged || totals.shards != totals.expected_shards ||
-        !(totals.elements >= 1 && totals.bytes >= 1 && totals.elements + totals.bytes < 0x1p53)) {
+        !(totals.elements >= 1 && totals.bytes >= 1 &&
+          totals.elements + totals.bytes < LARGEST_EXACT_INTEGER)) {
         verdict_assume(analysis->verdict, "the safetensors files are not all there, or not whole, "
                                           "so the weights are counted from the config");
         return;
     }
     /* Packed tensors do not show how many weights they hold. Wide ones are cast as they load. */
     bool is_packed = model->main_storage.type || model->unknown_method;
-    *(is_packed ? &model->stored_bytes : &model->parameters) =
-        is_packed ? totals.bytes : totals.elements;
+    if (is_packed)
+        model->stored_bytes = totals.bytes;
+    else
+        model->parameters = totals.elements;
     verdict_assume(analysis->verdict, "the %s from the headers of the safetensors files",
                    is_packed ? "bytes of the weights are" : "count of parameters is");
 }

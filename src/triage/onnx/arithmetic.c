@@ -61,9 +61,6 @@ static bool infer_quantisation(struct call *call)
     return true;
 }
 
-static const char *const comparisons[] = {"Equal", "Less", "Greater", "LessOrEqual",
-                                          "GreaterOrEqual"};
-
 /* NaN for an operator whose values no shape needs. */
 static double combine(const struct call *call, double left, double right)
 {
@@ -128,8 +125,9 @@ static bool infer_broadcast(struct call *call)
     }
     if (onnx_is(call, "Where") && call->input_count > 1)
         output->type = call->inputs[1]->type;
-    for (size_t i = 0; i < COUNT_OF(comparisons); i++)
-        output->type = onnx_is(call, comparisons[i]) ? ONNX_BOOL : output->type;
+    if (text_is_among(call->node->op_type,
+                      TEXTS("Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual")))
+        output->type = ONNX_BOOL;
     call->flops = triage_onnx_elements(output) * fmax(1, call->input_count - 1);
     if (!keeps_first)
         combine_values(call);

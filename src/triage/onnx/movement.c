@@ -290,8 +290,7 @@ static bool infer_pad(struct call *call)
     return true;
 }
 
-/* Tile, Upsample and Resize. From opset 11, Resize has a region before its scales, and sizes after.
- */
+/* Tile, Upsample and Resize. From opset 11, Resize takes a region, its scales, and then sizes. */
 static bool infer_scaling(struct call *call)
 {
     bool is_modern = onnx_is(call, "Resize") && call->input_count > 2;

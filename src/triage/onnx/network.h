@@ -49,7 +49,7 @@ struct tensor {
 struct cache_use {
     double added_bytes; /* 0 where it is no such step */
     bool is_in_place;   /* by its definition, and not only where a runtime sees the chance */
-    bool reads_it;      /* whole */
+    bool reads_it;      /* it reads all of the buffer, as attention does */
 };
 
 struct step {
@@ -89,7 +89,7 @@ struct call {
     size_t input_count;
     struct tensor *outputs; /* one for each that the node has; each starts as its first input */
     double multiply_adds, flops;
-    double further_kernels; /* than one */
+    double further_kernels; /* beyond the one that every step has */
     struct cache_use cache;
     double row_elements; /* that a gather takes from one place */
 };

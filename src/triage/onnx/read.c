@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { MOST_SYMBOLS = 1000 };
-/* For the name and the shape of one in the report, and for drawing them. */
+/* Of those that a file declares; and of its outputs, each of which is in the report. */
 enum { MOST_TENSORS = 500000, MOST_OUTPUTS = 10000 };
 
 static struct dimension_setting *find_setting(const struct network *network, const char *name)
@@ -185,7 +185,7 @@ static void declare(struct network *network, Onnx__ValueInfoProto *const *infos,
     }
 }
 
-static bool mark_outputs(struct network *network, const Onnx__GraphProto *graph)
+static void mark_outputs(struct network *network, const Onnx__GraphProto *graph)
 {
     struct value *shapes = verdict_set_list(network->analysis->verdict, "outputs");
     for (size_t i = 0; i < graph->n_output; i++) {
@@ -201,7 +201,6 @@ static bool mark_outputs(struct network *network, const Onnx__GraphProto *graph)
         for (int axis = 0; axis < tensor->rank; axis++)
             value_add_number(shape, NULL, tensor->sizes[axis]);
     }
-    return true;
 }
 
 bool triage_onnx_read(struct network *network)
@@ -217,6 +216,8 @@ bool triage_onnx_read(struct network *network)
                        "a model may have at most 10,000 outputs, and declare 500,000 tensors");
     declare(network, graph->value_info, graph->n_value_info);
     declare(network, graph->output, graph->n_output);
-    return define_inputs(network, graph) && triage_onnx_run_graph(network, graph, 0) &&
-           mark_outputs(network, graph);
+    if (!define_inputs(network, graph) || !triage_onnx_run_graph(network, graph, 0))
+        return false;
+    mark_outputs(network, graph);
+    return true;
 }

@@ -196,10 +196,15 @@ static const struct priced_step *price_steps(const struct network *network,
 
 static void tabulate_steps(const struct diagnosis *diagnosis, const struct priced_step *steps)
 {
-    static const struct column columns[] = {
-        {"node", "node"},           {"operator", "operator"}, {"seconds", "time", "s"},
-        {"flops", "FLOPs", "FLOP"}, {"bytes", "bytes", "B"},  {"intensity", "FLOPs a byte"},
-        {"roof", "roof", "FLOP/s"}, {"limit", "limit"},       {0}};
+    static const struct column columns[] = {{"node"},
+                                            {"operator"},
+                                            {"seconds", "time", "s"},
+                                            {"flops", "FLOPs", "FLOP"},
+                                            {"bytes", "bytes", "B"},
+                                            {"intensity", "FLOPs a byte"},
+                                            {"roof", "roof", "FLOP/s"},
+                                            {"limit"},
+                                            {0}};
     double bandwidth = diagnosis->estimate.hardware->tiers[TIER_MEMORY].bandwidth;
     struct verdict_table *table = verdict_table(diagnosis->analysis->verdict, "operators",
                                                 "Operators", FIRST_SCREEN, columns);

@@ -190,11 +190,8 @@ const struct lever *triage_best_lever(struct diagnosis *diagnosis)
 /* The first screen has the best few, and other hardware only where nothing else pays. */
 void triage_present_levers(struct diagnosis *diagnosis)
 {
-    static const struct column columns[] = {{"change", "change"},
-                                            {"seconds", "time", "s"},
-                                            {"speedup", "speedup", "x"},
-                                            {"note", "note"},
-                                            {0}};
+    static const struct column columns[] = {
+        {"change"}, {"seconds", "time", "s"}, {"speedup", "speedup", "x"}, {"note"}, {0}};
     makespan_verdict *verdict = diagnosis->analysis->verdict;
     double before = diagnosis->estimate.seconds;
     struct value *list = verdict_set_list(verdict, "levers");

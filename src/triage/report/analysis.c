@@ -13,9 +13,6 @@ enum { LONGEST_NAME = 1000 };
 
 bool triage_choose_hardware(struct analysis *analysis, const char *name, const char *reason)
 {
-    if (analysis->has_chosen_hardware)
-        return true;
-    analysis->has_chosen_hardware = true;
     if (!analysis->hardware) {
         analysis->hardware = analysis->own_hardware = makespan_hardware_load(name, analysis->error);
         if (!analysis->hardware)
@@ -25,11 +22,6 @@ bool triage_choose_hardware(struct analysis *analysis, const char *name, const c
     }
     verdict_option(analysis->verdict, "hardware", "%s", analysis->hardware->name);
     return true;
-}
-
-const char *triage_path_beside(const struct analysis *analysis, const char *path)
-{
-    return file_beside(analysis->arena, analysis->path, path);
 }
 
 bool triage_head_read(const char *path, struct file_head *head, makespan_error *error)
@@ -66,7 +58,7 @@ folder_names triage_folder_names(struct arena *arena, const char *path)
         return names;
     HOLD(close_folder, folder);
     for (const struct dirent *entry; (entry = readdir(folder));)
-        array_push(arena, &names, arena_format(arena, "%s", entry->d_name));
+        array_push(arena, &names, arena_string(arena, entry->d_name));
     closedir(folder);
     return names;
 }
@@ -95,8 +87,8 @@ const char *triage_shown_name(const struct analysis *analysis, const char *name)
 
 void triage_extend_headline(struct analysis *analysis, const char *sentence)
 {
-    const char *headline = makespan_verdict_text(analysis->verdict, "headline");
-    verdict_headline(analysis->verdict, "%s %s", headline ? headline : "", sentence);
+    verdict_headline(analysis->verdict, "%s %s",
+                     makespan_verdict_text(analysis->verdict, "headline"), sentence);
 }
 
 void triage_lead_headline(struct analysis *analysis, const char *sentence)

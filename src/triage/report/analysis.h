@@ -19,7 +19,7 @@ struct analysis {
     const makespan_triage_options *options;
     const makespan_hardware *hardware;
     makespan_hardware *own_hardware; /* loaded here, and freed with the analysis */
-    bool has_chosen_hardware, is_hardware_a_guess;
+    bool is_hardware_a_guess;        /* a trace showed no device that is known */
 };
 
 /* The start of a regular file. A pipe can be read only once, so it shows nothing here. */
@@ -29,21 +29,19 @@ struct file_head {
 };
 
 bool triage_head_read(const char *path, struct file_head *head, makespan_error *error);
+bool triage_head_starts_with(const struct file_head *head, const char *magic);
+bool triage_head_contains(const struct file_head *head, const char *text);
+
 typedef ARRAY(const char *) folder_names;
 
 bool triage_is_folder(const char *path);
 /* In no order. None where the folder cannot be read. */
 folder_names triage_folder_names(struct arena *arena, const char *path);
-bool triage_head_starts_with(const struct file_head *head, const char *magic);
-bool triage_head_contains(const struct file_head *head, const char *text);
 const char *triage_path_within(struct arena *arena, const char *folder, const char *name);
 
 /* Where the caller gave no hardware, loads `name`. `reason` is NULL where the input itself names
  * it; otherwise the choice is listed as an assumption. The first choice stands. */
 bool triage_choose_hardware(struct analysis *analysis, const char *name, const char *reason);
-
-/* A path that the input names, taken from the input's own folder. No report may replace it. */
-const char *triage_path_beside(const struct analysis *analysis, const char *path);
 
 /* A name from the input, cut to a length that a report can afford to repeat. */
 const char *triage_shown_name(const struct analysis *analysis, const char *name);

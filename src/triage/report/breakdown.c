@@ -25,10 +25,14 @@ static enum limit part_limit(const struct part *part)
 
 static void tabulate_parts(makespan_verdict *verdict, const struct estimate *estimate)
 {
-    static const struct column columns[] = {{"part", "part"},        {"seconds", "time", "s"},
-                                            {"share", "share", "%"}, {"flops", "FLOPs", "FLOP"},
-                                            {"bytes", "bytes", "B"}, {"intensity", "FLOPs a byte"},
-                                            {"limit", "limit"},      {0}};
+    static const struct column columns[] = {{"part"},
+                                            {"seconds", "time", "s"},
+                                            {"share", "share", "%"},
+                                            {"flops", "FLOPs", "FLOP"},
+                                            {"bytes", "bytes", "B"},
+                                            {"intensity", "FLOPs a byte"},
+                                            {"limit"},
+                                            {0}};
     struct verdict_table *table =
         verdict_table(verdict, "breakdown", "Where the time goes, on one device", DETAIL, columns);
     for (const struct part *part = estimate->parts; part < estimate->parts + estimate->part_count;
@@ -78,7 +82,7 @@ static void draw_point(struct value *series, struct roofline_point point, double
 static void plot_roofline(const struct diagnosis *diagnosis, const struct estimate *estimate)
 {
     const struct analysis *analysis = diagnosis->analysis;
-    const struct hardware_cpu *cpu = &analysis->hardware->cpu;
+    const struct hardware_cpu *cpu = &estimate->hardware->cpu;
     double peak = triage_peak(diagnosis), bytes = triage_moved_bytes(estimate);
     double bandwidth = estimate->hardware->tiers[TIER_MEMORY].bandwidth;
     double range[2] = {peak / bandwidth / ROOF_REACH, peak / bandwidth * ROOF_REACH};
@@ -102,19 +106,19 @@ static void plot_roofline(const struct diagnosis *diagnosis, const struct estima
         whole = (struct roofline_point){"all these products", estimate->flops, bytes,
                                         estimate->flops / measured_rate};
     draw_point(verdict_series(plot, whole.name, SERIES_POINTS), whole, range);
+    if (diagnosis->hides_peaks)
+        return;
     draw_roof(plot, arena_format(analysis->arena, "peak, %s", diagnosis->type->name), SERIES_LINE,
               peak, bandwidth, range);
-    if (estimate->memory_seconds > 0)
-        draw_roof(plot, "this access pattern", SERIES_DASHED, peak,
-                  bytes / estimate->memory_seconds, range);
+    if (estimate->memory_seconds > 0) {
+        bandwidth = triage_effective_bandwidth(estimate);
+        draw_roof(plot, "this access pattern", SERIES_DASHED, peak, bandwidth, range);
+    }
     for (size_t i = 0; i < cpu->cache_count; i++)
-        if (estimate->hardware->cpu.caches[i].bandwidth > 0)
+        if (cpu->caches[i].bandwidth > 0)
             draw_roof(plot, arena_format(analysis->arena, "L%zu", i + 1), SERIES_DASHED, peak,
-                      estimate->hardware->cpu.caches[i].bandwidth, range);
-    /* That of this access pattern, as in the six questions. */
-    double balance = bytes > 0 && estimate->memory_seconds > 0
-                         ? peak / (bytes / estimate->memory_seconds)
-                         : peak / bandwidth;
+                      cpu->caches[i].bandwidth, range);
+    double balance = peak / bandwidth; /* of this access pattern, as in the six questions */
     verdict_plot_mark(plot, balance,
                       arena_format(analysis->arena, "balance %s", SHOW(analysis, balance, COUNT)));
 }
@@ -125,16 +129,15 @@ static void plot_memory(makespan_verdict *verdict, const struct estimate *estima
         return;
     struct value *plot = verdict_plot(verdict, "memory", "Memory against capacity",
                                       (struct axis){"memory", "iB"}, (struct axis){""});
+    struct value *object = verdict_set_object(verdict, "memory");
     for (size_t i = 0; i < estimate->allocation_count; i++) {
         const struct allocation *allocation = &estimate->allocations[i];
+        value_add_number(object, allocation->name, allocation->bytes);
         if (allocation->tier == TIER_MEMORY)
             verdict_point(verdict_series(plot, allocation->name, SERIES_BARS), allocation->bytes, 0,
                           "one device");
     }
     verdict_plot_mark(plot, triage_usable_bytes(estimate->hardware, TIER_MEMORY), "capacity");
-    struct value *object = verdict_set_object(verdict, "memory");
-    for (size_t i = 0; i < estimate->allocation_count; i++)
-        value_add_number(object, estimate->allocations[i].name, estimate->allocations[i].bytes);
 }
 
 void triage_present_breakdown(const struct diagnosis *diagnosis)

@@ -88,8 +88,7 @@ static void warn_if_tight(const struct diagnosis *diagnosis)
     if (is_tight)
         verdict_finding(analysis->verdict, SEVERITY_WARNING, "tight", NOWHERE, NULL,
                         "the fit is tight: it needs %s, and an engine's default share of this "
-                        "device leaves %s; "
-                        "a run may queue requests, or run out of memory",
+                        "device leaves %s; a run may queue requests, or run out of memory",
                         SHOW_SIZE(analysis, triage_held_bytes(estimate)),
                         SHOW_SIZE(analysis, fmax(0, triage_roomy_bytes(estimate->hardware))));
 }
@@ -186,12 +185,12 @@ void triage_judge(const struct diagnosis *diagnosis, double seconds, double boun
                   const char *cause)
 {
     struct analysis *analysis = diagnosis->analysis;
-    const char *advice,
-        *judgement = judge(seconds, bound, range_of(diagnosis, bound, expected), &advice);
-    if (cause && seconds > range_of(diagnosis, bound, expected).high)
+    struct range range = range_of(diagnosis, bound, expected);
+    const char *advice, *judgement = judge(seconds, bound, range, &advice);
+    if (cause && seconds > range.high)
         advice = cause;
-    double mfu = triage_mfu(diagnosis, seconds),
-           ceiling = fmax(bound, diagnosis->estimate.bounds[BOUND_STATED]);
+    double mfu = triage_mfu(diagnosis, seconds);
+    double ceiling = fmax(bound, diagnosis->estimate.bounds[BOUND_STATED]);
     verdict_set_number(analysis->verdict, "measured.seconds", seconds);
     verdict_set_number(analysis->verdict, "measured.mfu", mfu);
     verdict_set_number(analysis->verdict, "measured.share_of_ceiling", ceiling / seconds);

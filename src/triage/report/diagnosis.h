@@ -61,6 +61,7 @@ struct diagnosis {
     const struct number_type *type; /* whose peak MFU is a share of */
     bool is_sparse;                 /* uses only a part of its weights each time */
     bool is_irregular;              /* where the estimate cannot show that */
+    bool hides_peaks;               /* it was measured on a device that is not known */
     const char *state;              /* its place on that axis; NULL leaves it to the estimate */
     struct estimate estimate;
     double spread;             /* of its range; 0 for UNCHECKED_SPREAD */
@@ -86,7 +87,7 @@ void triage_present(struct diagnosis *diagnosis);
 void triage_present_answer(struct diagnosis *diagnosis);
 void triage_present_working(const struct diagnosis *diagnosis);
 
-/* The pieces of that, for a measured one and for one of several. */
+/* Its pieces, for a trace, which is measured, and for a workload that is one of several. */
 void triage_present_limits(const struct diagnosis *diagnosis);
 void triage_present_advice(const struct diagnosis *diagnosis);
 void triage_present_questions(const struct diagnosis *diagnosis, const char *key, const char *title,

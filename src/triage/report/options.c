@@ -119,10 +119,8 @@ static bool read_choice(const struct setting *setting, const char *text, const c
 
 static bool read_flag(const struct setting *setting, const char *text, bool *flag)
 {
-    static const char *const words[] = {"", "false", "true", "no", "yes", NULL};
-    int choice = text_choice(text, words);
-    *flag = choice % 2 == 0;
-    return choice >= 0 ||
+    *flag = text_choice(text, (const char *[]){"", "true", "yes", NULL}) >= 0;
+    return *flag || text_choice(text, (const char *[]){"false", "no", NULL}) >= 0 ||
            fail_at(setting->error, setting->place, "%s must be true or false", setting->what);
 }
 

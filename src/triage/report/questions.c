@@ -40,11 +40,6 @@ static double peak_balance(const struct diagnosis *diagnosis)
     return triage_peak(diagnosis) / diagnosis->estimate.hardware->tiers[TIER_MEMORY].bandwidth;
 }
 
-static double effective_bandwidth(const struct estimate *estimate)
-{
-    return triage_moved_bytes(estimate) / estimate->memory_seconds;
-}
-
 static const char *answer_intensity(const struct diagnosis *diagnosis)
 {
     const struct analysis *analysis = diagnosis->analysis;
@@ -52,7 +47,7 @@ static const char *answer_intensity(const struct diagnosis *diagnosis)
     double bytes = triage_moved_bytes(estimate), peak = triage_peak(diagnosis);
     if (bytes == 0)
         return "no bytes move, so it is above any balance";
-    double intensity = estimate->flops / bytes, bandwidth = effective_bandwidth(estimate);
+    double intensity = estimate->flops / bytes, bandwidth = triage_effective_bandwidth(estimate);
     return arena_format(analysis->arena,
                         "%s / %s = %s FLOPs a byte, %s the balance of %s\n"
                         "balance: %s in %s / %s for this access pattern (%s at the peak bandwidth)",
@@ -164,6 +159,8 @@ void triage_present_questions(const struct diagnosis *diagnosis, const char *key
     verdict_set_number(analysis->verdict, "flops", estimate->useful_flops * estimate->devices);
     verdict_set_number(analysis->verdict, "bytes", bytes * estimate->devices);
     verdict_set_number(analysis->verdict, "intensity", estimate->flops / bytes);
-    verdict_set_number(analysis->verdict, "balance", peak_balance(diagnosis));
-    verdict_set_number(analysis->verdict, "effective_bandwidth", effective_bandwidth(estimate));
+    bool is_known = !diagnosis->hides_peaks;
+    verdict_set_number(analysis->verdict, "balance", is_known ? peak_balance(diagnosis) : NAN);
+    verdict_set_number(analysis->verdict, "effective_bandwidth",
+                       is_known ? triage_effective_bandwidth(estimate) : NAN);
 }

@@ -14,7 +14,7 @@ struct sweep triage_sweep_start(const struct diagnosis *diagnosis, const char *k
                                      {"throughput", rate},
                                      {"efficiency", "for each device", "x"},
                                      {"memory", "memory", "iB"},
-                                     {"limit", "limit"},
+                                     {"limit"},
                                      {0}};
     struct sweep sweep = {diagnosis, title, variable, .last_limit = LIMIT_COUNT};
     sweep.table = verdict_table(analysis->verdict, key, title, FIRST_SCREEN, columns);

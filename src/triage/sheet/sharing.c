@@ -1,5 +1,4 @@
-/* Several workloads on one cluster: the load on each resource that they share, and their conflicts.
- */
+/* Several workloads on one cluster: the load on each shared resource, and their conflicts. */
 #include "triage/sheet/workload.h"
 
 #include <math.h>
@@ -8,8 +7,7 @@
 #define LOW_USE 0.5
 /* A burst matters to a latency from this share of it. */
 #define FELT_DELAY 0.1
-/* Two workloads want different machines where their ratios of compute to memory differ this much.
- */
+/* Ratios of compute to memory that differ by this factor call for different machines. */
 #define DIFFERENT_SHAPE 4.0
 /* Shares that add up to all of a resource may come to this by rounding. */
 #define FULL_LOAD (1 + 1e-9)
@@ -95,8 +93,8 @@ static void measure(struct sharing *sharing, struct tenant *tenant)
     const struct workload *workload = tenant->workload;
     tenant->busy = workload->busy *
                    (workload->rate ? workload->rate * estimate->seconds / estimate->samples : 1);
-    double steps =
-        tenant->busy * workload->devices / estimate->seconds; /* a second, on all its devices */
+    /* Steps a second, over all its devices. */
+    double steps = tenant->busy * workload->devices / estimate->seconds;
     double storage =
         estimate->storage_bytes +
         estimate->bounds[BOUND_STORAGE] * estimate->hardware->tiers[TIER_STORAGE].bandwidth;
@@ -208,12 +206,12 @@ static void find_own_faults(struct sharing *sharing, const struct tenant *tenant
 
 static void tabulate_workloads(const struct sharing *sharing)
 {
-    static const struct column columns[] = {{"workload", "workload"},
+    static const struct column columns[] = {{"workload"},
                                             {"seconds", "predicted", "s"},
                                             {"lower_bound_seconds", "hard bound", "s"},
                                             {"limit", "limited by"},
-                                            {"watch", "watch"},
-                                            {"ignore", "ignore"},
+                                            {"watch"},
+                                            {"ignore"},
                                             {"lever", "best lever"},
                                             {0}};
     struct verdict_table *table =
@@ -234,7 +232,7 @@ static void tabulate_workloads(const struct sharing *sharing)
 static void tabulate_loads(const struct sharing *sharing)
 {
     makespan_verdict *verdict = sharing->analysis->verdict;
-    struct column columns[RESOURCE_COUNT + 2] = {{"workload", "workload"}};
+    struct column columns[RESOURCE_COUNT + 2] = {{"workload"}};
     for (int resource = 0; resource < RESOURCE_COUNT; resource++)
         columns[resource + 1] =
             (struct column){resources[resource].key, resources[resource].label, "%"};

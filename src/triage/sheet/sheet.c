@@ -105,8 +105,8 @@ static bool read_type(struct sheet_reader *reader, const struct value *node,
     workload->type = triage_type_default(analysis->hardware);
     if (!triage_type_parse(name, NOWHERE, &workload->type, analysis->error))
         return false;
-    if (!analysis->options->dtype &&
-        workload->kind != &triage_transformer) /* which lists its own */
+    /* A transformer lists its own. */
+    if (!analysis->options->dtype && workload->kind != &triage_transformer)
         triage_sheet_assume(reader, "dtype", workload->type->name);
     return triage_type_check(workload->type, analysis->hardware, NOWHERE, analysis->error);
 }
@@ -210,7 +210,7 @@ bool triage_sheet(struct analysis *analysis, const struct document *document)
     if (!document_text(document, value_get(document->root, "hardware"), &hardware))
         return false;
     if (hardware && strpbrk(hardware, "./"))
-        hardware = triage_path_beside(analysis, hardware);
+        hardware = file_beside(analysis->arena, analysis->path, hardware);
     if (!triage_choose_hardware(analysis, hardware ? hardware : DEFAULT_HARDWARE,
                                 hardware ? NULL : "none was given"))
         return triage_sheet_blame(&reader, value_get(document->root, "hardware"));

@@ -25,13 +25,11 @@ static bool read_transformer(struct sheet_reader *reader, const struct value *no
                              struct workload *workload, void *details)
 {
     struct transformer *own = details;
-
+    const makespan_triage_options *given = reader->analysis->options;
     own->options = (makespan_triage_options){
         .devices = (int64_t)workload->devices,
         .batch = (int64_t)workload->batch,
-        .software = reader->analysis->options->software,
-        .dtype = value_get(node, "dtype") || reader->analysis->options->dtype ? workload->type->name
-                                                                              : NULL,
+        .dtype = value_get(node, "dtype") || given->dtype ? workload->type->name : NULL,
     };
     if (!document_require(reader->document, node, "model") ||
         !document_require(reader->document, node, "phase") ||
@@ -40,6 +38,8 @@ static bool read_transformer(struct sheet_reader *reader, const struct value *no
           triage_sheet_blame(reader, node)) ||
         !read_model(reader, value_get(node, "model"), &own->model))
         return false;
+    if (given->software)
+        own->options.software = given->software;
     if (!triage_job_create(reader->analysis, &own->model, &own->options, &own->job))
         return triage_sheet_blame(reader, node);
     workload->devices = triage_job_devices(&own->job);

@@ -8,8 +8,7 @@
 
 #define REQUIRED "required"
 
-/* A key and the member that it fills: a double, or with `choices` an int. A table ends with NULL.
- */
+/* A key and its member: a double, or with `choices` an int. A table ends with a NULL key. */
 struct sheet_field {
     const char *key;
     unsigned offset;

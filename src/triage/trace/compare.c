@@ -25,25 +25,19 @@ static int by_change(const void *left, const void *right)
                           ((const struct difference *)right)->name);
 }
 
-static void tabulate(const struct analysis *analysis, const struct difference *rows, size_t count,
-                     enum prominence prominence)
+static void tabulate(const struct analysis *analysis, const char *key, const char *title,
+                     enum prominence prominence, const struct difference *rows, size_t count)
 {
-    static const struct column columns[] = {{"kernel", "kernel"},
-                                            {"count", "count"},
+    static const struct column columns[] = {{"kernel"},
+                                            {"count"},
                                             {"other_count", "in the other"},
                                             {"seconds", "time", "s"},
                                             {"other_seconds", "in the other", "s"},
                                             {"change", "change", "s"},
                                             {0}};
-    struct verdict_table *table =
-        prominence == DETAIL
-            ? verdict_table(analysis->verdict, "comparison", "All changes, in a step", DETAIL,
-                            columns)
-            : verdict_table(analysis->verdict, "largest_changes", "The largest changes, in a step",
-                            FIRST_SCREEN, columns);
-    for (const struct difference *row = rows;
-         row < rows + count && row < rows + (prominence == DETAIL ? MOST_ROWS : ROWS_SHOWN);
-         row++) {
+    struct verdict_table *table = verdict_table(analysis->verdict, key, title, prominence, columns);
+    size_t most = prominence == DETAIL ? MOST_ROWS : ROWS_SHOWN;
+    for (const struct difference *row = rows; row < rows + (count < most ? count : most); row++) {
         verdict_cell_text(table, "%s", triage_trace_short_name(analysis->arena, row->name));
         verdict_cell_number(table, row->counts[THIS]);
         verdict_cell_number(table, row->counts[OTHER]);
@@ -79,8 +73,9 @@ void triage_trace_compare(struct analysis *analysis, const struct trace *trace,
         }
     }
     array_sort(&rows, by_change);
-    tabulate(analysis, rows.items, rows.count, FIRST_SCREEN);
-    tabulate(analysis, rows.items, rows.count, DETAIL);
+    tabulate(analysis, "largest_changes", "The largest changes, in a step", FIRST_SCREEN,
+             rows.items, rows.count);
+    tabulate(analysis, "comparison", "All changes, in a step", DETAIL, rows.items, rows.count);
     verdict_set_number(analysis->verdict, "against.step_seconds", steps[OTHER]);
     const char *cause =
         change_of(rows.items) == 0

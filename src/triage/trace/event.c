@@ -71,13 +71,15 @@ static const struct member {
                                           {0}},
     [RANK_INFO] = (const struct member[]){{KEY("rank"), COUNT, RANK}, {0}},
     [DEVICES] = (const struct member[]){{.role = ONE_DEVICE}},
-    [ONE_DEVICE] = (const struct member[]){{KEY("name"), TEXT, DEVICE_NAME},
+    [ONE_DEVICE] = (const struct member[]){{KEY("id"), COUNT, DEVICE_ID},
+                                           {KEY("name"), TEXT, DEVICE_NAME},
                                            {KEY("numSms"), COUNT, MULTIPROCESSORS},
                                            {KEY("totalGlobalMem"), COUNT, MEMORY_BYTES},
                                            {0}},
 };
 
 struct scanner {
+    struct arena *arena;
     gzFile file;
     const char *path;
     makespan_error *error;
@@ -176,13 +178,22 @@ static void copy_shape(struct scanner *scanner, const struct json_token *token)
     }
 }
 
-static void begin_event(struct event *event, struct place place)
+void triage_event_clear(struct event *event, enum field first, enum field end)
 {
-    event->place = place;
-    for (int field = 0; field < RANK; field++) {
+    for (enum field field = first; field < end; field++) {
         event->texts[field] = "";
         event->numbers[field] = -1;
     }
+}
+
+void triage_event_list_device(struct arena *arena, struct event *event)
+{
+    struct device_properties properties = {arena_string(arena, event->texts[DEVICE_NAME]),
+                                           fmax(0, (double)event->numbers[MULTIPROCESSORS]),
+                                           fmax(0, (double)event->numbers[MEMORY_BYTES])};
+    array_push(arena, &event->devices,
+               (struct listed_device){event->numbers[DEVICE_ID], properties});
+    triage_event_clear(event, DEVICE_ID, FIELD_COUNT);
 }
 
 static bool take_value(struct scanner *scanner, const struct member *member,
@@ -198,7 +209,8 @@ static bool take_value(struct scanner *scanner, const struct member *member,
     }
     switch (member->role) {
     case EVENT:
-        begin_event(event, token->place);
+        event->place = token->place;
+        triage_event_clear(event, 0, RANK);
         return true;
     case TEXT:
         keep_text(scanner, member->field, token);
@@ -230,6 +242,9 @@ static bool take(void *user, const struct json_token *token)
     }
     if (depth > DEEPEST_ROLE)
         return true;
+    if (token->type == JSON_END && scanner->open[depth] == ONE_DEVICE &&
+        scanner->event->devices.count < EVENT_MOST_DEVICES)
+        triage_event_list_device(scanner->arena, scanner->event);
     if (token->type == JSON_END)
         return scanner->open[depth] != EVENT || scanner->visit(scanner->user);
     if (depth == 0)
@@ -253,13 +268,14 @@ static void close_source(void *file)
 bool triage_trace_events(struct arena *arena, const char *path, struct event *event,
                          bool (*visit)(void *user), void *user, makespan_error *error)
 {
-    struct scanner scanner = {triage_trace_open(path, error), path, error, event, visit, user};
+    struct scanner scanner = {arena, triage_trace_open(path, error), path, error, event, visit,
+                              user};
     if (!scanner.file)
         return false;
     HOLD(close_source, scanner.file);
     for (int field = 0; field < FIELD_COUNT; field++)
         scanner.storage[field].arena = arena;
-    *event = (struct event){.texts[DEVICE_NAME] = "", .numbers[RANK] = -1};
+    triage_event_clear(event, 0, FIELD_COUNT);
     bool valid = json_read(&(struct json_reader){path, error, &scanner, fill, take, true});
     gzclose(scanner.file);
     return valid;

@@ -15,8 +15,7 @@ static bool contains_any(const char *text, const char *const *pieces)
     return false;
 }
 
-/* Libraries put a product's tile in its name, as in "128x16x64", and pick a thin one for few rows.
- */
+/* A product's name has its tile, as in "128x16x64". Libraries pick a thin one for few rows. */
 static bool has_thin_tile(const char *name)
 {
     for (char *end; (name = strpbrk(name, "0123456789")); name = end) {
@@ -112,14 +111,14 @@ bool triage_trace_is_step(const char *annotation)
 {
     static const char *const words[] = {"step",          "iteration", "iter",   "train_step",
                                         "training_step", "batch",     "execute"};
-    table_each(word, words)
-        if (text_starts_with_any_case(annotation, *word) &&
-            (!annotation[strlen(*word)] || strchr("[#", annotation[strlen(*word)]) ||
-             ascii_is_digit(
-                 annotation[strlen(*word) + !!strchr(" _:", annotation[strlen(*word)])]) ||
-             text_starts_with(annotation, "execute_context")))
+    table_each(word, words) {
+        if (!text_starts_with_any_case(annotation, *word))
+            continue;
+        const char *rest = annotation + strlen(*word);
+        if (!*rest || strchr("[#", *rest) || ascii_is_digit(rest[strchr(" _:", *rest) ? 1 : 0]))
             return true;
-    return false;
+    }
+    return text_starts_with(annotation, "execute_context");
 }
 
 enum activity_kind triage_trace_copy_kind(const char *name)
@@ -134,10 +133,9 @@ enum call_kind triage_trace_call_kind(const char *name)
 {
     if (strstr(name, "Synchronize"))
         return CALL_BLOCKING;
-    if (strstr(name, "lloc") || strstr(name, "Free") || strstr(name, "MemCreate"))
+    if (contains_any(name, TEXTS("Malloc", "Alloc", "Free", "MemCreate")))
         return CALL_ALLOCATION;
-    if (strstr(name, "Get") || strstr(name, "Attribute") || strstr(name, "Capturing") ||
-        strstr(name, "Event"))
+    if (contains_any(name, TEXTS("Get", "Attribute", "Capturing", "Event")))
         return CALL_QUERY;
     return CALL_OTHER;
 }
@@ -145,7 +143,7 @@ enum call_kind triage_trace_call_kind(const char *name)
 /* The operator says FP32 either way, and only its kernel shows that tensor cores did the work. */
 bool triage_trace_runs_in_tf32(const char *kernel)
 {
-    return strstr(kernel, "tf32") || strstr(kernel, "tensorop") || strstr(kernel, "s1688");
+    return contains_any(kernel, TEXTS("tf32", "tensorop", "s1688"));
 }
 
 /* What tells PyTorch's kernels apart comes after much that they all share. */

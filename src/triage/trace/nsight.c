@@ -2,7 +2,6 @@
 #include "triage/trace/nsight.h"
 
 #include "base/guard.h"
-#include "triage/report/options.h"
 
 #ifdef MAKESPAN_WITH_NSIGHT
 #include <sqlite3.h>
@@ -10,8 +9,7 @@
 
 #define KERNELS "CUPTI_ACTIVITY_KIND_KERNEL"
 #define STRING(id) "(SELECT value FROM StringIds WHERE id = " id ")"
-/* A thread's number holds that of its process, above its low 24 bits. Correlations are by process.
- */
+/* Each process numbers its own correlations. Its number is a thread's, less the low 24 bits. */
 #define IN_ITS_PROCESS \
     "globalTid >> 24 IN (SELECT globalPid >> 24 FROM " KERNELS " WHERE deviceId = ?1)"
 
@@ -137,6 +135,7 @@ static void read_properties(struct arena *arena, struct database *database, int 
         event->texts[DEVICE_NAME] = text_at(row, 0, &(struct text){arena});
         event->numbers[MULTIPROCESSORS] = sqlite3_column_int64(row, 1);
         event->numbers[MEMORY_BYTES] = sqlite3_column_int64(row, 2);
+        triage_event_list_device(arena, event);
     }
 }
 
@@ -161,10 +160,7 @@ bool triage_nsight_events(struct arena *arena, const char *path, int device, str
     HOLD(close_database, &database);
     struct text storage[2] = {{arena}, {arena}};
     *event = (struct event){.place = {path}, .has_events = true};
-    for (int field = 0; field < FIELD_COUNT; field++) {
-        event->texts[field] = "";
-        event->numbers[field] = -1;
-    }
+    triage_event_clear(event, 0, FIELD_COUNT);
     event->texts[PHASE] = "X";
     event->texts[DEVICE] = arena_format(arena, "%d", device);
     event->numbers[RANK] = device;

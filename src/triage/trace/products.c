@@ -157,8 +157,8 @@ static double multiply_adds(struct arena *arena, const struct product_operator *
     case MATRICES:
         *elements += operands[0].elements / operands[0].sizes[last] * right[last];
         return operands[0].elements * right[last];
-    case GROUPS: /* each row on the left meets one matrix; or, with two axes on the right, one slice
-                    of it */
+    case GROUPS:
+        /* Each row on the left meets one matrix; or, with two axes on the right, a slice of it. */
         if (operands[0].rank > operands[1].rank)
             return operands[1].elements * operands[0].sizes[1];
         *elements += operands[0].elements / operands[0].sizes[last] * right[operands[1].rank - 1];

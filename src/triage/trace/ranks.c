@@ -75,28 +75,26 @@ static bool list_ranks(struct analysis *analysis, const char *path, rank_list *r
                                                      "named *.json, *.json.gz or *.sqlite"));
 }
 
-static bool choose_hardware(struct analysis *analysis, struct trace *trace)
+static bool choose_hardware(struct analysis *analysis, const struct device_properties *device)
 {
-    const struct device_properties *device = &trace->properties;
-    if (!analysis->has_chosen_hardware) {
-        const char *known = analysis->hardware ? NULL : hardware_identify(analysis->arena, *device);
-        const char *reason = "the trace shows no device that is known";
-        if (known)
-            reason =
-                *device->name
-                    ? arena_format(analysis->arena, "it matches the trace's '%s'", device->name)
-                    : "it has the multiprocessors and the memory that the trace reports";
-        analysis->is_hardware_a_guess = !known && !analysis->hardware;
-        return triage_choose_hardware(analysis, known ? known : DEFAULT_HARDWARE, reason);
-    }
-    return true;
+    if (analysis->hardware)
+        return triage_choose_hardware(analysis, NULL, NULL);
+    const char *known = hardware_identify(analysis->arena, *device);
+    analysis->is_hardware_a_guess = !known;
+    if (!known)
+        return triage_choose_hardware(analysis, DEFAULT_HARDWARE,
+                                      "the trace shows no device that is known");
+    return triage_choose_hardware(
+        analysis, known,
+        *device->name ? arena_format(analysis->arena, "it matches the trace's '%s'", device->name)
+                      : "it has the multiprocessors and the memory that the trace reports");
 }
 
 static bool load_rank(struct analysis *analysis, const struct rank *rank, struct trace *trace)
 {
     *trace = (struct trace){arena_create(), rank->path, rank->label, rank->device};
     if (!triage_trace_read(trace, analysis->options->control, analysis->error) ||
-        !choose_hardware(analysis, trace))
+        !choose_hardware(analysis, &trace->properties))
         return false;
     if (trace->activities.count)
         triage_trace_measure(trace, analysis->hardware);
@@ -121,12 +119,12 @@ bool triage_trace_load(struct analysis *analysis, const char *path, bool lists_r
                        struct trace *trace)
 {
     static const struct column columns[] = {
-        {"file", "file"},
+        {"file"},
         {"rank", "rank", "#"},
         {"span_us", "span", "us"},
         {"busy_us", "busy", "us"},
         {"exposed_communication_us", "exposed communication", "us"},
-        {"limit", "limit"},
+        {"limit"},
         {0}};
     rank_list ranks = {0};
     *trace = (struct trace){0};
@@ -143,9 +141,10 @@ bool triage_trace_load(struct analysis *analysis, const char *path, bool lists_r
             return false;
         if (table)
             add_row(analysis, table, trace);
-        straggler =
-            trace->whole.span - trace->whole.exposed > longest ? &ranks.items[i] : straggler;
-        longest = fmax(longest, trace->whole.span - trace->whole.exposed);
+        if (trace->whole.span - trace->whole.exposed > longest) {
+            longest = trace->whole.span - trace->whole.exposed;
+            straggler = &ranks.items[i];
+        }
         triage_trace_free(trace);
     }
     bool is_read = load_rank(analysis, straggler, trace);

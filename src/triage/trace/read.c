@@ -6,8 +6,6 @@
 #include "triage/trace/nsight.h"
 #include "triage/trace/trace.h"
 
-#include <math.h>
-
 #include <string.h>
 
 enum { EVENTS_BETWEEN_REPORTS = 1 << 18 };
@@ -22,6 +20,7 @@ struct reader {
     struct text key;
     double annotated_bytes, annotated_messages; /* from the host, for want of the kernels' own */
     size_t event_count;
+    int64_t first_device; /* the number of the one that the first stream is on */
 };
 
 static int64_t end_of(const struct event *event)
@@ -72,6 +71,8 @@ static uint32_t stream_number(struct reader *reader, enum field field)
     if (number == trace->streams.count) {
         array_push(trace->arena, &trace->streams,
                    arena_format(trace->arena, "device %s, stream %s", device, stream));
+        if (number == 0)
+            text_to_integer(device, &reader->first_device);
         number_of(trace, &trace->device_numbers, device);
     }
     return number;
@@ -277,9 +278,10 @@ bool triage_trace_read(struct trace *trace, const makespan_control *control, mak
         !triage_trace_events(arena, trace->path, &reader->event, read_event, reader, error))
         return false;
     trace->rank = reader->event.numbers[RANK];
-    trace->properties = (struct device_properties){
-        reader->event.texts[DEVICE_NAME], fmax(0, (double)reader->event.numbers[MULTIPROCESSORS]),
-        fmax(0, (double)reader->event.numbers[MEMORY_BYTES])};
+    trace->properties.name = "";
+    array_each(device, &reader->event.devices)
+        if (device == reader->event.devices.items || device->id == reader->first_device)
+            trace->properties = device->properties;
     if (trace->sized_messages == 0) {
         trace->message_bytes = reader->annotated_bytes;
         trace->sized_messages = reader->annotated_messages;

@@ -146,20 +146,15 @@ static double add_levers(const struct trace *trace, struct diagnosis *diagnosis)
 
 static void present_device(struct analysis *analysis, const struct trace *trace)
 {
-    verdict_figure(analysis->verdict,
-                   (struct figure){"device.span_us", "span",
-                                   trace->whole.span / NANOSECONDS_IN_MICROSECOND, "us",
-                                   FIGURE_RESULT});
-    verdict_figure(analysis->verdict,
-                   (struct figure){"device.busy_us", "busy",
-                                   trace->whole.busy / NANOSECONDS_IN_MICROSECOND, "us"});
-    verdict_figure(analysis->verdict, (struct figure){"device.idle_us", "idle",
-                                                      (trace->whole.span - trace->whole.busy) /
-                                                          NANOSECONDS_IN_MICROSECOND,
-                                                      "us"});
-    verdict_figure(analysis->verdict,
-                   (struct figure){"device.exposed_communication_us", "exposed communication",
-                                   trace->whole.exposed / NANOSECONDS_IN_MICROSECOND, "us"});
+    struct figure figures[] = {
+        {"device.span_us", "span", trace->whole.span, "us", FIGURE_RESULT},
+        {"device.busy_us", "busy", trace->whole.busy, "us"},
+        {"device.idle_us", "idle", trace->whole.span - trace->whole.busy, "us"},
+        {"device.exposed_communication_us", "exposed communication", trace->whole.exposed, "us"}};
+    table_each(figure, figures) {
+        figure->value /= NANOSECONDS_IN_MICROSECOND;
+        verdict_figure(analysis->verdict, *figure);
+    }
     verdict_set_number(analysis->verdict, "device.communication_us",
                        trace->whole.communication / NANOSECONDS_IN_MICROSECOND);
     if (trace->device_numbers.map.count > 1)
@@ -231,6 +226,7 @@ static void present(struct analysis *analysis, const struct trace *trace, const 
                                   title,
                                   "traces",
                                   .spread = REPLAY_SPREAD,
+                                  .hides_peaks = analysis->is_hardware_a_guess,
                                   .type = triage_type_default(analysis->hardware),
                                   .estimate = triage_trace_estimate(analysis, trace)};
     present_device(analysis, trace);

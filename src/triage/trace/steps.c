@@ -9,8 +9,7 @@
 #define STEADY_FACTOR 1.25
 /* With no marks, steps must account for this share of the kernels' names. */
 #define REPEATING_SHARE 0.9
-/* With no steps, a gap of half the span is cut off if at most this share of the work is beyond it.
- */
+/* With no steps, a gap of half the span is cut off if at most this share of kernels is past it. */
 #define STRAY_SHARE 0.05
 
 enum { FEWEST_NAMES = 5, FEWEST_REPEATS = 3, MOST_REPEATS = 1000 };

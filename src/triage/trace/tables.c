@@ -57,7 +57,7 @@ static void tabulate_times(const struct analysis *analysis, const char *key, con
                            double whole)
 {
     static const struct column columns[] = {
-        {"what", "what"}, {"seconds", "time", "s"}, {"share", "share", "%"}, {0}};
+        {"what"}, {"seconds", "time", "s"}, {"share", "share", "%"}, {0}};
     struct verdict_table *table =
         verdict_table(analysis->verdict, key, title,
                       accounts == triage_trace_kinds ? DETAIL : FIRST_SCREEN, columns);
@@ -75,8 +75,8 @@ static void tabulate_times(const struct analysis *analysis, const char *key, con
 
 static void tabulate_products(const struct analysis *analysis, const struct trace *trace)
 {
-    static const struct column columns[] = {{"product", "product"},
-                                            {"count", "count"},
+    static const struct column columns[] = {{"product"},
+                                            {"count"},
                                             {"seconds", "time", "s"},
                                             {"achieved", "achieved", "FLOP/s"},
                                             {"of_peak", "of peak", "%"},
@@ -104,13 +104,13 @@ static void tabulate_products(const struct analysis *analysis, const struct trac
 
 static void tabulate_names(const struct analysis *analysis, const struct trace *trace)
 {
-    static const struct column kernel_columns[] = {{"kernel", "kernel"},
-                                                   {"count", "count"},
+    static const struct column kernel_columns[] = {{"kernel"},
+                                                   {"count"},
                                                    {"seconds", "time", "s"},
                                                    {"critical", "on the critical path", "s"},
                                                    {0}};
     static const struct column host_columns[] = {
-        {"operator", "operator"}, {"seconds", "idle before its launches", "s"}, {0}};
+        {"operator"}, {"seconds", "idle before its launches", "s"}, {0}};
     const struct name_totals *names = trace->names.items;
     struct verdict_table *table =
         verdict_table(analysis->verdict, "kernels", "Kernels", DETAIL, kernel_columns);
@@ -136,9 +136,9 @@ static void tabulate_names(const struct analysis *analysis, const struct trace *
 
 static void tabulate_top_kernels(const struct analysis *analysis, const struct trace *trace)
 {
-    static const struct column columns[] = {{"kernel", "kernel"},     {"count", "count"},
-                                            {"seconds", "time", "s"}, {"share", "of the span", "%"},
-                                            {"limit", "limit"},       {0}};
+    static const struct column columns[] = {
+        {"kernel"}, {"count"}, {"seconds", "time", "s"}, {"share", "of the span", "%"},
+        {"limit"},  {0}};
     struct verdict_table *table =
         verdict_table(analysis->verdict, "top_kernels", "The top kernels", FIRST_SCREEN, columns);
     const struct name_totals *names = trace->names.items;
@@ -159,11 +159,8 @@ static void tabulate_top_kernels(const struct analysis *analysis, const struct t
 
 static void tabulate_gaps(const struct analysis *analysis, const struct trace *trace)
 {
-    static const struct column columns[] = {{"start", "at", "s"},
-                                            {"seconds", "idle for", "s"},
-                                            {"cause", "cause"},
-                                            {"before", "before"},
-                                            {0}};
+    static const struct column columns[] = {
+        {"start", "at", "s"}, {"seconds", "idle for", "s"}, {"cause"}, {"before"}, {0}};
     struct verdict_table *table = verdict_table(
         analysis->verdict, "gaps", "The longest gaps, in the whole trace", FIRST_SCREEN, columns);
     table_each(gap, trace->gaps) {
@@ -180,10 +177,12 @@ static void tabulate_gaps(const struct analysis *analysis, const struct trace *t
 
 static void tabulate_steps(const struct analysis *analysis, const struct trace *trace)
 {
-    static const struct column columns[] = {
-        {"step", "step", "#"},    {"start", "at", "s"},
-        {"seconds", "time", "s"}, {"activities", "kernels and copies"},
-        {"state", "state"},       {0}};
+    static const struct column columns[] = {{"step", "step", "#"},
+                                            {"start", "at", "s"},
+                                            {"seconds", "time", "s"},
+                                            {"activities", "kernels and copies"},
+                                            {"state"},
+                                            {0}};
     struct verdict_table *table =
         verdict_table(analysis->verdict, "steps", "Steps", DETAIL, columns);
     for (size_t i = 0; i < trace->steps.count && i < MOST_STEPS_SHOWN; i++) {
@@ -199,25 +198,6 @@ static void tabulate_steps(const struct analysis *analysis, const struct trace *
                           : step->is_steady ? "steady"
                                             : "partial");
     }
-}
-
-/* How many activities can be drawn before the names of their kernels and streams are too much. */
-static size_t count_drawn(const struct analysis *analysis, const struct trace *trace)
-{
-    struct map streams = {analysis->arena}, names = {analysis->arena};
-    size_t count = 0, bytes = 0;
-    array_each(activity, &trace->activities) {
-        if (count == MOST_SPANS_DRAWN || bytes > MOST_TEXT_DRAWN)
-            break;
-        count++;
-        if (map_get(&streams, activity->stream) == MAP_ABSENT)
-            bytes += strlen(trace->streams.items[activity->stream]);
-        if (map_get(&names, activity->name) == MAP_ABSENT)
-            bytes += strlen(trace->names.items[activity->name].name);
-        map_put(&streams, activity->stream, 0);
-        map_put(&names, activity->name, 0);
-    }
-    return count;
 }
 
 /* From the start of the whole trace, as the tables count. */
@@ -243,29 +223,34 @@ static void draw_gaps(struct timeline *timeline, const struct trace *trace, size
     }
 }
 
+/* It stops where the activities, or the names of their kernels and streams, are too many. */
 static void draw_timeline(const struct analysis *analysis, const struct trace *trace)
 {
-    size_t count = count_drawn(analysis, trace);
-    const char *title = count < trace->activities.count
-                            ? arena_format(analysis->arena, "The device's first %s activities",
-                                           text_count(analysis->arena, (int64_t)count))
-                            : "The device";
-    struct timeline *timeline = verdict_timeline(analysis->verdict, title, "us");
+    struct timeline *timeline = verdict_timeline(analysis->verdict, "The device", "us");
     struct map tracks = {analysis->arena}, labels = {analysis->arena};
-    for (size_t i = 0; i < count; i++) {
-        const struct activity *activity = &trace->activities.items[i];
+    size_t count = 0, bytes = 0;
+    for (; count < trace->activities.count && count < MOST_SPANS_DRAWN && bytes <= MOST_TEXT_DRAWN;
+         count++) {
+        const struct activity *activity = &trace->activities.items[count];
         const char *name = trace->names.items[activity->name].name;
-        if (map_get(&tracks, activity->stream) == MAP_ABSENT)
-            map_put(&tracks, activity->stream,
-                    timeline_track(timeline, trace->streams.items[activity->stream]));
-        if (map_get(&labels, activity->name) == MAP_ABSENT)
+        const char *stream = trace->streams.items[activity->stream];
+        if (map_get(&tracks, activity->stream) == MAP_ABSENT) {
+            map_put(&tracks, activity->stream, timeline_track(timeline, stream));
+            bytes += strlen(stream);
+        }
+        if (map_get(&labels, activity->name) == MAP_ABSENT) {
             map_put(&labels, activity->name,
                     timeline_label(timeline, triage_trace_short_name(analysis->arena, name), name));
+            bytes += strlen(name);
+        }
         timeline_span(
             timeline, map_get(&tracks, activity->stream), microseconds_at(trace, activity->start),
             (activity->end - activity->start) / NANOSECONDS_IN_MICROSECOND,
             map_get(&labels, activity->name), activity->is_critical ? SPAN_CRITICAL : SPAN_PLAIN);
     }
+    if (count < trace->activities.count)
+        timeline->title = arena_format(timeline->arena, "The device's first %s activities",
+                                       text_count(analysis->arena, (int64_t)count));
     draw_gaps(timeline, trace, count);
 }
 

@@ -1,5 +1,4 @@
-/* What is kept of a trace, and what is worked out from it. Times are nanoseconds.
- */
+/* What is kept of a trace, and what is worked out from it. Times are nanoseconds. */
 #ifndef TRIAGE_TRACE_TRACE_H
 #define TRIAGE_TRACE_TRACE_H
 
@@ -48,8 +47,7 @@ struct host_span {
     uint32_t thread, label;
 };
 
-/* Work launched on `stream` after one call waits for what was launched on `source` before another.
- */
+/* What `stream` is given after the wait follows what `source` was given before the record. */
 struct stream_wait {
     uint32_t stream, source;
     int64_t correlation, record_correlation;
@@ -127,7 +125,7 @@ struct gap {
 struct trace {
     struct arena *arena;
     const char *path, *label;
-    int device; /* of an export of Nsight Systems; else -1 */
+    int device; /* to read, of an export of Nsight Systems; else -1 */
     struct device_properties properties;
     int64_t rank; /* -1 where the file does not say */
     int64_t host_start, host_end;

@@ -40,9 +40,12 @@ static enum operator_kind kind_of(const struct part *part)
 void triage_job_against(const struct diagnosis *diagnosis,
                         const double measured[OPERATOR_KIND_COUNT])
 {
-    static const struct column columns[] = {
-        {"operator", "operator"}, {"predicted", "predicted", "s"}, {"measured", "measured", "s"},
-        {"ratio", "ratio", "x"},  {"excess", "excess", "s"},       {0}};
+    static const struct column columns[] = {{"operator"},
+                                            {"predicted", "predicted", "s"},
+                                            {"measured", "measured", "s"},
+                                            {"ratio", "ratio", "x"},
+                                            {"excess", "excess", "s"},
+                                            {0}};
     struct analysis *analysis = diagnosis->analysis;
     const struct estimate *estimate = &diagnosis->estimate;
     double predicted[OPERATOR_KIND_COUNT] = {0}, step = 0;

@@ -80,11 +80,8 @@ bool triage_benchmark_read(struct analysis *analysis, makespan_triage_options *o
 void triage_benchmark_report(const struct benchmark *benchmark, const struct service *service,
                              const struct job *job, const struct diagnosis *diagnosis)
 {
-    static const struct column columns[] = {{"what", "mean"},
-                                            {"measured", "measured"},
-                                            {"predicted", "predicted"},
-                                            {"ratio", "ratio", "x"},
-                                            {0}};
+    static const struct column columns[] = {
+        {"what", "mean"}, {"measured"}, {"predicted"}, {"ratio", "ratio", "x"}, {0}};
     const struct {
         const char *what, *unit;
         double measured, predicted;

@@ -84,9 +84,9 @@ static bool check_phase(const struct resolver *resolver)
         {job->model->image_tokens && options->sequence.least,
          "this model's image size fixes its tokens, so --seq does not apply"},
     };
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if (rules[i].broken)
-            return fail(resolver->analysis->error, "%s", rules[i].message);
+    table_each(rule, rules)
+        if (rule->broken)
+            return fail(resolver->analysis->error, "%s", rule->message);
     return true;
 }
 
@@ -160,8 +160,7 @@ static bool resolve_types(struct resolver *resolver)
     const struct number_type *stored = job->model->main_storage.type;
     bool trains = job->phase == MAKESPAN_TRAIN, is_frozen = !trains || options->lora_rank;
     bool is_as_stored = is_frozen && !options->weights_dtype && !options->dtype;
-    /* A quantised checkpoint says its own types, and to give the default --dtype would undo them.
-     */
+    /* The default --dtype is not listed for a quantised checkpoint: giving it would undo that. */
     const char *name = is_as_stored && stored
                            ? usual_name
                            : text_or(resolver, "dtype", options->dtype, usual_name);

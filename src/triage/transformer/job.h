@@ -54,6 +54,12 @@ static inline bool triage_has_traffic(const makespan_triage_options *options)
     return options->request_rate > 0 || options->concurrency > 0;
 }
 
+/* How most of the weights are stored; NULL for a checkpoint that is not quantised. */
+static inline const struct number_type *triage_stored_type(const struct job *job)
+{
+    return job->weights ? job->weights : job->model->main_storage.type;
+}
+
 /* Resolves the options, and lists each default that it took as an assumption. */
 bool triage_job_create(struct analysis *analysis, const struct model *model,
                        const makespan_triage_options *options, struct job *job);

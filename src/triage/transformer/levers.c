@@ -1,5 +1,4 @@
-/* The changes worth trying on a transformer job. Each is priced by running the whole model again.
- */
+/* The changes worth trying on a transformer job, each priced by running the whole model again. */
 #include "triage/transformer/phases.h"
 #include "triage/transformer/search.h"
 
@@ -34,7 +33,7 @@ static void try_quantisation(const struct job *job, struct diagnosis *diagnosis)
     const struct number_type *fp8 = triage_type("fp8"), *int4 = triage_type("int4");
     bool has_fp8 = diagnosis->estimate.hardware->peak[RATE_FP8] > 0;
     struct job changed = *job;
-    const struct number_type *stored = job->weights ? job->weights : job->model->main_storage.type;
+    const struct number_type *stored = triage_stored_type(job);
     if (has_fp8 && job->type->bits > fp8->bits && (!stored || stored->bits >= fp8->bits)) {
         changed.type = changed.kv_type = changed.wide_type = changed.weights = fp8;
         try_job(diagnosis, &changed, "quantisation: --dtype fp8", CHECK_ACCURACY);
@@ -83,9 +82,8 @@ static void try_speculation(const struct job *job, struct diagnosis *diagnosis)
 static void try_layouts(const struct job *job, struct diagnosis *diagnosis)
 {
     struct analysis *analysis = diagnosis->analysis;
-    double devices = triage_job_devices(job);
     struct job changed = *job;
-    if (triage_job_plan(&changed, devices, false))
+    if (triage_job_plan(&changed, triage_job_devices(job), false))
         try_job(diagnosis, &changed,
                 arena_format(analysis->arena, "parallelism: %s",
                              triage_layout_text(analysis->arena, &changed)),

@@ -196,7 +196,7 @@ static void hold_training(const struct job *job, struct estimate *estimate)
     triage_hold(estimate, "activations", CONTENT_ACTIVATIONS, training_activations(job));
 }
 
-static double weight_bytes(const struct job *job)
+double triage_weight_bytes(const struct job *job)
 {
     return triage_device_weights(job, false).bytes + triage_device_weights(job, true).bytes;
 }
@@ -204,7 +204,7 @@ static double weight_bytes(const struct job *job)
 static double inference_weights(const struct job *job)
 {
     struct job draft = triage_draft_job(job);
-    return weight_bytes(job) + (job->draft ? weight_bytes(&draft) : 0);
+    return triage_weight_bytes(job) + (job->draft ? triage_weight_bytes(&draft) : 0);
 }
 
 /* Half of what a layer would save is alive at once. */

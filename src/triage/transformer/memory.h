@@ -11,7 +11,8 @@ struct weights {
 };
 
 struct weights triage_device_weights(const struct job *job, bool experts);
-/* Those that one device's optimiser updates; and those of the whole model. */
+double triage_weight_bytes(const struct job *job); /* of both */
+/* The parameters that one device's optimiser updates; and those that all devices do. */
 double triage_sharded_parameters(const struct job *job);
 double triage_trainable_parameters(const struct job *job);
 /* Of one device's weights, the bytes that stay on its host. */

@@ -303,8 +303,7 @@ static void run_routing(const struct runner *runner)
         triage_wait(runner->estimate, "routing", LIMIT_HOST,
                     runner->layers * runner->block->experts / job->layout.expert *
                         job->software.expert_stall);
-    /* The devices of one tensor-parallel group all have every token, and sum their outputs anyway.
-     */
+    /* Within one tensor-parallel group every device has every token, so none is sent. */
     if (job->phase != MAKESPAN_TRAIN &&
         job->layout.expert * triage_expert_split(job) <= job->layout.tensor)
         return;

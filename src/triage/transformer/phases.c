@@ -78,7 +78,7 @@ static void stream_weights(const struct job *job, double passes, struct estimate
     double offloaded = triage_offloaded_bytes(job);
     if (offloaded == 0)
         return;
-    double all = triage_device_weights(job, false).bytes + triage_device_weights(job, true).bytes;
+    double all = triage_weight_bytes(job);
     double share = job->phase == MAKESPAN_TRAIN ? 1 : fmin(1, stage->bytes[CONTENT_WEIGHTS] / all);
     struct operation copy = {.name = "weights from the host",
                              .tier = TIER_HOST,
@@ -95,8 +95,8 @@ static void update_weights(const struct job *job, struct estimate *estimate)
         .name = "optimiser",
         .bytes = {[CONTENT_WEIGHTS] = parameters * (UPDATE_BYTES + 2 * job->moment_bytes)},
         .kernels = 1};
-    if (job->offload) { /* gradients go to the host, and weights come back; the link runs both ways
-                         */
+    /* Gradients go to the host and weights come back. The link could carry both at once. */
+    if (job->offload) {
         update.tier = TIER_HOST;
         update.avoidable_bytes = parameters * triage_activation_bytes(job);
         update.bytes[CONTENT_WEIGHTS] = 2 * update.avoidable_bytes;
@@ -260,7 +260,7 @@ void triage_job_price(const void *subject, struct estimate *estimate)
     if (trains && job->layout.recompute == MAKESPAN_RECOMPUTE_FULL)
         needed += (flops.products - flops.head + flops.attention) / estimate->devices;
     /* A kernel might multiply narrow weights as they are. */
-    const struct number_type *stored = job->weights ? job->weights : job->model->main_storage.type;
+    const struct number_type *stored = triage_stored_type(job);
     double peak = triage_highest_peak(estimate->hardware, job->type);
     if (stored && !stored->storage_only)
         peak = fmax(peak, estimate->hardware->peak[stored->rate]);

@@ -54,7 +54,8 @@ static void offer_layout(struct remedies *remedies, const struct job *job)
         if (job->phase == MAKESPAN_TRAIN && !job->given->batch)
             changed.batch = devices;
         if (triage_job_plan(&changed, devices, false)) {
-            const char *batch = job->given->batch
+            /* With traffic, --batch would cap the requests that run at once. */
+            const char *batch = job->given->batch || triage_has_traffic(job->given)
                                     ? ""
                                     : arena_format(analysis->arena, " --batch %.0f", changed.batch);
             triage_remedy(remedies,

@@ -138,16 +138,13 @@ static void report_options(struct analysis *analysis, const struct job *job)
     verdict_option(verdict, "software", "%s", job->software.name);
     verdict_option(verdict, "phase", "%s", triage_phase_names[job->phase]);
     verdict_option(verdict, "batch", "%.0f", job->batch);
-    if (!analysis->options->sequence.most)
+    if (!job->given->sequence.most)
         verdict_option(verdict, "seq", "%.0f", job->sequence);
-    if (job->generate && !analysis->options->generate.most)
+    if (job->generate && !job->given->generate.most)
         verdict_option(verdict, "generate", "%.0f", job->generate);
     verdict_option(verdict, "dtype", "%s", job->type->name);
-    verdict_option(verdict, "weights", "%s",
-                   (job->weights                    ? job->weights
-                    : job->model->main_storage.type ? job->model->main_storage.type
-                                                    : job->type)
-                       ->name);
+    const struct number_type *stored = triage_stored_type(job);
+    verdict_option(verdict, "weights", "%s", stored ? stored->name : job->type->name);
     if (job->phase != MAKESPAN_TRAIN && job->model->stack.causal)
         verdict_option(verdict, "kv-dtype", "%s", job->kv_type->name);
     verdict_option(verdict, "layout", "%s", triage_layout_text(analysis->arena, job));

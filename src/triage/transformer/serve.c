@@ -28,8 +28,8 @@ struct replica {
     size_t count, arrived, admitted, finished;
     ARRAY(struct request *) running;
     double *first_tokens, *per_tokens, *totals;
-    double prefillers,
-        prefillers_free; /* its share of the replicas that prefill; when one is next free */
+    double prefillers;      /* its share of the replicas that only prefill */
+    double prefillers_free; /* the time at which they next are */
     double now, free_bytes, slots;
     double steps, stepped_sequences;
 };
@@ -213,19 +213,20 @@ static void report_service(struct analysis *analysis, const struct service *serv
                            double most)
 {
     makespan_verdict *verdict = analysis->verdict;
-    verdict_figure(verdict, (struct figure){"serving.qps", "QPS", fmin(rate, most), NULL,
-                                            FIGURE_PREDICTION, .higher_is_better = true});
-    verdict_figure(verdict, (struct figure){"serving.most_qps", "most QPS", most, NULL,
-                                            FIGURE_PREDICTION, .higher_is_better = true});
-    verdict_figure(verdict, (struct figure){"serving.first_token_p50", "first token, P50",
-                                            service->first_token.p50, "s", FIGURE_PREDICTION});
-    verdict_figure(verdict, (struct figure){"serving.first_token_p99", "first token, P99",
-                                            service->first_token.p99, "s", FIGURE_PREDICTION});
-    verdict_figure(verdict, (struct figure){"serving.per_token_p50", "each token, P50",
-                                            service->per_token.p50, "s", FIGURE_PREDICTION});
-    verdict_figure(verdict, (struct figure){"serving.per_token_p99", "each token, P99",
-                                            service->per_token.p99, "s", FIGURE_PREDICTION});
-    verdict_set_number(verdict, "serving.request_mean", service->request.mean);
+    /* Reports are compared by their first figure. QPS would not do, as it is often the rate given.
+     */
+    struct figure figures[] = {
+        {"serving.request_mean", "mean request time", service->request.mean, "s"},
+        {"serving.qps", "QPS", fmin(rate, most), .higher_is_better = true},
+        {"serving.most_qps", "most QPS", most, .higher_is_better = true},
+        {"serving.first_token_p50", "first token, P50", service->first_token.p50, "s"},
+        {"serving.first_token_p99", "first token, P99", service->first_token.p99, "s"},
+        {"serving.per_token_p50", "each token, P50", service->per_token.p50, "s"},
+        {"serving.per_token_p99", "each token, P99", service->per_token.p99, "s"}};
+    table_each(figure, figures) {
+        figure->role = FIGURE_PREDICTION;
+        verdict_figure(verdict, *figure);
+    }
     verdict_set_number(verdict, "serving.mean_batch", service->mean_batch);
     struct value *prose =
         verdict_prose(verdict, "serving", "Continuous batching, simulated", FIRST_SCREEN);
@@ -251,11 +252,13 @@ const char *triage_job_serve(struct analysis *analysis, struct job *job, double 
         *job = one;
         return NULL;
     }
-    double replicas = job->layout.data;
-    *service =
-        triage_job_simulate(job, (struct traffic){given->request_rate / replicas,
-                                                  ceil((double)given->concurrency / replicas),
-                                                  ceil(requests / replicas)});
+    double replicas = job->layout.data, clients = ceil((double)given->concurrency / replicas);
+    *service = triage_job_simulate(
+        job, (struct traffic){given->request_rate / replicas, clients, ceil(requests / replicas)});
+    /* The fullest replica is simulated. Where the clients do not divide evenly, others have fewer.
+     */
+    double fullness = clients ? (double)given->concurrency / (clients * replicas) : 1;
+    service->rate *= fullness;
     double rate = given->concurrency ? service->rate : given->request_rate;
     double most = fmax(triage_job_simulate(job, (struct traffic){INFINITY}).rate,
                        given->concurrency ? rate : 0);
@@ -267,7 +270,7 @@ const char *triage_job_serve(struct analysis *analysis, struct job *job, double 
                    given->seed);
     if (rate > most)
         triage_overloaded(analysis, rate, most, "--slo finds how many it takes");
-    job->batch = replicas * fmax(1, round(service->mean_batch));
+    job->batch = fmax(1, round(fullness * replicas * fmax(1, round(service->mean_batch))));
     while (job->batch > replicas && triage_job_fit(job) != FIT_ROOMY)
         job->batch -= replicas;
     verdict_assume(analysis->verdict,
@@ -275,10 +278,15 @@ const char *triage_job_serve(struct analysis *analysis, struct job *job, double 
                    "mean batch, %.0f, at the mean lengths%s",
                    job->batch,
                    given->prefill_devices ? ", with its prompts on the devices that decode" : "");
+    const char *apart =
+        given->prefill_devices
+            ? arena_format(analysis->arena, "Prefill has %" PRId64 " more device%s. ",
+                           given->prefill_devices, text_plural(given->prefill_devices))
+            : "";
     if (rate > most)
-        return "It cannot keep up with the requests.";
+        return arena_format(analysis->arena, "%sIt cannot keep up with the requests.", apart);
     return arena_format(
-        analysis->arena, "At %s QPS, P99 is %s for the first token and %s for each later one.",
-        SHOW(analysis, rate, COUNT), SHOW(analysis, service->first_token.p99, SECONDS),
+        analysis->arena, "%sAt %s QPS, P99 is %s for the first token and %s for each later one.",
+        apart, SHOW(analysis, rate, COUNT), SHOW(analysis, service->first_token.p99, SECONDS),
         SHOW(analysis, service->per_token.p99, SECONDS));
 }

@@ -48,8 +48,7 @@ static void price_devices(const void *subject, double devices, struct estimate *
 /* The batch stays as it is, and each number of devices gets its fastest layout. */
 static void sweep_devices(const struct job *job, const struct diagnosis *diagnosis)
 {
-    static const struct column columns[] = {
-        {"devices", "devices"}, {"layout", "the fastest that fits"}, {0}};
+    static const struct column columns[] = {{"devices"}, {"layout", "the fastest that fits"}, {0}};
     struct analysis *analysis = diagnosis->analysis;
     struct sweep sweep = triage_sweep_start(diagnosis, "sweep", "Sweep", "devices");
     struct verdict_table *layouts = verdict_table(analysis->verdict, "sweep_layouts",
