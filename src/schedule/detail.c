@@ -179,14 +179,6 @@ static void add_critical_tasks(const struct detail *detail)
     }
 }
 
-static void add_starts(const struct detail *detail)
-{
-    struct value *starts = verdict_set_object(detail->verdict, "start");
-    for (size_t task = 0; task < detail->tasks->tasks.count; task++)
-        value_add_number(starts, detail->tasks->tasks.items[task].name,
-                         problem_time(detail->problem, detail->start[task]));
-}
-
 void schedule_add_detail(makespan_verdict *verdict, struct solution *solution)
 {
     struct detail detail = {verdict, arena_create(), solution->tasks, &solution->problem,
@@ -199,6 +191,9 @@ void schedule_add_detail(makespan_verdict *verdict, struct solution *solution)
     struct timeline *timeline = verdict_timeline(verdict, "Schedule", solution->tasks->unit);
     add_spans(&detail, timeline);
     add_counters(&detail, timeline);
-    add_starts(&detail);
+    struct value *starts = verdict_set_object(verdict, "start");
+    for (size_t task = 0; task < solution->tasks->tasks.count; task++)
+        value_add_number(starts, solution->tasks->tasks.items[task].name,
+                         problem_time(&solution->problem, solution->best.start[task]));
     arena_destroy(detail.scratch);
 }

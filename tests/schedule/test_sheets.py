@@ -18,6 +18,7 @@ def sheet(folder, text):
         ("job\tSeconds\tsuccessors\nc\t0\nb\t1 min\tc\na\t1\u00a0200,5\tb|c\n", "seconds"),
         ("name,time,deps\na,0:20:00.5,\nb,0:01:00,a\nc,0,b\nTotal,0:21:00.5,\n", "s"),
         ("name,time (h:mm:ss),deps\na,0:20:00.5,\nb,0:01:00,a\nc,0,b\n", "s"),
+        ("Activity,Est. duration in h,Preceding activities\na,1200.5,\nb,60,a\nc,0,b\n", "h"),
         ('ID,Name,Duration,Predecessors\na,"x, ""y""",1200.5 days,\nb,z,60 d,a\nc,z,0,b\n', "days"),
     ],
 )
@@ -54,6 +55,7 @@ def test_resources_come_from_headings_or_from_needs(tmp_path):
         ("name,duration\na,", "task 'a' has no duration"),
         ('name,duration\n"a,1\nb,2', ":2: error: a quote in this row is never closed"),
         ("name,duration,aftr\na,1,", "did you mean 'after'?"),
+        ("name,best duration,worst duration\na,1,2", "could each be the duration"),
         ("name,duration,after,After\na,1,,", "two columns headed 'After'"),
         ("name,duration,after\nbuild it,1,\nb,1,build i", "did you mean 'build it'?"),
         ("name,duration,cpu=2\na,1,0.5", "must be a whole number"),

@@ -16,7 +16,7 @@
 #define NO_COLUMN SIZE_MAX
 #define TOTAL_TOLERANCE 0.01 /* a total is shown rounded */
 
-enum { MOST_TITLE_ROWS = 100, MOST_COLUMNS = 16384, MOST_HEADINGS = 14 };
+enum { MOST_TITLE_ROWS = 100, MOST_COLUMNS = 16384, MOST_HEADINGS = 18 };
 enum role { ID, NAME, DURATION, AFTER, BEFORE, NEEDS, ROLE_COUNT };
 
 /* In lower case and with letters alone. Where several fit, the earliest in its list wins. */
@@ -28,7 +28,8 @@ static const char *const headings[ROLE_COUNT][MOST_HEADINGS + 1] = {
                   "hours", "days", "weeks"},
     [AFTER] = {"after", "predecessors", "predecessor", "immediatepredecessors",
                "immediatepredecessor", "dependson", "depends", "dependencies", "dependency", "deps",
-               "requires", "prerequisites", "blockedby"},
+               "requires", "prerequisites", "blockedby", "precededby", "precedingactivity",
+               "precedingactivities", "precedingtasks"},
     [BEFORE] = {"before", "successors", "successor"},
     [NEEDS] = {"needs", "resources", "resource", "resourcenames"},
 };
@@ -71,8 +72,8 @@ static int rank_as(struct arena *arena, const char *heading, enum role role)
     const char *letters = letters_of(arena, heading);
     if (strchr(heading, '='))
         return -1;
-    if (role == DURATION && text_starts_with(letters, "duration")) /* as in duration_ms */
-        return 0;
+    if (role == DURATION && strstr(letters, "duration")) /* as in duration_ms */
+        return text_equal(letters, "duration") ? 0 : 1;
     return text_choice(letters, headings[role]);
 }
 
@@ -117,11 +118,14 @@ static bool find_header(struct sheet *sheet)
 static const char *titled_unit(struct arena *arena, const char *heading)
 {
     const char *bracket = strpbrk(heading, "(["), *letters = letters_of(arena, heading);
-    if (bracket || text_starts_with_any_case(heading, "duration")) {
-        const char *unit = bracket ? bracket + 1 : heading + strlen("duration");
+    const char *word = heading;
+    while (*word && !text_starts_with_any_case(word, "duration"))
+        word++;
+    if (bracket || *word) {
+        const char *unit = bracket ? bracket + 1 : word + strlen("duration");
         unit += strspn(unit, " _-,/\n");
         unit += text_starts_with_any_case(unit, "in ") ? strlen("in ") : 0;
-        return text_equal_any_case(heading, "durations") || strchr(unit, ':')
+        return text_equal_any_case(word, "durations") || strchr(unit, ':')
                    ? ""
                    : arena_substring(arena, unit, strcspn(unit, ")]"));
     }
@@ -133,6 +137,7 @@ static bool read_other_headings(struct sheet *sheet)
 {
     const struct task_file *file = sheet->file;
     struct text unread = {file->scratch};
+    const char *duration = cell_in(&sheet->header, sheet->columns[DURATION]);
     file->tasks->place.line = sheet->header.line;
     for (size_t i = 0; i < sheet->header.cells.count; i++) {
         const char *heading = sheet->header.cells.items[i];
@@ -149,6 +154,10 @@ static bool read_other_headings(struct sheet *sheet)
             if (meant && !strchr(heading, '='))
                 return refuse(file, "there is no column '%s'; did you mean '%s'?", heading, meant);
         }
+        if (!is_read &&
+            rank_as(file->scratch, heading, DURATION) == rank_as(file->scratch, duration, DURATION))
+            return refuse(file, "'%s' and '%s' could each be the duration: rename or delete one",
+                          duration, heading);
         size_t known = file->tasks->resources.count;
         if (!is_read && strchr(heading, '=') && !schedule_read_capacities(file, heading))
             return false;

@@ -197,16 +197,6 @@ static bool read_remaining_tasks(struct reader *reader)
     return document_parse(document, document->file, document->text);
 }
 
-static bool close_orders(struct reader *reader)
-{
-    if (!close_batch(reader))
-        return false;
-    array_each(open, &reader->forward_orders)
-        if (!add_order(reader, open))
-            return false;
-    return true;
-}
-
 /* Such a file is first only counted, so that it is refused before it fills the memory. */
 static bool may_have_too_many(const char *text)
 {
@@ -229,7 +219,9 @@ static bool read_document(const struct task_file *file, enum document_syntax syn
                 document_keys(document, document->root, keys) &&
                 document_require(document, document->root, "tasks") &&
                 document_text(document, value_get(document->root, "unit"), &unit) &&
-                read_resources(&reader) && read_remaining_tasks(&reader) && close_orders(&reader);
+                read_resources(&reader) && read_remaining_tasks(&reader) && close_batch(&reader);
+    array_each(open, &reader.forward_orders)
+        read = read && add_order(&reader, open);
     file->tasks->unit = arena_string(file->tasks->arena, unit);
     arena_destroy(reader.batch_arena);
     return read;

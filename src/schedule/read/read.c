@@ -31,19 +31,13 @@ static const struct format {
     {0},
 };
 
-static const struct format *format_by_name(const char *name)
-{
-    for (const struct format *format = formats; format->name; format++)
-        if (text_equal_any_case(name, format->name))
-            return format;
-    return NULL;
-}
-
-static const struct format *format_by_extension(const char *path)
+/* By its name where one is given, and else by the file's extension. */
+static const struct format *find_format(const char *name, const char *path)
 {
     const char *extension = strrchr(path, '.');
     for (const struct format *format = formats; format->name; format++)
-        if (extension && text_choice(extension, format->extensions) >= 0)
+        if (name ? text_equal_any_case(name, format->name)
+                 : extension && text_choice(extension, format->extensions) >= 0)
             return format;
     return NULL;
 }
@@ -87,8 +81,7 @@ static bool read_tasks(struct task_file *file, const char *format_name)
 {
     makespan_tasks *tasks = file->tasks;
     const char *path = tasks->place.file;
-    const struct format *format =
-        format_name ? format_by_name(format_name) : format_by_extension(path);
+    const struct format *format = find_format(format_name, path);
     if (format_name && !format)
         return fail(file->error, "there is no format of tasks named '%s'", format_name) ||
                list_formats(file);

@@ -207,15 +207,6 @@ static void start_what_fits(struct dispatcher *dispatcher)
     dispatcher->set_aside.count = 0;
 }
 
-static void advance(struct dispatcher *dispatcher)
-{
-    int64_t ready = least_key(&dispatcher->coming), end = least_key(&dispatcher->running);
-    dispatcher->now = ready < end ? ready : end;
-    while (least_key(&dispatcher->running) == dispatcher->now)
-        finish_task(dispatcher, heap_pop(&dispatcher->running).item);
-    admit_ready_tasks(dispatcher);
-}
-
 static void assign_slots(struct dispatcher *dispatcher)
 {
     const struct problem *problem = dispatcher->problem;
@@ -275,7 +266,11 @@ int64_t schedule_dispatch_pass(const struct problem *problem, struct pass *pass)
     admit_ready_tasks(&dispatcher);
     start_what_fits(&dispatcher);
     while (dispatcher.coming.count || dispatcher.running.count) {
-        advance(&dispatcher);
+        int64_t ready = least_key(&dispatcher.coming), end = least_key(&dispatcher.running);
+        dispatcher.now = ready < end ? ready : end;
+        while (least_key(&dispatcher.running) == dispatcher.now)
+            finish_task(&dispatcher, heap_pop(&dispatcher.running).item);
+        admit_ready_tasks(&dispatcher);
         start_what_fits(&dispatcher);
     }
     pass->length = dispatcher.now;

@@ -164,20 +164,15 @@ static void shift(struct island *island, struct random *random)
     island->lister.work += WORK_PER_SHIFT + room;
 }
 
-static void mutate(struct island *island, struct random *random)
-{
-    uint32_t most = 2 + task_count(island) / TASKS_PER_SHIFT;
-    most = most < MOST_SHIFTS ? most : MOST_SHIFTS;
-    for (uint32_t left = random_below(random, most + 1); left > 0; left--)
-        shift(island, random);
-}
-
 void island_breed(struct island *island, struct random *random)
 {
     bool is_full = island->count == island->capacity;
     if (is_full) {
         cross(island, random);
-        mutate(island, random);
+        uint32_t most = 2 + task_count(island) / TASKS_PER_SHIFT;
+        most = most < MOST_SHIFTS ? most : MOST_SHIFTS;
+        for (uint32_t left = random_below(random, most + 1); left > 0; left--)
+            shift(island, random);
     } else {
         lister_list_by_tail(&island->lister, random);
     }
