@@ -120,6 +120,9 @@ static bool triage_file(struct analysis *analysis, const struct reader *reader)
     struct document document = {analysis->arena, analysis->error};
     if (!triage_head_read(analysis->path, head, analysis->error))
         return false;
+    bool is_piped = file_is_standard_input(analysis->path);
+    if (reader && !reader->has_keys && is_piped)
+        return fail(analysis->error, "%s must be a file, not standard input", reader->description);
     if (!reader && text_ends_with(analysis->path, ".nsys-rep"))
         return fail_at(analysis->error, (struct place){analysis->path},
                        "export it first: nsys export --type sqlite");
@@ -129,6 +132,8 @@ static bool triage_file(struct analysis *analysis, const struct reader *reader)
     if ((!reader || reader->read_document) && !read_document(&document, analysis->path)) {
         if (!reader && memchr(head->bytes, '\0', head->length))
             error_hint(analysis->error, "%s", list_readers(analysis->arena));
+        else if (!reader && is_piped && !analysis->error->line)
+            error_hint(analysis->error, "for a gzipped trace, give --format trace");
         return false;
     }
     table_each(each, readers)

@@ -30,3 +30,8 @@ def test_the_format_may_be_given(triage, write):
 @pytest.mark.parametrize("name", ["-", "/dev/stdin"])
 def test_a_pipe_is_read_once(name):
     assert report("triage", name, input=json.dumps(LLAMA_8B))["parameters"] == 8030261248
+
+
+def test_a_binary_format_on_standard_input_is_told_what_to_do():
+    assert "--format trace" in refusal("triage", "-", input="\x1f\0")
+    assert "must be a file" in refusal("triage", "-", "--format", "onnx", input="")

@@ -116,6 +116,13 @@ def test_of_unlike_devices_the_one_that_ran_the_kernels_counts(triage, used, har
     assert triage(trace(*events, deviceProperties=devices))["options"]["hardware"] == hardware
 
 
+def test_a_time_that_is_measured_is_that_of_one_step(triage):
+    recorded = steps([1] * 6)
+    step = triage(recorded)["steps"]["seconds"]
+    measured = triage(recorded, f"--measured {step}s")["measured"]
+    assert measured["share_of_ceiling"] == pytest.approx(sum(STEP.values()) * 1e-6 / step)
+
+
 def test_two_traces_are_compared_by_their_mean_steps(triage, write):
     before = write(steps([1] * 6), "before.json")
     report = triage(steps([1] * 3, times={**STEP, "rms_norm": 250}), f"--against {before}")

@@ -216,7 +216,8 @@ void triage_judge(const struct diagnosis *diagnosis, double seconds, double boun
                          triage_watch(diagnosis)));
 }
 
-void triage_present_measured(const struct diagnosis *diagnosis, double bound, double expected)
+void triage_present_measured(const struct diagnosis *diagnosis, double bound, double expected,
+                             const char *cause)
 {
     struct analysis *analysis = diagnosis->analysis;
     double seconds = analysis->options->measured_seconds;
@@ -227,7 +228,7 @@ void triage_present_measured(const struct diagnosis *diagnosis, double bound, do
         verdict_finding(analysis->verdict, SEVERITY_WARNING, "measured", NOWHERE, NULL,
                         "no FLOPs are known, so an MFU says nothing; give --measured a time");
     if (seconds > 0)
-        triage_judge(diagnosis, seconds, bound, expected, NULL);
+        triage_judge(diagnosis, seconds, bound, expected, cause);
 }
 
 static bool default_matters(const char *key, const struct estimate *estimate)
@@ -266,7 +267,7 @@ void triage_present_answer(struct diagnosis *diagnosis)
     warn_if_tight(diagnosis);
     triage_present_limits(diagnosis);
     present_figures(diagnosis);
-    triage_present_measured(diagnosis, triage_bound(estimate), estimate->seconds);
+    triage_present_measured(diagnosis, triage_bound(estimate), estimate->seconds, NULL);
     triage_present_advice(diagnosis);
     triage_present_levers(diagnosis);
 }

@@ -94,11 +94,13 @@ void triage_present_questions(const struct diagnosis *diagnosis, const char *key
                               enum prominence prominence);
 void triage_present_levers(struct diagnosis *diagnosis);
 void triage_present_breakdown(const struct diagnosis *diagnosis);
-void triage_present_measured(const struct diagnosis *diagnosis, double bound, double expected);
 /* Sets a measured time against the bound and the range. `cause` is said of one that is past the
  * range, and may be NULL. */
 void triage_judge(const struct diagnosis *diagnosis, double seconds, double bound, double expected,
                   const char *cause);
+/* The same for --measured, if it was given. */
+void triage_present_measured(const struct diagnosis *diagnosis, double bound, double expected,
+                             const char *cause);
 void triage_present_hardware(struct analysis *analysis, const struct estimate *estimate);
 
 /* "bandwidth, then latency" */

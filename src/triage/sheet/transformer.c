@@ -11,36 +11,33 @@ struct transformer {
     struct job job;
 };
 
-/* `model` is the path of a config or of its folder, or the config itself. */
-static bool read_model(struct sheet_reader *reader, const struct value *node, struct model *model)
-{
-    struct analysis *analysis = reader->analysis;
-    if (node->kind != VALUE_TEXT)
-        return triage_model_read(analysis, reader->document, node, model);
-    return triage_model_load(analysis, file_beside(analysis->arena, analysis->path, node->text),
-                             model);
-}
-
 static bool read_transformer(struct sheet_reader *reader, const struct value *node,
                              struct workload *workload, void *details)
 {
     struct transformer *own = details;
-    const makespan_triage_options *given = reader->analysis->options;
+    struct analysis *analysis = reader->analysis;
+    const makespan_triage_options *given = analysis->options;
     own->options = (makespan_triage_options){
         .devices = (int64_t)workload->devices,
         .batch = (int64_t)workload->batch,
         .dtype = value_get(node, "dtype") || given->dtype ? workload->type->name : NULL,
     };
+    /* The path of a config or of its folder, or the config itself. */
+    const struct value *model = value_get(node, "model");
     if (!document_require(reader->document, node, "model") ||
         !document_require(reader->document, node, "phase") ||
-        !triage_options_read_keys(&own->options, reader->document, node) ||
-        !(triage_options_check(&own->options, reader->analysis->error) ||
-          triage_sheet_blame(reader, node)) ||
-        !read_model(reader, value_get(node, "model"), &own->model))
+        !triage_options_read_keys(&own->options, reader->document, node))
+        return false;
+    if (!triage_options_check(&own->options, analysis->error))
+        return triage_sheet_blame(reader, node);
+    if (model->kind == VALUE_TEXT
+            ? !triage_model_load(
+                  analysis, file_beside(analysis->arena, analysis->path, model->text), &own->model)
+            : !triage_model_read(analysis, reader->document, model, &own->model))
         return false;
     if (given->software)
         own->options.software = given->software;
-    if (!triage_job_create(reader->analysis, &own->model, &own->options, &own->job))
+    if (!triage_job_create(analysis, &own->model, &own->options, &own->job))
         return triage_sheet_blame(reader, node);
     workload->devices = triage_job_devices(&own->job);
     return true;

@@ -191,7 +191,8 @@ struct cursors {
 };
 
 /* The device has nothing to do from `start`, until the host makes its next launch at `end`. */
-static void blame_host(struct trace *trace, struct cursors *cursors, int64_t start, int64_t end)
+static void blame_host(const struct trace *trace, struct cursors *cursors, int64_t start,
+                       int64_t end, double idle[IDLE_CAUSE_COUNT])
 {
     double rest = (double)(end - start), loading = 0, allocating = 0;
     bool was_blocked = false;
@@ -210,36 +211,35 @@ static void blame_host(struct trace *trace, struct cursors *cursors, int64_t sta
     }
     loading = fmin(loading, rest);
     allocating = fmin(allocating, rest - loading);
-    trace->idle[IDLE_DATA_LOADER] += loading;
-    trace->idle[IDLE_ALLOCATION] += allocating;
-    trace->idle[was_blocked ? IDLE_SYNCHRONISATION : IDLE_HOST_WORK] += rest - loading - allocating;
+    idle[IDLE_DATA_LOADER] = loading;
+    idle[IDLE_ALLOCATION] = allocating;
+    idle[was_blocked ? IDLE_SYNCHRONISATION : IDLE_HOST_WORK] = rest - loading - allocating;
 }
 
-static void explain_gap(struct trace *trace, struct cursors *cursors, int64_t start,
-                        const struct activity *next)
+/* Shares a gap out among its causes, and gives the one that has most of it. */
+static enum idle_cause explain_gap(struct trace *trace, struct cursors *cursors, int64_t start,
+                                   const struct activity *next)
 {
+    double idle[IDLE_CAUSE_COUNT] = {0};
     const struct runtime_call *call =
         next->call == NO_INDEX ? NULL : &trace->calls.items[next->call];
     if (!call || call->end <= start) {
-        trace->idle[call ? IDLE_QUEUED : IDLE_UNRECORDED] += (double)(next->start - start);
-        return;
+        idle[call ? IDLE_QUEUED : IDLE_UNRECORDED] = (double)(next->start - start);
+    } else {
+        int64_t launched = call->start < start         ? start
+                           : call->start < next->start ? call->start
+                                                       : next->start;
+        idle[IDLE_LAUNCH] = (double)(next->start - launched);
+        blame_host(trace, cursors, start, launched, idle);
+        const struct host_span *span = span_around(&trace->operators, call);
+        if (span)
+            trace->names.items[span->label].waited_for += (double)(next->start - start);
     }
-    int64_t launched = call->start < start         ? start
-                       : call->start < next->start ? call->start
-                                                   : next->start;
-    trace->idle[IDLE_LAUNCH] += (double)(next->start - launched);
-    blame_host(trace, cursors, start, launched);
-    const struct host_span *span = span_around(&trace->operators, call);
-    if (span)
-        trace->names.items[span->label].waited_for += (double)(next->start - start);
-}
-
-static enum idle_cause main_cause(const struct trace *trace, const double before[IDLE_CAUSE_COUNT])
-{
     enum idle_cause most = 0;
-    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
-        if (trace->idle[cause] - before[cause] > trace->idle[most] - before[most])
-            most = cause;
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++) {
+        trace->idle[cause] += idle[cause];
+        most = idle[cause] > idle[most] ? cause : most;
+    }
     return most;
 }
 
@@ -273,10 +273,7 @@ static void account(struct trace *trace, bool keeps_gaps, const struct activity 
     int64_t reached = trace->activities.items[0].start;
     array_each(activity, &trace->activities) {
         if (activity->start > reached) {
-            double before[IDLE_CAUSE_COUNT];
-            memcpy(before, trace->idle, sizeof before);
-            explain_gap(trace, &cursors, reached, activity);
-            activity->gap_cause = main_cause(trace, before);
+            activity->gap_cause = explain_gap(trace, &cursors, reached, activity);
             if (keeps_gaps &&
                 (double)(activity->start - reached) > trace->gaps[LONGEST_GAPS - 1].length)
                 keep_if_long(trace, reached, activity);

@@ -79,7 +79,6 @@ static const struct member {
 };
 
 struct scanner {
-    struct arena *arena;
     gzFile file;
     const char *path;
     makespan_error *error;
@@ -244,7 +243,7 @@ static bool take(void *user, const struct json_token *token)
         return true;
     if (token->type == JSON_END && scanner->open[depth] == ONE_DEVICE &&
         scanner->event->devices.count < EVENT_MOST_DEVICES)
-        triage_event_list_device(scanner->arena, scanner->event);
+        triage_event_list_device(scanner->storage->arena, scanner->event);
     if (token->type == JSON_END)
         return scanner->open[depth] != EVENT || scanner->visit(scanner->user);
     if (depth == 0)
@@ -268,8 +267,7 @@ static void close_source(void *file)
 bool triage_trace_events(struct arena *arena, const char *path, struct event *event,
                          bool (*visit)(void *user), void *user, makespan_error *error)
 {
-    struct scanner scanner = {arena, triage_trace_open(path, error), path, error, event, visit,
-                              user};
+    struct scanner scanner = {triage_trace_open(path, error), path, error, event, visit, user};
     if (!scanner.file)
         return false;
     HOLD(close_source, scanner.file);

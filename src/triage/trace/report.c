@@ -146,15 +146,19 @@ static double add_levers(const struct trace *trace, struct diagnosis *diagnosis)
 
 static void present_device(struct analysis *analysis, const struct trace *trace)
 {
-    struct figure figures[] = {
-        {"device.span_us", "span", trace->whole.span, "us", FIGURE_RESULT},
-        {"device.busy_us", "busy", trace->whole.busy, "us"},
-        {"device.idle_us", "idle", trace->whole.span - trace->whole.busy, "us"},
-        {"device.exposed_communication_us", "exposed communication", trace->whole.exposed, "us"}};
-    table_each(figure, figures) {
-        figure->value /= NANOSECONDS_IN_MICROSECOND;
-        verdict_figure(analysis->verdict, *figure);
-    }
+    const struct {
+        const char *key, *label;
+        double time;
+        enum figure_role role;
+    } figures[] = {
+        {"device.span_us", "span", trace->whole.span, FIGURE_RESULT},
+        {"device.busy_us", "busy", trace->whole.busy},
+        {"device.idle_us", "idle", trace->whole.span - trace->whole.busy},
+        {"device.exposed_communication_us", "exposed communication", trace->whole.exposed}};
+    table_each(row, figures)
+        verdict_figure(analysis->verdict,
+                       (struct figure){row->key, row->label, row->time / NANOSECONDS_IN_MICROSECOND,
+                                       "us", row->role});
     verdict_set_number(analysis->verdict, "device.communication_us",
                        trace->whole.communication / NANOSECONDS_IN_MICROSECOND);
     if (trace->device_numbers.map.count > 1)
@@ -207,17 +211,6 @@ static void present_doubts(struct analysis *analysis, const struct trace *trace)
                         trace->properties.name);
 }
 
-static void present_host_only(struct diagnosis *diagnosis)
-{
-    struct analysis *analysis = diagnosis->analysis;
-    verdict_headline(analysis->verdict,
-                     "This trace has no device activity: all %s of it is on the host.",
-                     SHOW(analysis, diagnosis->estimate.seconds, SECONDS));
-    verdict_finding(analysis->verdict, SEVERITY_WARNING, "no-device", NOWHERE, NULL,
-                    "if a device was used, record ProfilerActivity.CUDA too; for native code, use "
-                    "`makespan profile`");
-}
-
 /* `other` is a trace to compare it with, or NULL. */
 static void present(struct analysis *analysis, const struct trace *trace, const struct trace *other,
                     const char *title)
@@ -232,7 +225,12 @@ static void present(struct analysis *analysis, const struct trace *trace, const 
     present_device(analysis, trace);
     triage_present_limits(&diagnosis);
     if (trace->span == 0) {
-        present_host_only(&diagnosis);
+        verdict_headline(analysis->verdict,
+                         "This trace has no device activity: all %s of it is on the host.",
+                         SHOW(analysis, diagnosis.estimate.seconds, SECONDS));
+        verdict_finding(analysis->verdict, SEVERITY_WARNING, "no-device", NOWHERE, NULL,
+                        "if a device was used, record ProfilerActivity.CUDA too; for native code, "
+                        "use `makespan profile`");
         return;
     }
     double bound = trace->busiest_stream * NANOSECOND, prediction = add_levers(trace, &diagnosis);
@@ -258,7 +256,12 @@ static void present(struct analysis *analysis, const struct trace *trace, const 
                  "Hard bound: %s, the busiest stream's kernels as measured. Predicted with no wait "
                  "for the host: %s.",
                  SHOW(analysis, bound, SECONDS), SHOW(analysis, prediction, SECONDS));
-    triage_present_measured(&diagnosis, bound, prediction);
+    /* What a user measures is one step. */
+    struct diagnosis step = diagnosis;
+    double steps = (double)trace->window.steps;
+    step.estimate.useful_flops /= steps;
+    triage_present_measured(&step, bound / steps, prediction / steps,
+                            "That is past the predicted range: see why the device idles.");
     triage_present_advice(&diagnosis);
     triage_present_levers(&diagnosis);
     if (other)

@@ -25,11 +25,6 @@ static int by_start(const void *left, const void *right)
                    ((const struct host_span *)right)->start);
 }
 
-static void begin_step(struct trace *trace, size_t first)
-{
-    array_push(trace->arena, &trace->steps, (struct trace_step){first});
-}
-
 /* A serving engine and its model's runner may each mark the same step. */
 static void keep_outermost(host_spans *marks)
 {
@@ -53,7 +48,7 @@ static void follow_marks(struct trace *trace, host_spans *marks)
         int64_t time =
             activity->call == NO_INDEX ? activity->start : trace->calls.items[activity->call].start;
         if (i == 0 || time >= marks->items[mark].start)
-            begin_step(trace, i);
+            array_push(trace->arena, &trace->steps, (struct trace_step){i});
         while (mark < marks->count && marks->items[mark].start <= time)
             mark++;
     }
@@ -79,9 +74,9 @@ static void follow_repeats(struct trace *trace)
         array_each(activity, &trace->activities) {
             if (marker == NO_INDEX && trace->names.items[activity->name].count == steps)
                 marker = activity->name;
+            size_t first = trace->steps.count ? (size_t)(activity - trace->activities.items) : 0;
             if (activity->name == marker)
-                begin_step(trace,
-                           trace->steps.count ? (size_t)(activity - trace->activities.items) : 0);
+                array_push(trace->arena, &trace->steps, (struct trace_step){first});
         }
         return;
     }

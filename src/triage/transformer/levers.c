@@ -69,27 +69,6 @@ static void try_kernels(const struct job *job, struct diagnosis *diagnosis)
     try_job(diagnosis, &tuned, "the best attention kernels: --tuned-attention", NULL);
 }
 
-static void try_speculation(const struct job *job, struct diagnosis *diagnosis)
-{
-    struct job changed = *job;
-    changed.drafted = 3;
-    if (job->drafted == 0 && (job->phase == MAKESPAN_DECODE || job->phase == MAKESPAN_SERVE) &&
-        !job->model->encoder.layers)
-        try_job(diagnosis, &changed, "speculative decoding: --speculate 3",
-                "needs a drafter, 70% of whose tokens are accepted");
-}
-
-static void try_layouts(const struct job *job, struct diagnosis *diagnosis)
-{
-    struct analysis *analysis = diagnosis->analysis;
-    struct job changed = *job;
-    if (triage_job_plan(&changed, triage_job_devices(job), false))
-        try_job(diagnosis, &changed,
-                arena_format(analysis->arena, "parallelism: %s",
-                             triage_layout_text(analysis->arena, &changed)),
-                NULL);
-}
-
 void triage_job_levers(const struct job *job, struct diagnosis *diagnosis)
 {
     /* Under continuous batching the load sets the batch, and --batch is only its ceiling. */
@@ -97,7 +76,15 @@ void triage_job_levers(const struct job *job, struct diagnosis *diagnosis)
         try_batch(job, diagnosis);
     try_quantisation(job, diagnosis);
     try_kernels(job, diagnosis);
-    try_speculation(job, diagnosis);
-    try_layouts(job, diagnosis);
+    struct arena *arena = diagnosis->analysis->arena;
+    struct job drafting = *job, planned = *job;
+    drafting.drafted = 3;
+    if (job->drafted == 0 && (job->phase == MAKESPAN_DECODE || job->phase == MAKESPAN_SERVE) &&
+        !job->model->encoder.layers)
+        try_job(diagnosis, &drafting, "speculative decoding: --speculate 3",
+                "needs a drafter, 70% of whose tokens are accepted");
+    if (triage_job_plan(&planned, triage_job_devices(job), false))
+        try_job(diagnosis, &planned,
+                arena_format(arena, "parallelism: %s", triage_layout_text(arena, &planned)), NULL);
     triage_hardware_levers(diagnosis, triage_job_price, job);
 }

@@ -29,7 +29,7 @@ struct replica {
     ARRAY(struct request *) running;
     double *first_tokens, *per_tokens, *totals;
     double prefillers;      /* its share of the replicas that only prefill */
-    double prefillers_free; /* the time at which they next are */
+    double prefillers_free; /* when they can next take a prompt */
     double now, free_bytes, slots;
     double steps, stepped_sequences;
 };
@@ -213,20 +213,21 @@ static void report_service(struct analysis *analysis, const struct service *serv
                            double most)
 {
     makespan_verdict *verdict = analysis->verdict;
-    /* Reports are compared by their first figure. QPS would not do, as it is often the rate given.
-     */
-    struct figure figures[] = {
-        {"serving.request_mean", "mean request time", service->request.mean, "s"},
-        {"serving.qps", "QPS", fmin(rate, most), .higher_is_better = true},
-        {"serving.most_qps", "most QPS", most, .higher_is_better = true},
-        {"serving.first_token_p50", "first token, P50", service->first_token.p50, "s"},
-        {"serving.first_token_p99", "first token, P99", service->first_token.p99, "s"},
-        {"serving.per_token_p50", "each token, P50", service->per_token.p50, "s"},
-        {"serving.per_token_p99", "each token, P99", service->per_token.p99, "s"}};
-    table_each(figure, figures) {
-        figure->role = FIGURE_PREDICTION;
-        verdict_figure(verdict, *figure);
-    }
+    /* Reports are compared by their first figure, and QPS is often just the rate given. */
+    const struct {
+        const char *key, *label;
+        double value;
+        const char *unit;
+    } figures[] = {{"serving.request_mean", "mean request time", service->request.mean, "s"},
+                   {"serving.qps", "QPS", fmin(rate, most)},
+                   {"serving.most_qps", "most QPS", most},
+                   {"serving.first_token_p50", "first token, P50", service->first_token.p50, "s"},
+                   {"serving.first_token_p99", "first token, P99", service->first_token.p99, "s"},
+                   {"serving.per_token_p50", "each token, P50", service->per_token.p50, "s"},
+                   {"serving.per_token_p99", "each token, P99", service->per_token.p99, "s"}};
+    table_each(row, figures)
+        verdict_figure(verdict, (struct figure){row->key, row->label, row->value, row->unit,
+                                                FIGURE_PREDICTION, .higher_is_better = !row->unit});
     verdict_set_number(verdict, "serving.mean_batch", service->mean_batch);
     struct value *prose =
         verdict_prose(verdict, "serving", "Continuous batching, simulated", FIRST_SCREEN);
@@ -255,8 +256,7 @@ const char *triage_job_serve(struct analysis *analysis, struct job *job, double 
     double replicas = job->layout.data, clients = ceil((double)given->concurrency / replicas);
     *service = triage_job_simulate(
         job, (struct traffic){given->request_rate / replicas, clients, ceil(requests / replicas)});
-    /* The fullest replica is simulated. Where the clients do not divide evenly, others have fewer.
-     */
+    /* That was the fullest replica. Where the clients do not divide evenly, others have fewer. */
     double fullness = clients ? (double)given->concurrency / (clients * replicas) : 1;
     service->rate *= fullness;
     double rate = given->concurrency ? service->rate : given->request_rate;

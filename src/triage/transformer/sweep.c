@@ -31,12 +31,6 @@ static void sweep_batch(const struct job *job, const struct diagnosis *diagnosis
     triage_sweep_largest_batch(&sweep);
 }
 
-static double least_devices(const struct job *job)
-{
-    return fmax(1, job->given->tensor_parallel) * fmax(1, job->given->pipeline_parallel) *
-           fmax(1, job->given->context_parallel);
-}
-
 /* Leaves the estimate empty where no layout has room. */
 static void price_devices(const void *subject, double devices, struct estimate *estimate)
 {
@@ -55,7 +49,8 @@ static void sweep_devices(const struct job *job, const struct diagnosis *diagnos
                                                   "Layouts of the sweep", FIRST_SCREEN, columns);
     sweep.price = price_devices;
     sweep.subject = job;
-    sweep.step = least_devices(job);
+    sweep.step = fmax(1, job->given->tensor_parallel) * fmax(1, job->given->pipeline_parallel) *
+                 fmax(1, job->given->context_parallel);
     for (int step = 0; step < SWEEP_STEPS; step++) {
         struct job changed = *job;
         struct estimate estimate = {job->hardware};
@@ -112,10 +107,10 @@ static void sweep_concurrency(const struct job *job, const struct diagnosis *dia
 
 void triage_job_sweep(const struct job *job, const struct diagnosis *diagnosis)
 {
-    static void (*const sweeps[])(const struct job *, const struct diagnosis *) = {
-        [MAKESPAN_SWEEP_BATCH] = sweep_batch,
-        [MAKESPAN_SWEEP_DEVICES] = sweep_devices,
-        [MAKESPAN_SWEEP_CONCURRENCY] = sweep_concurrency};
-    if (job->given->sweep)
-        sweeps[job->given->sweep](job, diagnosis);
+    if (job->given->sweep == MAKESPAN_SWEEP_BATCH)
+        sweep_batch(job, diagnosis);
+    else if (job->given->sweep == MAKESPAN_SWEEP_DEVICES)
+        sweep_devices(job, diagnosis);
+    else if (job->given->sweep == MAKESPAN_SWEEP_CONCURRENCY)
+        sweep_concurrency(job, diagnosis);
 }

@@ -35,7 +35,7 @@ static const char *relative_change(struct arena *arena, double before, double af
  * is work, such as misses. */
 static int sense_of(const struct value *column)
 {
-    static const char *const costs[] = {"cycles", "words", "B", "iB", NULL};
+    static const char *const costs[] = {"cycles", "words", "B", "iB", "FLOP", NULL};
     const char *unit = value_text(column, "unit");
     if (text_ends_with(unit, "/s"))
         return 1;
