@@ -80,13 +80,16 @@ def changes(folder: Path, hardware: str) -> None:
     window = ("--hardware", hardware, "--function", "measured", "--skip", 1, "--calls", 1)
     for name in output_of(program).split():
         before, after = (
-            statistics.median(float(output_of(program, name, side)) for _ in range(TRIES))
+            [float(call) for _ in range(TRIES) for call in output_of(program, name, side).split()]
             for side in ("before", "after")
         )
         findings = profile(folder, *window, "--", program, name, "before", "once")["findings"]
         gains = [found["predicted_speedup"] for found in findings if found["kind"] == name]
         predicted = f"{gains[0]:.2f}" if gains else "none"
-        measured = f"{before / after:.2f}" if before and after else "none: too busy"
+        measured = "none: too busy"
+        if before and after:
+            ratios = sorted(seconds / statistics.median(after) for seconds in before)
+            measured = f"{statistics.median(ratios):.2f}, from {ratios[0]:.2f} to {ratios[-1]:.2f}"
         print(f"{name:14} predicted {predicted}, measured {measured}", flush=True)
 
 

@@ -1,9 +1,13 @@
 /* Five changes that `profile` advises, each before and after.
  *
  *     changes                    lists them
- *     changes NAME before|after  prints the median seconds of a call of `measured` that had its
- *                                cores to itself, or 0 on a computer that is too busy
+ *     changes NAME before|after  prints the seconds of each call of `measured` that had its cores
+ *                                to itself
  *     changes NAME before once   calls it twice: the second call is the one to profile
+ *
+ * The outer caches are indexed by physical address, so conflicts there depend on which pages a
+ * program gets, and Linux hands the next process the same ones again. So each timed call has
+ * another part of the memory, as far as that goes.
  */
 #include <pthread.h>
 #include <sched.h>
@@ -14,8 +18,8 @@
 #include <sys/mman.h>
 #include <time.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20, LINE_WORDS = 8, CALLS = 15, MOST_CALLS = 6 * CALLS };
-enum { TABLE_WORDS = 1 << 25, PAGED_WORDS = 1 << 23, PAGE_WORDS = 512 };
+enum { HUGE_PAGE_BYTES = 2 << 20, LINE_WORDS = 8, CALLS = 42, MOST_CALLS = 3 * CALLS };
+enum { TABLE_WORDS = 1 << 25, PAGED_WORDS = 1 << 22, PAGE_WORDS = 512 };
 
 /* A call counts where its threads ran for this share of its time. */
 #define UNDISTURBED 0.8
@@ -71,7 +75,7 @@ static uint64_t prefetch(int after)
 /* A chain through one line of each page. */
 static uint64_t huge_pages(int after)
 {
-    enum { HOPS = 100000, PAGES = PAGED_WORDS / PAGE_WORDS / 2, LINES = PAGE_WORDS / LINE_WORDS };
+    enum { HOPS = 100000, PAGES = PAGED_WORDS / PAGE_WORDS, LINES = PAGE_WORDS / LINE_WORDS };
     uint64_t at = seed + (uint64_t)after;
     for (uint64_t i = 0; i < HOPS; i++) {
         uint64_t page = (at >> 20) % PAGES;
@@ -110,11 +114,12 @@ static uint64_t false_sharing(int after)
 static const struct change {
     const char *name; /* the kind of its finding */
     uint64_t (*run)(int after);
-} changes[] = {{"interchange", interchange},
-               {"padding", padding},
-               {"prefetch", prefetch},
-               {"huge-pages", huge_pages},
-               {"false-sharing", false_sharing}};
+    size_t huge_pages; /* that its data fits in */
+} changes[] = {{"interchange", interchange, 17},
+               {"padding", padding, 3},
+               {"prefetch", prefetch, 128},
+               {"huge-pages", huge_pages, 16},
+               {"false-sharing", false_sharing, 1}};
 
 __attribute__((noinline)) static void measured(const struct change *change, int after)
 {
@@ -129,30 +134,26 @@ static double seconds_of(clockid_t clock)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static int compare(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
 static void run(const struct change *change, int after, int calls)
 {
-    size_t bytes = (change->run == prefetch ? TABLE_WORDS : PAGED_WORDS) * sizeof *words;
-    double seconds[CALLS];
-    words = aligned_alloc(HUGE_PAGE_BYTES, bytes);
-    madvise(words, bytes, change->run == huge_pages && !after ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
-    memset(words, 1, bytes);
-    measured(change, after);
+    size_t bytes = TABLE_WORDS * sizeof *words, part = change->huge_pages * HUGE_PAGE_BYTES;
+    char *memory = aligned_alloc(HUGE_PAGE_BYTES, bytes);
+    madvise(memory, bytes, change->run == huge_pages && !after ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+    memset(memory, 1, bytes);
     int threads = change->run == false_sharing ? 2 : 1, counted = 0;
     for (int i = 0; i < calls && counted < CALLS; i++) {
+        words = (uint64_t *)(memory + (size_t)i % (bytes / part) * part);
+        measured(change, after);
         double start = seconds_of(CLOCK_MONOTONIC), cpu = seconds_of(CLOCK_PROCESS_CPUTIME_ID);
         measured(change, after);
         cpu = seconds_of(CLOCK_PROCESS_CPUTIME_ID) - cpu;
-        seconds[counted] = seconds_of(CLOCK_MONOTONIC) - start;
-        counted += cpu >= UNDISTURBED * threads * seconds[counted];
+        double seconds = seconds_of(CLOCK_MONOTONIC) - start;
+        if (cpu >= UNDISTURBED * threads * seconds) {
+            printf("%.9f\n", seconds);
+            counted++;
+        }
     }
-    qsort(seconds, (size_t)counted, sizeof *seconds, compare);
-    printf("%.9f\n", counted ? seconds[counted / 2] : 0);
+    free(memory);
 }
 
 int main(int argument_count, char **arguments)
