@@ -65,6 +65,8 @@ APART void in_impl(void) __asm__("_ZN4mesh19_$LT$impl$u20$G$GT$3cut17h0123456789
 APART void in_impl(void) { cells[2]++; }
 APART void step(int number) { for (int i = 0; i < number; i++) cells[0]++; }
 APART void nested(int depth) { if (depth) nested(depth - 1); else churn(20000); cells[1]++; }
+APART int constant(void) { return 1000; }
+static void *await_change(void *old) { while (constant() == (long)old) {} return 0; }
 int main(int argc, char **argv) {
 #define IS(name) !strcmp(argv[1], name)
     if (IS("signals")) {
@@ -94,6 +96,23 @@ int main(int argc, char **argv) {
             memcpy(code, (char[]){0xB8, i / 2, 0, 0, 0, 0xC3}, 6);
             CHECK(((int (*)(void))code)() == i / 2);
         }
+    }
+    if (IS("patch")) { /* code in a file, while another thread runs it */
+        char *page = (char *)((long)constant & -4096);
+        unsigned char *low_byte = (unsigned char *)memchr(constant, 0xB8, 8) + 1;
+        for (long value = 1000; value < 1010; value++) {
+            pthread_t thread;
+            CHECK(constant() == value && !pthread_create(&thread, 0, await_change, (void *)value));
+            churn(1000);
+            CHECK(!mprotect(page, 8192, PROT_READ | PROT_WRITE | PROT_EXEC));
+            ++*low_byte;
+            CHECK(!mprotect(page, 8192, PROT_READ | PROT_EXEC) && !pthread_join(thread, 0));
+        }
+    }
+    if (IS("carry")) { /* a flag that lives through several blocks */
+        long sum = 0, rounds = 5000000;
+        __asm__("stc; 1: jmp 2f; 2: adc $0, %0; stc; dec %1; jnz 1b" : "+r"(sum), "+r"(rounds));
+        CHECK(sum == 5000000);
     }
     if (IS("transfers")) {
         int ends[2], random = open("/dev/urandom", O_RDONLY);
@@ -155,7 +174,7 @@ def test_a_traced_program_sees_no_change(program, mode):
     assert (verdict["exit_status"], verdict["complete"]) == (0, True)
 
 
-@pytest.mark.parametrize("mode", ["signals", "faults", "rewrite"])
+@pytest.mark.parametrize("mode", ["signals", "faults", "rewrite", "patch", "carry"])
 def test_nor_does_one_whose_instructions_are_only_counted(program, mode):
     done = makespan("profile", "--model", "edan", "--skip", "1000G", "--", program, mode, status=2)
     assert done.stdout == "" and "before --skip had passed" in done.stderr
@@ -166,8 +185,8 @@ BARE_SOURCE = r"""
 __asm__(".globl _start; _start: lea action(%rip), %rsi; mov $4, %edi; xor %edx, %edx;"
         "mov $8, %r10d; mov $13, %eax; syscall; mov $100, %ebx;"  /* rt_sigaction for SIGILL */
         "round: mov $10000, %ecx;"
-        "1: dec %ecx; jnz 1b; mov $5000, %ebp;"
-        "2: call leaf; dec %ebp; jnz 2b;"
+        "1: loop 1b; mov $50000, %ebp;"
+        "2: call leaf; sub $1, %ebp; jnz 2b;"
         "lea -64(%rsp), %rdi; mov $9, %ecx; rep stosb;"
         "nop; nop; ud2; nop; dec %ebx; jnz round;"
         "mov $60, %eax; xor %edi, %edi; syscall;"
@@ -179,12 +198,12 @@ __asm__(".globl _start; _start: lea action(%rip), %rsi; mov $4, %edi; xor %edx, 
 
 
 def test_skipped_instructions_are_counted_exactly(tmp_path):
-    """The oracle logs them all, to warm the caches."""
+    """The oracle logs them all, to warm the caches. They are more than one allowance."""
     bare = build(tmp_path, BARE_SOURCE, "-nostdlib", "-static")
     counted, logged = (
         refusal("profile", "--skip", "1G", "--warm", warm, "--", bare) for warm in (1, "1G")
     )
-    assert counted == logged and "after 4,00" in counted
+    assert counted == logged and "after 21,00" in counted
 
 
 def test_nor_does_one_that_is_sampled(program):

@@ -5,17 +5,16 @@
 
 #define IN_AREA(member) offsetof(struct area, member)
 
-enum { WORD = sizeof(uint64_t), MOST_CODE_FOR_AN_INSTRUCTION = 192 };
+enum { WORD = sizeof(uint64_t), MOST_CODE_FOR_AN_INSTRUCTION = 192, FETCHED_BYTES = 16 };
 
 struct copier {
     struct arena *arena;
     waypoint_list *waypoints;
     const struct copy_layout *layout;
+    struct copy *copy;
     struct emitter code;
     struct waypoint state; /* at the end of the code so far */
-    unsigned entry_words;
-    unsigned counted;                /* the block's instructions, in a counting copy; else 0 */
-    uint64_t loop_target, loop_copy; /* an address whose copy an exit may jump straight to, or 0 */
+    unsigned counted;      /* the block's instructions, in a counting copy; else 0 */
 };
 
 /* Says that `state` holds from here on. */
@@ -64,6 +63,7 @@ static struct copier start(struct arena *arena, waypoint_list *waypoints,
     struct copier copier = {arena,
                             waypoints,
                             layout,
+                            copy,
                             {copy->code, copy->code, layout->code + offset},
                             .state = {.borrowed = NOT_BORROWED, .has_saved_pair = true}};
     arrive(&copier, 0, ALL_DONE);
@@ -88,7 +88,7 @@ static void write_checks(struct copier *copier, const struct copy_order *order, 
     emit_restore(code, X86_RAX, IN_AREA(target));
     emit_jump_unless_rax_is(code, order->address, other);
     size_t width = WORD;
-    while (width > length)
+    while (length && width > length)
         width /= 2;
     for (size_t end = 0; end < length;) {
         uint64_t bytes = 0;
@@ -120,7 +120,7 @@ static void write_entry(struct copier *copier, const struct copy_order *order)
     for (unsigned word = ENTRY_RSP; word < words; word++)
         emit_log(code, X86_RCX, (int32_t)(word * WORD), logged[word], false);
     EMIT(code, 0x48, 0x8D, 0x89); /* lea rcx, [rcx + bytes] */
-    emit_number(code, copier->entry_words * WORD, sizeof(int32_t));
+    emit_number(code, copier->copy->entry_words * WORD, sizeof(int32_t));
     emit_save(code, IN_AREA(cursor), X86_RCX);
     arrive(copier, order->address, 0);
     emit_restore(code, X86_RCX, IN_AREA(rcx));
@@ -134,33 +134,58 @@ static void write_target(struct copier *copier, uint64_t target)
     emit_save(&copier->code, IN_AREA(target), X86_RAX);
 }
 
+static void write_way_to_trap(struct copier *copier)
+{
+    write_target(copier, copier->state.address);
+    emit_jump(&copier->code, copier->layout->code);
+}
+
 /* In place of an entry. The allowance is spent once its top byte, the sign, is not 0. */
-static void write_payment(struct copier *copier, const struct copy_order *order)
+static void write_payment(struct copier *copier)
 {
     struct emitter *code = &copier->code;
-    emit_restore(code, X86_RAX, IN_AREA(rax));
-    emit_restore(code, X86_RCX, IN_AREA(rcx));
-    copier->state.has_saved_pair = false;
-    arrive(copier, order->address, ALL_DONE);
-    copier->loop_target = order->is_read_only ? order->address : 0;
-    copier->loop_copy = emitter_address(code);
     borrow(copier, X86_RCX);
     struct waypoint with_rcx_borrowed = copier->state;
-    EMIT(code, 0x65, 0x0F, 0xB6, 0x0C, 0x25, IN_AREA(allowance) + WORD - 1, 0, 0,
-         0);             /* movzx ecx */
+    EMIT(code, 0x65, 0x0F, 0xB6, 0x0C, 0x25); /* movzx ecx, byte gs:[] */
+    emit_number(code, IN_AREA(allowance) + WORD - 1, sizeof(int32_t));
     EMIT(code, 0xE3, 0); /* jrcxz over the way to the trap */
     uint8_t *after = code->next;
     give_back(copier);
-    write_target(copier, order->address);
-    emit_jump(code, copier->layout->code);
+    write_way_to_trap(copier);
     after[-1] = (uint8_t)(code->next - after);
     copier->state = with_rcx_borrowed;
     mark(copier);
     emit_restore(code, X86_RCX, IN_AREA(allowance));
     EMIT(code, 0x48, 0x8D, 0x49, (uint8_t)(0 - copier->counted)); /* lea rcx, [rcx - count] */
     emit_save(code, IN_AREA(allowance), X86_RCX);
-    arrive(copier, order->address, 0);
+    arrive(copier, copier->state.address, 0);
     give_back(copier);
+}
+
+static void write_deduction(struct emitter *code, int instructions)
+{
+    EMIT(code, 0x65, 0x48, 0x83, 0x2C, 0x25); /* sub qword gs:[], instructions */
+    emit_number(code, IN_AREA(allowance), sizeof(int32_t));
+    EMIT(code, (uint8_t)instructions);
+}
+
+/* A payment where the flags are dead. Returns its jump to the refund, which is out of line. */
+static struct emitter write_quick_payment(struct copier *copier)
+{
+    write_deduction(&copier->code, (int)copier->counted);
+    arrive(copier, copier->state.address, 0);
+    EMIT(&copier->code, 0x0F, 0x88); /* js */
+    return emit_open_distance(&copier->code);
+}
+
+static void write_refund(struct copier *copier, struct emitter jump, uint64_t address)
+{
+    emit_distance(&jump, emitter_address(&copier->code));
+    copier->state.has_saved_pair = false;
+    arrive(copier, address, 0);
+    write_deduction(&copier->code, -(int)copier->counted);
+    arrive(copier, address, ALL_DONE);
+    write_way_to_trap(copier);
 }
 
 /* ---- Instructions */
@@ -182,7 +207,7 @@ static void write_probes(struct copier *copier, const struct probe_plan *plan)
     for (const struct probe *probe = plan->probes; probe < plan->probes + plan->probe_count;
          probe++)
         emit_log(&copier->code, spare[free],
-                 ((int32_t)probe->word - (int32_t)copier->entry_words) * WORD, probe->name,
+                 ((int32_t)probe->word - (int32_t)copier->copy->entry_words) * WORD, probe->name,
                  plan->operands->elements > 16);
     give_back(copier);
 }
@@ -244,17 +269,35 @@ static void write_rebased(struct copier *copier, const struct x86_instruction *x
 
 /* ---- The ways out */
 
+/* The opcode and the open distance of a jump to `target`'s copy. */
+static struct emitter write_link(struct copier *copier, const uint8_t *opcode, size_t length,
+                                 uint64_t target)
+{
+    struct emitter *code = &copier->code;
+    while ((emitter_address(code) + length) % FETCHED_BYTES > FETCHED_BYTES - sizeof(int32_t))
+        EMIT(code, 0x90); /* nop, since a distance must be fetched in one piece to be patched */
+    emit_bytes(code, opcode, length);
+    copier->copy->exits[copier->copy->exit_count++] =
+        (struct direct_exit){target, (uint32_t)(emitter_address(code) - copier->layout->code)};
+    return emit_open_distance(code);
+}
+
+static void write_exit_by_table(struct copier *copier, uint64_t target)
+{
+    copier->state.has_saved_pair = false;
+    arrive(copier, target, ALL_DONE);
+    write_target(copier, target);
+    EMIT(&copier->code, 0xFF, 0x25); /* jmp [rip + distance] */
+    emit_distance(&copier->code, copier->layout->table + target % TABLE_ENTRIES * WORD);
+}
+
 static void write_exit(struct copier *copier, uint64_t target)
 {
     copier->state.has_saved_pair = false;
     arrive(copier, target, ALL_DONE);
-    if (copier->loop_target && target == copier->loop_target) {
-        emit_jump(&copier->code, copier->loop_copy);
-        return;
-    }
-    write_target(copier, target);
-    EMIT(&copier->code, 0xFF, 0x25); /* jmp [rip + distance] */
-    emit_distance(&copier->code, copier->layout->table + target % TABLE_ENTRIES * WORD);
+    if (copier->counted)
+        write_link(copier, (uint8_t[]){0xE9}, 1, target); /* jmp, for now to what follows */
+    write_exit_by_table(copier, target);
 }
 
 static void write_exit_to_target(struct copier *copier)
@@ -264,16 +307,6 @@ static void write_exit_to_target(struct copier *copier)
     EMIT(code, 0x0F, 0xB7, 0xC8, 0x48, 0x8D, 0x05); /* movzx ecx, ax; lea rax, [rip + distance] */
     emit_distance(code, copier->layout->table);
     EMIT(code, 0xFF, 0x24, 0xC8); /* jmp [rax + 8 * rcx] */
-}
-
-/* One instruction, so that a thread has either made the call or has not. */
-static void write_push(struct emitter *code, uint64_t value)
-{
-    EMIT(code, 0xEB, WORD); /* jmp over the value */
-    uint64_t place = emitter_address(code);
-    emit_number(code, value, WORD);
-    EMIT(code, 0xFF, 0x35); /* push [rip + distance] */
-    emit_distance(code, place);
 }
 
 /* Loads rax with where a return, or an indirect jump or call, goes. */
@@ -301,15 +334,23 @@ static void write_target_load(struct emitter *code, const struct x86_instruction
 static void write_branch(struct copier *copier, const struct x86_instruction *x86, uint64_t next,
                          uint64_t target)
 {
-    /* Each long form, 0F 8x, has a short one, 7x. */
+    enum { FIRST_WITHOUT_LONG_FORM = 0xE0 }; /* loop and jrcxz */
+    struct emitter *code = &copier->code;
     uint8_t opcode = x86->decoded.opcode;
+    if (opcode < FIRST_WITHOUT_LONG_FORM) {
+        struct emitter taken =
+            write_link(copier, (uint8_t[]){0x0F, 0x80 | (opcode & 0xF)}, 2, target);
+        write_exit(copier, next);
+        emit_distance(&taken, emitter_address(code));
+        write_exit_by_table(copier, target);
+        return;
+    }
     if (x86->decoded.address_width == 32)
-        EMIT(&copier->code, 0x67); /* jecxz and loop then count in ecx */
-    EMIT(&copier->code,
-         x86->decoded.opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x70 | (opcode & 0xF) : opcode, 0);
-    uint8_t *after = copier->code.next;
+        EMIT(code, 0x67); /* they then count in ecx */
+    EMIT(code, opcode, 0);
+    uint8_t *after = code->next;
     write_exit(copier, next);
-    after[-1] = (uint8_t)(copier->code.next - after);
+    after[-1] = (uint8_t)(code->next - after);
     write_exit(copier, target);
 }
 
@@ -329,8 +370,12 @@ static void write_control(struct copier *copier, const struct x86_instruction *x
         write_target_load(&copier->code, x86, bytes, next);
         emit_save(&copier->code, IN_AREA(target), X86_RAX);
     }
-    if (category == ZYDIS_CATEGORY_CALL)
-        write_push(&copier->code, next);
+    struct emitter pushed = {0};
+    if (category == ZYDIS_CATEGORY_CALL) {
+        /* One instruction, so that a thread has either made the call or has not. */
+        EMIT(&copier->code, 0xFF, 0x35); /* push [rip + distance] */
+        pushed = emit_open_distance(&copier->code);
+    }
     if (category == ZYDIS_CATEGORY_RET) {
         EMIT(&copier->code, 0x48, 0x8D, 0xA4, 0x24); /* lea rsp, [rsp + bytes] */
         emit_number(&copier->code, WORD + immediate, sizeof(int32_t));
@@ -339,6 +384,10 @@ static void write_control(struct copier *copier, const struct x86_instruction *x
         write_exit(copier, next + immediate);
     else
         write_exit_to_target(copier);
+    if (pushed.next) {
+        emit_distance(&pushed, emitter_address(&copier->code));
+        emit_number(&copier->code, next, WORD);
+    }
 }
 
 /* ---- A block */
@@ -372,7 +421,8 @@ struct planned {
 /* A block ends with a jump. What is not copied, and a repeated string instruction, stand alone. */
 static void plan_block(const struct copy_order *order, struct planned *planned, struct copy *copy)
 {
-    copy->instruction_count = copy->byte_count = copy->operand_count = 0;
+    copy->instruction_count = copy->byte_count = copy->operand_count = copy->exit_count =
+        copy->direct_entry = 0;
     copy->entry_words = order->logs_arguments ? ENTRY_WORDS_WITH_ARGUMENTS : ENTRY_WORDS;
     for (bool goes_on = true; goes_on; planned++) {
         unsigned index = copy->instruction_count, at = copy->byte_count, words = copy->entry_words;
@@ -398,6 +448,41 @@ static void plan_block(const struct copy_order *order, struct planned *planned, 
     }
 }
 
+/* Whether the block sets all the arithmetic flags before it reads any. */
+static bool has_dead_flags(const struct planned *block, unsigned count)
+{
+    for (unsigned i = 0; i < count && !block[i].x86.decoded.cpu_flags->tested; i++)
+        if (profile_x86_is(&block[i].x86, "cmp test add sub neg and or xor"))
+            return true;
+    return false;
+}
+
+static void write_instructions(struct copier *copier, const struct copy_order *order,
+                               const struct planned *block)
+{
+    const struct copy *copy = copier->copy;
+    const uint8_t *bytes = order->bytes;
+    for (unsigned i = 0; i < copy->instruction_count; bytes += copy->lengths[i++]) {
+        const struct x86_instruction *x86 = &block[i].x86;
+        uint64_t address = order->address + (uint64_t)(bytes - order->bytes);
+        arrive(copier, address, i);
+        write_probes(copier, &block[i].plan);
+        write_count_left(copier, &block[i].plan);
+        if (profile_x86_is_control(x86)) {
+            write_control(copier, x86, bytes);
+            break;
+        }
+        if (relative_operand(x86))
+            write_rebased(copier, x86, bytes, i + 1);
+        else
+            emit_bytes(&copier->code, bytes, copy->lengths[i]);
+        arrive(copier, address + copy->lengths[i], i + 1);
+        write_count_left(copier, &block[i].plan);
+        if (i + 1 == copy->instruction_count)
+            write_exit(copier, address + copy->lengths[i]);
+    }
+}
+
 void copier_copy(struct arena *arena, waypoint_list *waypoints, const struct copy_layout *layout,
                  const struct copy_order *order, struct copy *copy)
 {
@@ -409,34 +494,25 @@ void copier_copy(struct arena *arena, waypoint_list *waypoints, const struct cop
     if (copy->handling != HANDLING_COPY)
         return;
     struct copier copier = start(arena, waypoints, layout, order->offset, copy);
-    copier.entry_words = copy->entry_words;
-    write_checks(&copier, order, copy->byte_count);
+    write_checks(&copier, order, order->is_fixed ? 0 : copy->byte_count);
+    struct emitter spent = {0};
     /* Only the log can tell how many rounds a repeated instruction takes. */
     if (order->only_counts && block->plan.operands->shape != SHAPE_REPEATED) {
         copier.counted = copy->instruction_count;
-        write_payment(&copier, order);
+        emit_restore(&copier.code, X86_RAX, IN_AREA(rax));
+        emit_restore(&copier.code, X86_RCX, IN_AREA(rcx));
+        copier.state.has_saved_pair = false;
+        arrive(&copier, order->address, ALL_DONE);
+        copy->direct_entry = order->is_fixed ? (uint32_t)copier.state.offset : 0;
+        if (has_dead_flags(block, copy->instruction_count))
+            spent = write_quick_payment(&copier);
+        else
+            write_payment(&copier);
     } else {
         write_entry(&copier, order);
     }
-    const uint8_t *bytes = order->bytes;
-    for (unsigned i = 0; i < copy->instruction_count; bytes += copy->lengths[i++]) {
-        const struct x86_instruction *x86 = &block[i].x86;
-        uint64_t address = order->address + (uint64_t)(bytes - order->bytes);
-        arrive(&copier, address, i);
-        write_probes(&copier, &block[i].plan);
-        write_count_left(&copier, &block[i].plan);
-        if (profile_x86_is_control(x86)) {
-            write_control(&copier, x86, bytes);
-            break;
-        }
-        if (relative_operand(x86))
-            write_rebased(&copier, x86, bytes, i + 1);
-        else
-            emit_bytes(&copier.code, bytes, copy->lengths[i]);
-        arrive(&copier, address + copy->lengths[i], i + 1);
-        write_count_left(&copier, &block[i].plan);
-        if (i + 1 == copy->instruction_count)
-            write_exit(&copier, address + copy->lengths[i]);
-    }
+    write_instructions(&copier, order, block);
+    if (spent.next)
+        write_refund(&copier, spent, order->address);
     copy->code_bytes = (size_t)(copier.code.next - copy->code);
 }

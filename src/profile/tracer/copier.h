@@ -10,7 +10,8 @@
  * A chain ends in the trap, a system call that only the tracer sees. A full log leads there too.
  *
  * A counting copy logs nothing, and only takes its instructions from the thread's allowance. Those
- * have a table of their own. A spent allowance leads to the trap.
+ * have a table of their own, and jump straight to each other where they can (links.h). A spent
+ * allowance leads to the trap.
  *
  * For any point in a copy, a waypoint says what the program's true state is. So a thread can be
  * taken out wherever it stops: at the trap, at a fault, or for a signal.
@@ -25,6 +26,7 @@ enum {
     MOST_COPIED_INSTRUCTIONS = 64,
     MOST_COPIED_BYTES = MOST_COPIED_INSTRUCTIONS * MOST_INSTRUCTION_BYTES,
     MOST_COPY_BYTES = 1 << 14,
+    MOST_DIRECT_EXITS = 2,
     TABLE_ENTRIES = 1 << 16, /* by the low bits of an address */
     LOG_UNIT = 1 << 16,      /* a log ends at a multiple of this, and its last entry runs over */
     LOG_OVERRUN = 1 << 14,
@@ -79,7 +81,13 @@ struct copy_order {
     bool logs_arguments;
     uint64_t offset, next_in_chain; /* in the copies */
     bool only_counts;
-    bool is_read_only; /* so that a loop of this one block need not check it in each round */
+    bool is_fixed; /* its bytes need no check: see links.h */
+};
+
+/* A jump of a counting copy that goes through the table, until its distance is patched. */
+struct direct_exit {
+    uint64_t target;
+    uint32_t offset; /* of that distance, in the copies */
 };
 
 struct copy {
@@ -88,6 +96,9 @@ struct copy {
     uint8_t lengths[MOST_COPIED_INSTRUCTIONS];
     struct memory_operand operands[MOST_COPIED_INSTRUCTIONS * MOST_MEMORY_OPERANDS];
     bool ends_early;
+    uint32_t direct_entry; /* the offset after the checks, in a counting copy of fixed code; or 0 */
+    unsigned exit_count;
+    struct direct_exit exits[MOST_DIRECT_EXITS];
     size_t code_bytes;
     uint8_t code[MOST_COPY_BYTES];
 };

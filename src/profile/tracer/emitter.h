@@ -40,6 +40,14 @@ static inline void emit_distance(struct emitter *emitter, uint64_t target)
     emit_number(emitter, target - emitter_address(emitter) - sizeof(int32_t), sizeof(int32_t));
 }
 
+/* A distance of 0, and an emitter with which emit_distance can fill it in later. */
+static inline struct emitter emit_open_distance(struct emitter *emitter)
+{
+    struct emitter open = *emitter;
+    emit_number(emitter, 0, sizeof(int32_t));
+    return open;
+}
+
 void emit_jump(struct emitter *emitter, uint64_t target);
 void emit_constant(struct emitter *emitter, unsigned into, uint64_t value);
 

@@ -29,6 +29,7 @@ struct space *space_create(struct origins *origins, struct engine *engine, pid_t
         .map = {process},
         .pages = {process, .has_page_sizes = true},
         .obstacle = OBSTACLE_NO_ACCESS,
+        .links = {{arena}, {arena}},
         .block_numbers = {arena},
         .breakpoints.numbers = {arena},
         .has_stale_breakpoints = true,
@@ -117,8 +118,8 @@ static bool start_copies(struct space *space, struct copy *copy)
 }
 
 /* Makes a new copy the first of its chain. */
-static void link_copy(const struct space *space, uint64_t table, uint32_t *chains,
-                      const struct copy_order *order)
+static void start_chain(const struct space *space, uint64_t table, uint32_t *chains,
+                        const struct copy_order *order)
 {
     size_t index = order->address % TABLE_ENTRIES;
     uint64_t copy = space->layout.code + order->offset;
@@ -194,7 +195,7 @@ static struct traced_block *add_block(struct space *space, uint64_t address, con
     array_push(space->arena, &space->blocks, traced);
     /* The tracer must see a team start before any of its threads does. */
     if (copy.handling == HANDLING_COPY && !origin.starts_team)
-        link_copy(space, space->layout.table, space->chains, &order);
+        start_chain(space, space->layout.table, space->chains, &order);
     return traced;
 }
 
@@ -238,8 +239,17 @@ uint64_t space_counting_copy(struct space *space, struct traced_block *traced)
     copier_copy(space->arena, &space->waypoints, &layout, &order, &copy);
     if (!add_code(space, &copy))
         return 0;
-    link_copy(space, layout.table, space->counting_chains, &order);
+    start_chain(space, layout.table, space->counting_chains, &order);
+    links_add(space, &order, &copy, mapping);
     return traced->counting_copy = layout.code + order.offset;
+}
+
+void space_drop_counting_copies(struct space *space)
+{
+    space->counting_chains = NULL;
+    space->links = (struct links){{space->arena}, {space->arena}};
+    array_each(traced, &space->blocks)
+        (*traced)->counting_copy = 0;
 }
 
 uint64_t space_take_area(struct space *space)

@@ -8,6 +8,7 @@
 #include "profile/tracer/breakpoints.h"
 #include "profile/tracer/copier.h"
 #include "profile/tracer/landmark.h"
+#include "profile/tracer/links.h"
 #include "profile/tracer/objects.h"
 #include "profile/tracer/tracee.h"
 
@@ -43,6 +44,7 @@ struct space {
     struct copy_layout layout;
     uint64_t code_bytes, most_code_bytes;
     uint32_t *chains, *counting_chains; /* the tables, as offsets */
+    struct links links;
     waypoint_list waypoints;
     ARRAY(struct traced_block *) blocks;
     struct map block_numbers; /* of the latest at each address */
@@ -73,6 +75,9 @@ struct traced_block *space_block_at(struct space *space, uint64_t address);
 
 /* The address of the counting copy of a block that has a copy; 0 where there is no room for one. */
 uint64_t space_counting_copy(struct space *space, struct traced_block *traced);
+
+/* For when fixed code may have changed. No thread may be running them. */
+void space_drop_counting_copies(struct space *space);
 
 /* 0 where there is none left. */
 uint64_t space_take_area(struct space *space);

@@ -84,7 +84,12 @@ void system_call_end(struct tracer *tracer, struct thread *thread)
         __attribute__((fallthrough));
     case SYS_mremap:
     case SYS_mprotect:
+    case SYS_pkey_mprotect:
         profile_address_map_forget(&space->map);
+        if (links_rely_on(&space->links, arguments[0], arguments[1])) {
+            threads_stop_running(tracer);
+            space_drop_counting_copies(space);
+        }
         break;
     case SYS_madvise:
         profile_address_map_forget(&space->pages);
