@@ -33,18 +33,18 @@ uint64_t data[1024] __attribute__((aligned(64)));
     X(widening_load, 16, "vpmovzxwd (%1), %%zmm17%{%%k3%}%{z%}")                      \
     X(compress, 16, "vpcompressd %%zmm17, 4(%1)%{%%k3%}")                             \
     X(expand, 8, "vexpandpd 8(%1), %%zmm17%{%%k3%}")                                  \
-    X(gather, 16, "vpgatherdd (%1,%%zmm30,4), %%zmm17%{%%k3%}")                       \
-    X(half_gather, 8, "vgatherdpd (%1,%%ymm30,8), %%zmm17%{%%k3%}")                   \
-    X(scatter, 8, "vpscatterqd %%ymm17, (%1,%%zmm31,4)%{%%k3%}")                      \
+    X(gather, 16, "vpgatherdd (%1,%%zmm14,4), %%zmm17%{%%k3%}")                       \
+    X(half_gather, 8, "vgatherdpd (%1,%%ymm14,8), %%zmm17%{%%k3%}")                   \
+    X(scatter, 8, "vpscatterqd %%ymm17, (%1,%%zmm15,4)%{%%k3%}")                      \
     X(broadcast, 1, "vfmadd231ps 8(%1)%{1to16%}, %%zmm18, %%zmm17")                   \
     X(relative, 1, "vaddpd data+64(%%rip), %%zmm18, %%zmm17")
 KERNELS(KERNEL)
 static void run(void (*kernel)(uint64_t), int elements, int rounds) {
-    static const int32_t narrow[16] = {-99, 7, 300, -3, 64, 11, -200, 5, 90, -50, 2, 33, 150, -7, 9};
+    static const int32_t narrow[16] = {-99, 7, 300, -3, 64, 11, -200, 5, 90, -50, 2, 33, 150, -7};
     static const int64_t wide[8] = {-99, 7, 300, -3, 64, 11, -200, 5};
     uint64_t mask = 1, chosen = 0, hash = 0;
     for (int i = 0; i < 1024; i++) data[i] = i * 0x0101010101010101U;
-    __asm__ volatile("vmovdqu64 %0, %%zmm30; vmovdqu64 %1, %%zmm31; vmovdqu64 %2, %%zmm17;"
+    __asm__ volatile("vmovdqu64 %0, %%zmm14; vmovdqu64 %1, %%zmm15; vmovdqu64 %2, %%zmm17;"
                      "vmovdqu64 %2, %%zmm18" :: "m"(narrow), "m"(wide), "m"(data[24]) : "memory");
     while (rounds--) {
         mask = mask * 6364136223846793005 + 1442695040888963407, mask ^= mask >> 31;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "profile/binary/inlined.h"
 #include "profile/binary/names.h"
+#include "profile/binary/runtimes.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -147,4 +148,19 @@ struct place profile_line_of(struct locator *locator, const struct site *site)
     if (*place.file != '/' && folder && *folder == '/')
         place.file = arena_format(locator->arena, "%s/%s", folder, place.file);
     return place;
+}
+
+struct place profile_callers_line_of(struct locator *locator, const struct site *site)
+{
+    const struct site call = {.module = site->caller.module,
+                              .file_offset = site->caller.file_offset};
+    if (!call.module)
+        return NOWHERE;
+    /* A standard template may have the user's own lines inlined into it. */
+    struct place own =
+        module_is_library(locator->record->modules[site->module]) && site->module != call.module
+            ? NOWHERE
+            : profile_line_of(locator, site);
+    return own.file && !profile_is_system_source(own.file) ? NOWHERE
+                                                           : profile_line_of(locator, &call);
 }

@@ -17,6 +17,9 @@ const char *profile_function_of(struct locator *locator, const struct site *site
  * NOWHERE without debug information. Reading that for a large library takes a while. */
 struct place profile_line_of(struct locator *locator, const struct site *site);
 
+/* For a library's site, the line of the user's that it worked for; else NOWHERE. */
+struct place profile_callers_line_of(struct locator *locator, const struct site *site);
+
 /* Whether a module has debug information in a form that this libdw cannot read. */
 bool profile_has_unreadable_lines(struct locator *locator, uint16_t module);
 

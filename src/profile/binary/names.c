@@ -69,6 +69,14 @@ const char *profile_source_name(struct arena *arena, const char *symbol)
     return demangled(arena, stem_of(arena, symbol));
 }
 
+bool profile_name_starts_with(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (text_starts_with(name, *prefixes))
+            return true;
+    return false;
+}
+
 bool profile_symbol_is_cold(const char *symbol)
 {
     return find_suffix(symbol, ".cold") != NULL;
@@ -95,12 +103,29 @@ static const char *without_trait(struct arena *arena, const char *name)
                         at + 1);
 }
 
+/* The length of a name such as "operator()" or "operator<<" whose brackets are none; else 0. */
+static size_t operator_length(const char *name, const char *at)
+{
+    if (!text_starts_with(at, "operator") || (at > name && ascii_is_word(at[-1])))
+        return 0;
+    const char *sign = at + strlen("operator");
+    bool is_pair = text_starts_with(sign, "()") || text_starts_with(sign, "->");
+    return (size_t)(sign - at) + (is_pair ? 2 : *sign == '=' ? 0 : strspn(sign, "<=>"));
+}
+
 /* Leaves out what is in round brackets, and with `templates` what is in angle brackets. */
 static const char *without_brackets(struct arena *arena, const char *name, bool templates)
 {
     struct text bare = {arena};
     int depth = 0;
-    for (const char *at = templates ? without_trait(arena, name) : name; *at; at++) {
+    name = templates ? without_trait(arena, name) : name;
+    for (const char *at = name; *at; at++) {
+        size_t whole = operator_length(name, at);
+        if (whole) {
+            text_add_bytes(&bare, at, depth ? 0 : whole);
+            at += whole - 1 + text_starts_with(at + whole, " <");
+            continue;
+        }
         if (templates && text_starts_with(at, "::<")) /* Rust's arguments, or its impl block */
             at += strlen("::");
         depth += *at == '(' || (templates && *at == '<');
@@ -115,12 +140,29 @@ static const char *without_brackets(struct arena *arena, const char *name, bool 
 
 const char *profile_short_name(struct arena *arena, const char *name)
 {
-    if (name_is_of_file(name) || strstr(name, "operator"))
+    if (name_is_of_file(name))
         return name;
     name = without_brackets(arena, name, true);
-    const char *space = strrchr(name, ' ');
-    name = space && !strchr(space, '&') ? space + 1 : name;
+    const char *end = strstr(name, "operator "); /* as of new, or of a conversion */
+    const char *space = memrchr(name, ' ', end ? (size_t)(end - name) : strlen(name));
+    name = space && space[1] != '&' ? space + 1 : name;
     return name + strspn(name, ":");
+}
+
+bool profile_symbol_is_standard(const char *symbol)
+{
+    static const char *const of_cpp[] = {"std::", "__gnu_cxx::", "operator new", "operator delete",
+                                         NULL};
+    static const char *const of_rust[] = {
+        "std::", "core::", "alloc::", "hashbrown::", "__rustc::", NULL};
+    if (!is_mangled(symbol))
+        return text_starts_with(symbol, "__rust_") || text_starts_with(symbol, "__rdl_");
+    struct arena *arena = arena_create();
+    const char *name = profile_short_name(arena, profile_source_name(arena, symbol));
+    bool is_rust = text_starts_with(symbol, "_R") || strstr(symbol, "17h"); /* its hash follows */
+    bool is_standard = profile_name_starts_with(name, is_rust ? of_rust : of_cpp);
+    arena_destroy(arena);
+    return is_standard;
 }
 
 /* What may be left off the front is a scope or a return type. */

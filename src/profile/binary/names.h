@@ -15,6 +15,9 @@ static inline bool name_is_of_file(const char *name)
     return *name == '[';
 }
 
+/* Any of some prefixes, which end with NULL. */
+bool profile_name_starts_with(const char *name, const char *const *prefixes);
+
 /* A demangled name without its parameters, template arguments and return type. */
 const char *profile_short_name(struct arena *arena, const char *name);
 
@@ -22,6 +25,9 @@ const char *profile_short_name(struct arena *arena, const char *name);
  * without its scopes, template arguments and parameters, and so may one of Rust, or one in a
  * Fortran module. A compiler's clones count too. */
 bool profile_symbol_is(struct arena *arena, const char *symbol, const char *wanted);
+
+/* Whether it is of the standard library of C++ or Rust, which a program has its own copies of. */
+bool profile_symbol_is_standard(const char *symbol);
 
 /* Whether the compiler split this off another function, so that it is never called. */
 bool profile_symbol_is_cold(const char *symbol);

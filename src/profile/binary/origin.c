@@ -14,6 +14,12 @@
 
 struct module {
     bool is_read, is_system, is_library;
+    enum owner {
+        OWNER_UNKNOWN,
+        OWNER_USER,
+        OWNER_LIBRARY
+    } *
+        owners; /* of each function; NULL unless some may be the user's */
     enum runtime runtime;
     struct symbols symbols;
     mark_list marks;
@@ -22,7 +28,7 @@ struct module {
 struct origins {
     struct arena *arena;
     struct record *record;
-    bool splits_blocks;
+    bool splits_blocks, has_users_code;
     struct map module_numbers, object_numbers;
     struct module modules[MOST_MODULES];
 };
@@ -155,6 +161,11 @@ static struct module *read_module(struct origins *origins, uint16_t number)
     module->runtime = module->is_library ? profile_runtime_of_library(path) : RUNTIME_NONE;
     module->is_system = module->is_library && profile_library_serves_caller(path);
     module->symbols = profile_symbols_read(origins->arena, path);
+    if (module->symbols.has_lines && !module->is_system && !module->runtime &&
+        !profile_library_is_of_language(path)) {
+        module->owners = arena_array(origins->arena, enum owner, module->symbols.functions.count);
+        origins->has_users_code = true;
+    }
     if (*settings->function)
         mark_function(origins, module);
     array_each(symbol, &module->symbols.functions) {
@@ -178,6 +189,21 @@ const mark_list *profile_marks_of(struct origins *origins, const struct mapping 
 }
 
 /* ---- Code */
+
+bool profile_origins_have_users_code(const struct origins *origins)
+{
+    return origins->has_users_code;
+}
+
+static bool is_users(const struct module *module, const struct symbol *function)
+{
+    if (!module->owners)
+        return false;
+    enum owner *owner = &module->owners[function - module->symbols.functions.items];
+    if (!*owner)
+        *owner = profile_symbol_is_standard(function->name) ? OWNER_LIBRARY : OWNER_USER;
+    return *owner == OWNER_USER;
+}
 
 static void describe_marks(const mark_list *marks, struct origin *origin)
 {
@@ -220,6 +246,7 @@ struct origin profile_origin_of(struct origins *origins, const struct mapping *m
         return origin;
     const char *name = origin.function->name;
     origin.starts_function = origin.function->offset == offset;
+    origin.is_users = is_users(module, origin.function);
     origin.is_cold = profile_symbol_is_cold(name);
     origin.starts_team =
         *settings->function && origin.starts_function && profile_function_starts_team(name);

@@ -35,7 +35,8 @@ struct origin {
     unsigned marks;
     enum runtime runtime;
     bool serves_caller; /* a system library, whose work is its caller's */
-    bool is_inlined;    /* it is the measured function's, within another */
+    bool is_users; /* it has line tables, and is no part of a language's or the system's library */
+    bool is_inlined; /* it is the measured function's, within another */
     uint16_t module;
     uint64_t file_offset;
     uint64_t unmarked_bytes; /* up to the next mark */
@@ -58,6 +59,9 @@ struct origins *profile_origins_create(struct arena *arena, struct record *recor
 struct origin profile_origin_of(struct origins *origins, const struct mapping *mapping,
                                 uint64_t address);
 uint16_t profile_module_of(struct origins *origins, const struct mapping *mapping);
+
+/* Among the files whose symbols have been needed so far. */
+bool profile_origins_have_users_code(const struct origins *origins);
 
 /* By offset. A file whose symbols have not been needed yet has none, unless it `must_read`. */
 const mark_list *profile_marks_of(struct origins *origins, const struct mapping *mapping,

@@ -2,6 +2,7 @@
 #include "profile/binary/runtimes.h"
 
 #include "base/text.h"
+#include "profile/binary/names.h"
 
 #include <string.h>
 
@@ -19,6 +20,8 @@ static const char *const functions[RUNTIME_KINDS][8] = {
 static const char *const system_libraries[] = {
     "libc.",   "libc-",    "ld-",      "libm.",   "libpthread", "libdl.", "librt.",     "libgcc_s",
     "libnuma", "libevent", "libhwloc", "libudev", "libxml2",    "libnl-", "libibverbs", NULL};
+static const char *const language_libraries[] = {"libstdc++", "libc++", "libgfortran", "libstd-",
+                                                 NULL};
 static const char *const team_starters[] = {"GOMP_parallel", "__kmpc_fork_call", NULL};
 
 static const struct {
@@ -32,18 +35,10 @@ static const struct {
     {"__rust_alloc", ALLOCATOR_FIRST}, {"__rust_alloc_zeroed", ALLOCATOR_FIRST},
 };
 
-static bool starts_with_any(const char *name, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (text_starts_with(name, *prefixes))
-            return true;
-    return false;
-}
-
 enum runtime profile_runtime_of_library(const char *path)
 {
     for (enum runtime kind = RUNTIME_OPENMP; kind < RUNTIME_KINDS; kind++)
-        if (starts_with_any(basename(path), libraries[kind]))
+        if (profile_name_starts_with(basename(path), libraries[kind]))
             return kind;
     return RUNTIME_NONE;
 }
@@ -51,19 +46,24 @@ enum runtime profile_runtime_of_library(const char *path)
 enum runtime profile_runtime_of_function(const char *symbol)
 {
     for (enum runtime kind = RUNTIME_OPENMP; kind < RUNTIME_KINDS; kind++)
-        if (starts_with_any(symbol, functions[kind]))
+        if (profile_name_starts_with(symbol, functions[kind]))
             return kind;
     return RUNTIME_NONE;
 }
 
 bool profile_library_serves_caller(const char *path)
 {
-    return starts_with_any(basename(path), system_libraries);
+    return profile_name_starts_with(basename(path), system_libraries);
+}
+
+bool profile_library_is_of_language(const char *path)
+{
+    return profile_name_starts_with(basename(path), language_libraries);
 }
 
 bool profile_function_starts_team(const char *symbol)
 {
-    return starts_with_any(symbol, team_starters);
+    return profile_name_starts_with(symbol, team_starters);
 }
 
 enum allocator profile_allocator_of(const char *symbol)

@@ -15,6 +15,9 @@ enum runtime profile_runtime_of_function(const char *symbol);
 /* Whether a library's work is that of its caller, be that a runtime or the program. */
 bool profile_library_serves_caller(const char *path);
 
+/* Whether it is the standard library of C++, Fortran or Rust. */
+bool profile_library_is_of_language(const char *path);
+
 /* Whether a function starts a team of OpenMP threads. */
 bool profile_function_starts_team(const char *symbol);
 

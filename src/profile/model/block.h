@@ -102,6 +102,7 @@ struct block_source {
     /* After the last instruction, `bytes` has up to MOST_INSTRUCTION_BYTES more that may follow. */
     const uint8_t *bytes, *lengths;
     size_t byte_count, instruction_count;
+    struct call_site caller;
 };
 
 struct block {

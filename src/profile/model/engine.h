@@ -30,6 +30,11 @@ struct block *profile_engine_block(struct engine *engine, const struct block_sou
 struct block *profile_engine_block_in_mode(struct engine *engine, struct block *block,
                                            uint32_t mode);
 
+/* The same block with sites of its own, for a call that it works for. Once such sites have taken
+ * their share of the record, it is the block itself. */
+struct block *profile_engine_block_for(struct engine *engine, struct block *block,
+                                       struct call_site caller);
+
 /* Uses up the accesses that the core has noted. Returns false where the record is full. */
 bool profile_engine_replay(struct engine *engine, struct core *core, struct block *block,
                            uint64_t next_address, enum treatment treatment);

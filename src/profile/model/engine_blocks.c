@@ -4,9 +4,19 @@
 
 #include <string.h>
 
-static uint64_t hash_code(uint16_t module, uint64_t address, uint32_t mode, struct code code)
+/* Of the record's sites, this share may be those of libraries for their callers. */
+enum { CALLERS_ONE_IN = 16 };
+
+static uint64_t hash_caller(uint64_t hash, struct call_site caller)
 {
-    uint64_t hash = hash_combine(hash_combine(module, address), mode);
+    return hash_combine(hash_combine(hash, caller.module), caller.file_offset);
+}
+
+static uint64_t hash_code(const struct block_source *source, uint64_t address, uint32_t mode,
+                          struct code code)
+{
+    uint64_t hash =
+        hash_caller(hash_combine(hash_combine(source->module, address), mode), source->caller);
     for (size_t i = 0; i < code.length; i++)
         hash = hash_combine(hash, code.bytes[i]);
     return hash;
@@ -38,6 +48,7 @@ static void add_site(struct engine *engine, struct block *block, const struct bl
         map_put(&engine->site_numbers, key, number);
         record->sites[number] = describe_site(instruction);
         record->sites[number].module = source->module;
+        record->sites[number].caller = source->caller;
         record->sites[number].file_offset =
             source->file_offset + (block->end_address - block->address);
     }
@@ -67,7 +78,7 @@ static void decode_block(struct engine *engine, struct block *block,
         if (!is_whole)
             profile_instruction_unknown(&instruction);
         bool is_modal = instruction.traits & TRAIT_MODAL;
-        uint64_t key = hash_code(source->module, block->end_address, is_modal ? mode : 0, code);
+        uint64_t key = hash_code(source, block->end_address, is_modal ? mode : 0, code);
         add_site(engine, block, source, key, &instruction);
         block->is_modal |= is_modal;
         memcpy(block->mode_inputs, instruction.mode_inputs, sizeof block->mode_inputs);
@@ -107,20 +118,40 @@ static struct block *add_block(struct engine *engine, const struct block_source 
     return block;
 }
 
-struct block *profile_engine_block(struct engine *engine, const struct block_source *source)
+static struct block *keep_block(struct engine *engine, uint64_t key,
+                                const struct block_source *source)
 {
-    uint64_t key = hash_code(source->module, source->address, source->mode,
-                             (struct code){source->bytes, source->byte_count});
-    key = hash_combine(key, source->instruction_count);
-    uint32_t number = map_get(&engine->block_numbers, key);
-    if (number != MAP_ABSENT)
-        return engine->blocks.items[number];
     struct block *block = add_block(engine, source);
     if (block) {
         map_put(&engine->block_numbers, key, (uint32_t)engine->blocks.count);
         array_push(engine->arena, &engine->blocks, block);
     }
     return block;
+}
+
+struct block *profile_engine_block(struct engine *engine, const struct block_source *source)
+{
+    uint64_t key = hash_code(source, source->address, source->mode,
+                             (struct code){source->bytes, source->byte_count});
+    key = hash_combine(key, source->instruction_count);
+    uint32_t number = map_get(&engine->block_numbers, key);
+    return number == MAP_ABSENT ? keep_block(engine, key, source) : engine->blocks.items[number];
+}
+
+struct block *profile_engine_block_for(struct engine *engine, struct block *block,
+                                       struct call_site caller)
+{
+    uint64_t key = hash_caller((uintptr_t)block, caller);
+    uint32_t number = map_get(&engine->block_numbers, key);
+    if (number != MAP_ABSENT)
+        return engine->blocks.items[number];
+    if (engine->sites_for_callers >= engine->record->settings.site_capacity / CALLERS_ONE_IN)
+        return block;
+    struct block_source source = block->source;
+    source.caller = caller;
+    engine->sites_for_callers += block->instruction_count;
+    struct block *own = keep_block(engine, key, &source);
+    return own ? own : block;
 }
 
 struct block *profile_engine_block_in_mode(struct engine *engine, struct block *block,

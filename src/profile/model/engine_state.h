@@ -15,6 +15,8 @@ struct engine {
     struct record *record;
     decoder *decode;
     struct map site_numbers, block_numbers; /* by a hash of where and what they are */
+
+    uint32_t sites_for_callers;
     ARRAY(struct block *) blocks;
     ARRAY(struct core *) cores;
     struct sweep sweep;

@@ -10,8 +10,13 @@ struct object_counts *profile_memory_object(struct memory *memory, struct site *
     if (!is_known && memory->guide.find_object)
         *known = (struct known_extent){memory->guide.find_object(memory->guide.context, address),
                                        memory->objects_version};
-    site->object = known->extent.object;
-    return &memory->record->objects[site->object].counts;
+    struct object *objects = memory->record->objects;
+    /* Most blocks are allocated between windows. An instruction seldom changes its kind of data. */
+    if (known->extent.object == OBJECT_UNKNOWN && objects[site->object].kind == OBJECT_HEAP)
+        objects[site->object].counts.presumed++;
+    else
+        site->object = known->extent.object;
+    return &objects[site->object].counts;
 }
 
 bool profile_memory_has_huge_page(struct memory *memory, uint64_t address)

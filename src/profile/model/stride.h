@@ -4,7 +4,7 @@
 
 #include "profile/model/block.h"
 
-enum { LONGEST_SEQUENTIAL_STRIDE = 64, LEAST_RUN = 3 };
+enum { LEAST_RUN = 3 };
 
 ALWAYS_INLINE bool is_within(int64_t distance, int64_t most)
 {

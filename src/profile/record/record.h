@@ -113,6 +113,8 @@ struct settings {
 
 /* ---- Results */
 
+enum { LONGEST_SEQUENTIAL_STRIDE = 64 };
+
 enum stride_kind {
     STRIDE_NONE,
     STRIDE_SEQUENTIAL,
@@ -146,7 +148,18 @@ struct site_history {
     int8_t row_step;
 };
 
-/* One instruction of the program. */
+/* A byte of a call in the user's code. Module 0 stands for none. */
+struct call_site {
+    uint64_t file_offset;
+    uint16_t module;
+};
+
+static inline bool call_sites_equal(struct call_site left, struct call_site right)
+{
+    return left.file_offset == right.file_offset && left.module == right.module;
+}
+
+/* One instruction of the program; of a library, as it works for one `caller`. */
 struct site {
     struct site_history last;
     bool is_in_frame, loads, stores;
@@ -156,6 +169,7 @@ struct site {
     uint32_t object; /* that it last missed in or shared */
     uint64_t file_offset;
     struct site_counts counts;
+    struct call_site caller;
 };
 
 static inline uint64_t site_accesses(const struct site *site, bool is_store)
@@ -187,6 +201,7 @@ enum { MOST_OBJECT_NAME_BYTES = 256 };
 struct object_counts {
     uint64_t outer_hits; /* in a cache beyond the second */
     uint64_t memory_misses, handovers[SHARING_KINDS];
+    uint64_t presumed; /* of those, in blocks whose allocation was not seen */
 };
 
 /* Some of the program's data. A heap object is all the blocks of one call of an allocator. */

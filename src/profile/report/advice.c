@@ -67,17 +67,11 @@ static bool is_worth_it(double saved)
     return speedup_of(saved) >= TOLERATED_SLOWDOWN;
 }
 
-/* A library's function that was not inlined has no line of the user's. */
-static bool can_be_changed(const struct culprit *line)
-{
-    return !line->place.file || !profile_is_system_source(line->place.file);
-}
-
 static bool advise_on_loop_order(struct report *report, const struct culprit *function)
 {
     double saved = saving(report, function, COUNT_SAVED + LANE_INTERCHANGED);
     const struct culprit *line = line_with_most(report, function, COUNT_SAVED + LANE_INTERCHANGED);
-    if (!is_worth_it(saved) || !can_be_changed(line))
+    if (!is_worth_it(saved) || line->is_in_library)
         return false;
     profile_add_gain(report,
                      advise(report, "interchange", line,
@@ -124,7 +118,7 @@ static bool advise_on_prefetch(struct report *report, const struct culprit *func
 {
     double saved = mended(report, function, COUNT_IRREGULAR_COST);
     const struct culprit *line = line_with_most(report, function, COUNT_IRREGULAR_COST);
-    if (!is_worth_it(saved) || prefetches_already(function) || !can_be_changed(line))
+    if (!is_worth_it(saved) || prefetches_already(function) || line->is_in_library)
         return false;
     profile_add_gain(
         report,
@@ -180,7 +174,7 @@ static bool advise_on_spills(struct report *report, const struct culprit *functi
         ratio(counts[COUNT_SPILLS] + counts[COUNT_RELOADS], counts[COUNT_INSTRUCTIONS]);
     if (share_of(&report->blame, function, COUNT_INSTRUCTIONS) < LEAST_SHARE ||
         counts[COUNT_INSTRUCTIONS] < LEAST_INSTRUCTIONS || spilling < HEAVY_SPILLING ||
-        !function->place.file)
+        !function->place.file || function->is_in_library)
         return false;
     advise(report, "spills", line_with_most(report, function, COUNT_RELOADS),
            "%.0f%% of the instructions of %s spill to the stack or reload from it: if it is "

@@ -12,14 +12,10 @@
 #define LEAST_SHARE_FOR_LINES 0.05
 /* In telling a pattern, a miss counts for this many accesses for each cycle that it takes. */
 #define MISS_WEIGHT 5.0
-/* A site has a pattern if one access in this many moves, and chases if one in that many does. */
-enum { MOVING_ONE_IN = 8, CHASING_ONE_IN = 4, LEAST_CHASED = 3 };
-
-const char *const profile_pattern_names[] = {"none", "sequential", "strided", "irregular",
-                                             "pointer chase"};
 
 struct site_totals {
     uint64_t executions, path;
+    enum pattern pattern;
 };
 
 static struct site_totals *total_sites(const struct run *run)
@@ -36,33 +32,15 @@ static struct site_totals *total_sites(const struct run *run)
         if (sample->instant > record->samples[at].instant)
             totals[sample->site].path += sample->instant - record->samples[at].instant;
     }
+    const enum pattern *patterns = profile_site_patterns(run->arena, record);
+    for (uint32_t i = 0; i < record->site_count; i++)
+        totals[i].pattern = patterns[i];
     return totals;
-}
-
-static uint64_t strides_of(const struct site *site, enum stride_kind kind)
-{
-    return site->counts.accesses[kind][0] + site->counts.accesses[kind][1];
-}
-
-static enum pattern site_pattern(const struct site *site)
-{
-    uint64_t loads = site_accesses(site, false), accesses = loads + site_accesses(site, true);
-    if (site->traits & TRAIT_PREFETCH) /* whose strides are not counted */
-        return site->last.run_length > 1 ? (enum pattern)site->last.repeated_stride
-                                         : PATTERN_IRREGULAR;
-    if ((accesses - strides_of(site, STRIDE_NONE)) * MOVING_ONE_IN <= accesses)
-        return PATTERN_NONE;
-    if (site->counts.chased >= LEAST_CHASED && site->counts.chased * CHASING_ONE_IN >= loads)
-        return PATTERN_CHASE;
-    enum stride_kind commonest = STRIDE_SEQUENTIAL;
-    for (enum stride_kind kind = STRIDE_CONSTANT; kind < STRIDE_KINDS; kind++)
-        commonest = strides_of(site, kind) > strides_of(site, commonest) ? kind : commonest;
-    return (enum pattern)commonest;
 }
 
 /* A miss at one level costs what the next takes more. Returns the cycles of them all. */
 static double count_levels(const struct timing_settings *timing, const struct site *site,
-                           double *counts)
+                           enum pattern pattern, double *counts)
 {
     double ticks = 0, conflicts = 0;
     for (unsigned level = 0; level < timing->level_count; level++) {
@@ -71,13 +49,13 @@ static double count_levels(const struct timing_settings *timing, const struct si
                       timing->levels[level].ticks;
         double misses = (double)site->counts.misses[level];
         counts[COUNT_LEVEL_MISSES + level] =
-            counts[COUNT_LEVEL_PATTERNS + level * PATTERNS + site_pattern(site)] = misses;
+            counts[COUNT_LEVEL_PATTERNS + level * PATTERNS + pattern] = misses;
         counts[COUNT_LEVEL_CONFLICTS + level] = (double)site->counts.conflicts[level];
         ticks += step * misses;
         conflicts += step * counts[COUNT_LEVEL_CONFLICTS + level];
     }
     counts[COUNT_CONFLICT_COST] = conflicts;
-    counts[COUNT_IRREGULAR_COST] = site_pattern(site) == PATTERN_IRREGULAR ? ticks - conflicts : 0;
+    counts[COUNT_IRREGULAR_COST] = pattern == PATTERN_IRREGULAR ? ticks - conflicts : 0;
     counts[COUNT_PAGE_WALKS] = (double)site->counts.page_walks;
     for (enum sharing kind = SHARING_TRUE; kind < SHARING_KINDS; kind++)
         counts[COUNT_HANDOVERS + kind] = (double)site->counts.handovers[kind];
@@ -90,7 +68,8 @@ static double count_levels(const struct timing_settings *timing, const struct si
                                : MEMORY_CYCLES * counts[COUNT_MISSES];
 }
 
-static void count_accesses(const struct run *run, const struct site *site, double *counts)
+static void count_accesses(const struct run *run, const struct site *site, enum pattern pattern,
+                           double *counts)
 {
     double loads = (double)site_accesses(site, false), stores = (double)site_accesses(site, true);
     counts[COUNT_LOADS] = loads;
@@ -104,11 +83,11 @@ static void count_accesses(const struct run *run, const struct site *site, doubl
         counts[COUNT_SPILLS] = stores;
         counts[COUNT_RELOADS] = loads;
     }
-    counts[COUNT_PATTERNS + site_pattern(site)] =
-        MISS_WEIGHT * count_levels(&run->settings.timing, site, counts) + loads + stores;
+    counts[COUNT_PATTERNS + pattern] =
+        MISS_WEIGHT * count_levels(&run->settings.timing, site, pattern, counts) + loads + stores;
     /* With --cache, the graph's is the last level, so there is no smaller one to go by. */
-    counts[COUNT_SPARED + site_pattern(site)] = fmax(
-        0, (double)site->counts.graph_misses - (run->options.cache ? 0 : counts[COUNT_MISSES]));
+    counts[COUNT_SPARED + pattern] = fmax(0, (double)site->counts.graph_misses -
+                                                 (run->options.cache ? 0 : counts[COUNT_MISSES]));
     for (unsigned i = 0; i < PREFETCHERS; i++) {
         counts[COUNT_PREFETCHES + i] = (double)site->counts.prefetches[i];
         counts[COUNT_USEFUL_PREFETCHES + i] = (double)site->counts.useful_prefetches[i];
@@ -131,7 +110,7 @@ static struct culprit count_site(const struct run *run, const struct site *site,
     counts[COUNT_PATH] = (double)(run_is_timed(run) ? site_ticks(site, LANE_BASE) : totals.path);
     counts[COUNT_DELAY] =
         (double)site_ticks(site, LANE_REFERENCE) - (double)site_ticks(site, LANE_BASE);
-    count_accesses(run, site, counts);
+    count_accesses(run, site, totals.pattern, counts);
     return culprit;
 }
 
@@ -159,6 +138,7 @@ static void add_counts(struct culprit *sum, const struct culprit *part)
         sum->function = part->function;
         sum->place = part->place;
         sum->is_system = part->is_system;
+        sum->is_in_library = part->is_in_library;
         sum->object = part->object ? part->object : sum->object;
     }
 }
@@ -217,7 +197,11 @@ struct blame profile_blame(const struct run *run, struct locator *locator)
         part.weight = weigh(run, &blame, &part);
         part.is_system = profile_library_serves_caller(record->modules[site->module]);
         part.function = profile_function_of(locator, site);
-        part.place = wants_lines[site->module] ? profile_line_of(locator, site) : NOWHERE;
+        part.place = profile_callers_line_of(locator, site);
+        part.is_in_library = part.place.file;
+        if (!part.is_in_library && wants_lines[site->module])
+            part.place = profile_line_of(locator, site);
+        part.is_in_library |= part.place.file && profile_is_system_source(part.place.file);
         add_to(&function_numbers, &blame.functions, part.function, &part);
         if (!part.place.file)
             continue;
@@ -233,12 +217,4 @@ struct blame profile_blame(const struct run *run, struct locator *locator)
 enum pattern profile_pattern_of(const struct culprit *culprit)
 {
     return profile_heaviest_pattern(&culprit->counts[COUNT_PATTERNS]);
-}
-
-enum pattern profile_heaviest_pattern(const double *weights)
-{
-    enum pattern heaviest = PATTERN_SEQUENTIAL;
-    for (enum pattern pattern = PATTERN_STRIDED; pattern < PATTERNS; pattern++)
-        heaviest = weights[pattern] > weights[heaviest] ? pattern : heaviest;
-    return weights[heaviest] ? heaviest : PATTERN_NONE;
 }

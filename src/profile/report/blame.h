@@ -3,16 +3,8 @@
 #define PROFILE_REPORT_BLAME_H
 
 #include "profile/binary/locate.h"
+#include "profile/report/pattern.h"
 #include "profile/run/run.h"
-
-enum pattern {
-    PATTERN_NONE = STRIDE_NONE,
-    PATTERN_SEQUENTIAL = STRIDE_SEQUENTIAL,
-    PATTERN_STRIDED = STRIDE_CONSTANT,
-    PATTERN_IRREGULAR = STRIDE_IRREGULAR,
-    PATTERN_CHASE,
-    PATTERNS
-};
 
 enum count {
     COUNT_INSTRUCTIONS, /* or samples */
@@ -55,6 +47,7 @@ struct culprit {
     const char *function; /* for a line, the one that it weighs most in */
     struct place place;   /* for a function, its heaviest line */
     bool is_system;       /* in the C library or its like, which the user will not change */
+    bool is_in_library;   /* its heaviest instruction is, whatever line that is blamed on */
     uint32_t object;      /* that its heaviest instruction misses in */
     double weight, heaviest_part;
     double counts[COUNT_KINDS];
@@ -74,8 +67,6 @@ struct blame profile_blame(const struct run *run, struct locator *locator);
 /* That of its misses, each by what it costs; or where it has hardly any, of most of its accesses.
  */
 enum pattern profile_pattern_of(const struct culprit *culprit);
-enum pattern profile_heaviest_pattern(const double *weights);
-extern const char *const profile_pattern_names[PATTERNS];
 
 static inline double ratio(double part, double whole)
 {

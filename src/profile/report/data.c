@@ -54,7 +54,7 @@ static datum_list sum_objects(struct report *report, double *all_ticks)
             array_push(report->arena, &data, (struct datum){name});
         }
         struct datum *datum = &data.items[map_get_name(&numbers, name)];
-        datum->bytes += (double)object->bytes;
+        datum->bytes += object->counts.presumed ? NAN : (double)object->bytes;
         datum->ticks += ticks;
         datum->outer_hits += (double)object->counts.outer_hits;
         datum->memory_misses += (double)object->counts.memory_misses;
@@ -155,7 +155,9 @@ static void advise_on_false_sharing(struct report *report, uint32_t number, doub
         if (site->object == number && (!worst || site->counts.handovers[SHARING_FALSE] >
                                                      worst->counts.handovers[SHARING_FALSE]))
             worst = site;
-    struct place place = worst ? profile_line_of(report->locator, worst) : NOWHERE;
+    struct place place = worst ? profile_callers_line_of(report->locator, worst) : NOWHERE;
+    if (worst && !place.file)
+        place = profile_line_of(report->locator, worst);
     const char *name = profile_object_name(report, number);
     const double *all = report->blame.total.counts;
     double saved =

@@ -40,7 +40,8 @@ static bool are_sites_sound(const struct record *record)
         if (!memchr(record->modules[i], '\0', MOST_NAME_BYTES))
             return false;
     for (const struct site *site = record->sites; site < record->sites + record->site_count; site++)
-        if (site->module >= record->module_count || !is_flag(&site->is_in_frame) ||
+        if (site->module >= record->module_count || site->caller.module >= record->module_count ||
+            !is_flag(&site->is_in_frame) ||
             (site->object && site->object >= record->object_count) ||
             site->last.repeated_stride >= STRIDE_KINDS)
             return false;

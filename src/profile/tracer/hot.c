@@ -3,8 +3,6 @@
 
 #include "base/random.h"
 
-#include <sys/wait.h>
-
 /* The block of the one site at a place, or NULL where the record is full. */
 static struct block_record *block_at(struct record *record, struct map *sites,
                                      const struct origin *origin)
@@ -25,31 +23,21 @@ static struct block_record *block_at(struct record *record, struct map *sites,
     return &record->blocks[number];
 }
 
-static void add_sample(struct tracer *tracer, struct map *sites, const struct thread *thread)
-{
-    struct progress *progress = &tracer->record->progress;
-    thread_registers registers;
-    if (trace(PTRACE_GETREGS, thread->id, 0, (long)&registers) != 0)
-        return;
-    struct address_map *map = &thread->space->map;
-    map->process = thread->id;
-    struct origin origin = profile_origin_of(
-        tracer->origins, profile_address_map_find(map, registers.rip), registers.rip);
-    if (origin.runtime) {
-        progress->runtime_instructions[origin.runtime]++;
-        return;
-    }
-    struct block_record *block = block_at(tracer->record, sites, &origin);
-    if (block) {
-        block->executions++;
-        progress->instructions++;
-    }
-}
-
 void hot_sample(struct tracer *tracer, struct map *sites)
 {
+    struct progress *progress = &tracer->record->progress;
     threads_stop_running(tracer);
-    array_each(thread, &tracer->threads)
-        if ((*thread)->is_interrupted && (*thread)->has_status && WIFSTOPPED((*thread)->status))
-            add_sample(tracer, sites, *thread);
+    array_each(thread, &tracer->threads) {
+        struct origin origin;
+        if (!threads_interrupted_at(tracer, *thread, &origin))
+            continue;
+        struct block_record *block =
+            origin.runtime ? NULL : block_at(tracer->record, sites, &origin);
+        if (block) {
+            block->executions++;
+            progress->instructions++;
+        } else if (origin.runtime) {
+            progress->runtime_instructions[origin.runtime]++;
+        }
+    }
 }

@@ -18,13 +18,12 @@ static void add_large(struct space *space, struct extent block)
     large->count = count + 1 - (end - first);
 }
 
-void objects_allocate(struct space *space, uint64_t start, uint64_t bytes,
-                      const struct origin *caller)
+void objects_allocate(struct space *space, uint64_t start, uint64_t bytes, struct call_site caller)
 {
     if ((int64_t)start <= 0 || !bytes || bytes > INT64_MAX)
         return;
     uint32_t object =
-        profile_object_of(space->origins, OBJECT_HEAP, caller->module, caller->file_offset - 1, "");
+        profile_object_of(space->origins, OBJECT_HEAP, caller.module, caller.file_offset, "");
     profile_object_grow(space->origins, object, bytes);
     if (bytes >= LARGE_BYTES) {
         add_large(space, (struct extent){start, start + bytes, object});

@@ -14,9 +14,8 @@ struct heap {
 
 struct space;
 
-/* A block belongs to the call that allocated it. `caller` is where that returned to. */
-void objects_allocate(struct space *space, uint64_t start, uint64_t bytes,
-                      const struct origin *caller);
+/* A block belongs to the call that allocated it. */
+void objects_allocate(struct space *space, uint64_t start, uint64_t bytes, struct call_site caller);
 
 /* These two take the program's own addresses. */
 struct extent objects_find(struct space *space, uint64_t address, uint64_t stack_pointer);

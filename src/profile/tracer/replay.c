@@ -37,7 +37,9 @@ NEVER_INLINE void follow_allocator(struct tracer *tracer, struct thread *thread,
         uint64_t start = entry[ENTRY_RAX];
         if (allocation->result_at)
             tracee_read(thread->space->memory, allocation->result_at, &start, sizeof start);
-        objects_allocate(thread->space, start, allocation->bytes, &traced->origin);
+        struct call_site direct = {traced->origin.file_offset - 1, traced->origin.module};
+        objects_allocate(thread->space, start, allocation->bytes,
+                         allocation->caller.module ? allocation->caller : direct);
         profile_engine_objects_changed(tracer->engine);
         allocation->frame = 0;
     }
@@ -47,6 +49,7 @@ NEVER_INLINE void follow_allocator(struct tracer *tracer, struct thread *thread,
         return;
     enum allocator allocator = traced->origin.allocator;
     allocation->frame = entry[ENTRY_RSP];
+    allocation->caller = callers_innermost(&thread->callers);
     allocation->result_at = allocator == ALLOCATOR_THROUGH_FIRST ? entry[ENTRY_RDI] : 0;
     allocation->bytes = allocator == ALLOCATOR_FIRST     ? entry[ENTRY_RDI]
                         : allocator == ALLOCATOR_SECOND  ? entry[ENTRY_RSI]
@@ -63,6 +66,18 @@ static void count_run(struct block_runs *runs, uint64_t now)
     runs->last = now;
 }
 
+/* A library's block has sites of its own for each line that it works for, while there is room. */
+ALWAYS_INLINE struct block *block_to_measure(struct tracer *tracer, const struct thread *thread,
+                                             struct traced_block *traced)
+{
+    struct call_site caller = callers_innermost(&thread->callers);
+    if (!caller.module)
+        return traced->block;
+    if (!traced->for_caller || !call_sites_equal(traced->for_caller->source.caller, caller))
+        traced->for_caller = profile_engine_block_for(tracer->engine, traced->block, caller);
+    return traced->for_caller;
+}
+
 ALWAYS_INLINE void take(struct tracer *tracer, struct thread *thread, struct block *block,
                         uint64_t next_address, enum treatment treatment)
 {
@@ -77,7 +92,7 @@ ALWAYS_INLINE void take(struct tracer *tracer, struct thread *thread, struct blo
 
 /* Each round counts as an instruction, as it does under an emulator. */
 NEVER_INLINE void replay_repeated(struct tracer *tracer, struct thread *thread,
-                                  const struct traced_block *traced, const uint64_t *entry)
+                                  struct traced_block *traced, const uint64_t *entry)
 {
     const struct memory_operand *first = traced->operands;
     uint64_t count =
@@ -94,7 +109,9 @@ NEVER_INLINE void replay_repeated(struct tracer *tracer, struct thread *thread,
             core_note_whole_access(
                 thread->core, 0, probes_address(&first[i], entry, 0, thread->addressing) + at,
                 (unsigned)(bytes - at < step ? bytes - at : step), first[i].stores);
-        take(tracer, thread, traced->block, traced->block->end_address, treatment);
+        struct block *block =
+            treatment == TREAT_MEASURE ? block_to_measure(tracer, thread, traced) : traced->block;
+        take(tracer, thread, block, block->end_address, treatment);
     }
 }
 
@@ -104,6 +121,7 @@ ALWAYS_INLINE enum treatment replay_entry(struct tracer *tracer, struct thread *
                                           const uint64_t *entry, uint64_t next_address)
 {
     tracer->stack_pointer = entry[ENTRY_RSP];
+    callers_follow(&thread->callers, traced, entry[ENTRY_RSP]);
     if (RARELY(traced->origin.marks || thread->allocation.frame))
         follow_allocator(tracer, thread, traced, entry);
     if (RARELY(traced->is_repeated)) {
@@ -121,6 +139,8 @@ ALWAYS_INLINE enum treatment replay_entry(struct tracer *tracer, struct thread *
            end[-1].instruction >= block->instruction_count)
         end--;
     probes_note(thread->core, traced->operands, end, entry, thread->addressing);
+    if (treatment == TREAT_MEASURE && block == traced->block)
+        block = block_to_measure(tracer, thread, traced);
     take(tracer, thread, block, next_address, treatment);
     return treatment;
 }
@@ -207,12 +227,11 @@ void replay_others(struct tracer *tracer, const struct thread *thread)
             replay_up_to(tracer, *other, tracer->logs[1], area.cursor);
 }
 
-bool replay_own(struct tracer *tracer, struct thread *thread, const struct traced_block *traced)
+bool replay_own(struct tracer *tracer, struct thread *thread, struct traced_block *traced)
 {
     const uint64_t entry[ENTRY_WORDS_WITH_ARGUMENTS] = {
         [ENTRY_RSP] = thread->registers.rsp, [ENTRY_RAX] = thread->registers.rax};
-    struct traced_block uncounted = *traced;
     tracer->replaying = thread;
-    return replay_entry(tracer, thread, &uncounted, traced->block, entry,
-                        traced->block->end_address) == TREAT_MEASURE;
+    return replay_entry(tracer, thread, traced, traced->block, entry, traced->block->end_address) ==
+           TREAT_MEASURE;
 }

@@ -4,6 +4,7 @@
 #include "base/control.h"
 #include "base/random.h"
 #include "profile/model/estimate.h"
+#include "profile/tracer/phase.h"
 
 #include <math.h>
 
@@ -19,10 +20,19 @@ enum {
     /* A landmark should run about this often in a window: enough to count, too seldom to slow. */
     BEST_RUNS = 256,
     LEAST_RUNS = 5,
+    /* A landmark slows a loop whose rounds are shorter than this in the model, unless they prove to
+     * be much longer on the processor. */
     LEAST_CYCLES_A_RUN = 16,
+    LEAST_MEASURED_CYCLES_A_RUN = 48,
     MOST_LANDMARKS_TRIED = 64,
     MOST_TIMING_TICKS = 25,
     LEAST_SAMPLED_TICKS = 3,
+    /* A stretch ends early once the program is out of its phase at so many looks in a row. That may
+     * happen a few times, and then after one window in several. */
+    TICKS_BETWEEN_LOOKS = 4,
+    LOOKS_TO_LEAVE = 4,
+    FIRST_EARLY_WINDOWS = 6,
+    EARLY_ONE_IN = 4,
 };
 
 /* Where tracing is slow, as in a program with much code, a stage ends after half a slice once it
@@ -35,7 +45,8 @@ enum {
 #define STRETCH_BY_WINDOW 10.0   /* at most, in the time that a window takes */
 #define LONGEST_WAIT_SHARE 0.25  /* of the window, between two runs of a landmark */
 #define LEAST_PROCESS_SHARE 0.05 /* of the window, for a process to stand for the others */
-/* A landmark that shows a time further than this from the model's has met another phase. */
+/* A landmark that shows a time further than this from the model's has met another phase. Only page
+ * faults make the same code slower still. */
 #define FASTEST_RATIO 0.25
 #define SLOWEST_RATIO 16.0
 #define ALLOCATIONS_A_SECOND 1000
@@ -61,6 +72,9 @@ struct sampler {
     double began_at; /* in our own CPU time, as `opened_at` is */
     unsigned steps;
 
+    struct phase phase;
+    unsigned looks_outside, early_windows;
+
     struct window window, last_window;
     /* Where the landmark is. Processes get unequal shares of the processors, so that one's own
      * instructions and its own time give the rate. */
@@ -79,7 +93,8 @@ struct sampler *sampler_create(struct tracer *tracer)
     *sampler = (struct sampler){tracer,
                                 profile_estimator_create(tracer->arena, tracer->record),
                                 &tracer->record->sampling,
-                                {1}};
+                                {1},
+                                .phase = {{tracer->arena}}};
     return sampler;
 }
 
@@ -180,13 +195,10 @@ static int compare_candidates(const void *left, const void *right)
 static bool runs_steadily(const struct sampler *sampler, const struct space *space,
                           const struct block_runs *runs)
 {
-    const struct timing_settings *timing = &sampler->tracer->record->settings.timing;
     double own = (double)space->measured, share = own / sampler->window.instructions;
-    double cycles =
-        share * sampler->window.seconds / timing->tick_seconds / timing->ticks_per_cycle;
     double longest = LONGEST_WAIT_SHARE * own;
     return runs->count >= LEAST_RUNS && share >= LEAST_PROCESS_SHARE &&
-           cycles >= LEAST_CYCLES_A_RUN * (double)runs->count &&
+
            (double)runs->longest_wait <= longest &&
            (double)(runs->last - runs->first) >= own - 2 * longest;
 }
@@ -237,7 +249,7 @@ static void set_landmark(struct sampler *sampler)
     arena_destroy(scratch);
 }
 
-static void read_landmark(struct sampler *sampler, double seconds)
+static void read_landmark(struct sampler *sampler, double seconds, bool is_in_phase)
 {
     struct window *window = &sampler->window;
     double runs = (double)landmark_count(sampler->timed);
@@ -247,7 +259,14 @@ static void read_landmark(struct sampler *sampler, double seconds)
     if (runs < LEAST_RUNS)
         return;
     double native = seconds * window->instructions / (runs * window->instructions_a_run);
-    if (native >= FASTEST_RATIO * window->seconds && native <= SLOWEST_RATIO * window->seconds)
+    const struct timing_settings *timing = &sampler->tracer->record->settings.timing;
+    double cycle = timing->tick_seconds * timing->ticks_per_cycle;
+    double predicted_run = window->seconds * window->instructions_a_run / window->instructions;
+    if (predicted_run < LEAST_CYCLES_A_RUN * cycle &&
+        seconds / runs < LEAST_MEASURED_CYCLES_A_RUN * cycle)
+        return;
+    if (native >= FASTEST_RATIO * window->seconds &&
+        (native <= SLOWEST_RATIO * window->seconds || is_in_phase))
         window->native_seconds = native;
 }
 
@@ -280,6 +299,8 @@ static void close_window(struct sampler *sampler)
                         profile_estimator_seconds(sampler->estimator, LANE_REFERENCE)};
     sampler->results->windows++;
     sampler->outside_instructions = progress->outside_instructions;
+    phase_begin(&sampler->phase, tracer);
+    sampler->looks_outside = 0;
     set_landmark(sampler);
     sampler->closed_time = threads_time(tracer);
     sampler->closed_at = clock_seconds();
@@ -300,16 +321,29 @@ static void time_landmark(struct sampler *sampler)
     double seconds = process_seconds(sampler->timed_process) - sampler->timed_since;
     if (seconds >= 0 && seconds < TIMING_SECONDS && ++sampler->steps < MOST_TIMING_TICKS)
         return;
-    read_landmark(sampler, seconds);
+    read_landmark(sampler, seconds, !phase_is_left(&sampler->phase, sampler->tracer));
     run_free(sampler);
+}
+
+static bool is_stretch_over(struct sampler *sampler)
+{
+    struct tracer *tracer = sampler->tracer;
+    if (clock_seconds() - sampler->closed_at >= sampler->stretch_seconds &&
+        threads_time(tracer).seconds - sampler->closed_time.seconds >= sampler->stretch_seconds)
+        return true;
+    if (++sampler->steps % TICKS_BETWEEN_LOOKS ||
+        sampler->early_windows >= FIRST_EARLY_WINDOWS + sampler->results->windows / EARLY_ONE_IN)
+        return false;
+    threads_stop_running(tracer);
+    sampler->looks_outside =
+        phase_is_left(&sampler->phase, tracer) ? sampler->looks_outside + 1 : 0;
+    sampler->early_windows += sampler->looks_outside == LOOKS_TO_LEAVE;
+    return sampler->looks_outside == LOOKS_TO_LEAVE;
 }
 
 static void start_warming(struct sampler *sampler)
 {
     struct tracer *tracer = sampler->tracer;
-    if (clock_seconds() - sampler->closed_at < sampler->stretch_seconds ||
-        threads_time(tracer).seconds - sampler->closed_time.seconds < sampler->stretch_seconds)
-        return;
     threads_stop_running(tracer);
     end_stretch(sampler);
     array_each(thread, &tracer->threads) {
@@ -365,7 +399,7 @@ void sampler_review(struct sampler *sampler, bool is_tick)
             time_landmark(sampler);
         break;
     case STAGE_FREE:
-        if (is_tick)
+        if (is_tick && is_stretch_over(sampler))
             start_warming(sampler);
         break;
     case STAGE_WARM:
@@ -380,6 +414,6 @@ void sampler_finish(struct sampler *sampler)
     if (sampler->stage == STAGE_TIME || sampler->stage == STAGE_FREE)
         end_stretch(sampler);
     if (sampler->timed)
-        read_landmark(sampler, sampler->stretch.seconds);
+        read_landmark(sampler, sampler->stretch.seconds, false);
     extend_window(sampler);
 }

@@ -1,6 +1,8 @@
 /* Laying out the tracer's memory in a process, and filling it with copies. */
 #include "profile/tracer/space.h"
 
+#include "profile/tracer/callers.h"
+
 #include <fcntl.h>
 
 enum { TABLE_BYTES = TABLE_ENTRIES * sizeof(uint64_t), SALT_SHIFT = 40, SALTS = 256 };
@@ -60,6 +62,7 @@ void space_release(struct space *space)
     if (!space || --space->users)
         return;
     close(space->memory);
+    unwinder_destroy(space->unwinder);
     profile_address_map_forget(&space->map);
     profile_address_map_forget(&space->pages);
     arena_destroy(space->arena);
@@ -136,7 +139,7 @@ static struct traced_block *describe(struct space *space, const struct copy_orde
     struct traced_block *traced = arena_new(space->arena, struct traced_block);
     *traced = (struct traced_block){
         profile_engine_block(space->engine, &source),
-        order->address,
+        .address = order->address,
         arena_copy(space->arena, copy->operands, copy->operand_count, sizeof *copy->operands),
         copy->operand_count,
         copy->entry_words,

@@ -16,6 +16,7 @@ enum { LARGEST_LOG_END = 8 * LOG_UNIT };
 
 struct traced_block {
     struct block *block;
+    struct block *for_caller; /* the same, as it last worked for a line of the user's */
     uint64_t address;
     const struct memory_operand *operands;
     unsigned operand_count, entry_words;
@@ -58,6 +59,7 @@ struct space {
     struct landmark landmark;
     uint64_t measured; /* instructions, in the open window */
     struct heap heap;
+    struct unwinder *unwinder; /* NULL until it is needed: see callers.h */
 };
 
 /* For a process that has just called exec, or for a child that has a copy of `parent`. */

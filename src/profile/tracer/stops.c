@@ -46,6 +46,16 @@ static int64_t allowance_at(struct tracer *tracer, const struct thread *thread,
     return threads == 1 && left > 2 * LONE_ALLOWANCE ? LONE_ALLOWANCE : SHARED_ALLOWANCE;
 }
 
+/* Unwinding would double the cost of a skipped call, and its visit needs no callers. */
+static void find_callers(const struct tracer *tracer, struct thread *thread,
+                         const struct traced_block *traced)
+{
+    thread->callers = (struct callers){.is_followed = true};
+    if (tracer->scope.is_tracing || traced->origin.marks & MARK_ALLOCATOR)
+        callers_unwind(&thread->callers, thread->space, thread->id, &thread->registers,
+                       tracer->scope.is_tracing);
+}
+
 static bool enter_copies(struct tracer *tracer, struct thread *thread, struct traced_block *traced,
                          bool is_brief)
 {
@@ -53,6 +63,10 @@ static bool enter_copies(struct tracer *tracer, struct thread *thread, struct tr
     thread_registers *registers = &thread->registers;
     thread->allowance = allowance_at(tracer, thread, traced);
     uint64_t counting_copy = thread->allowance ? space_counting_copy(space, traced) : 0;
+    if (counting_copy)
+        thread->callers.is_followed = false;
+    else if (!thread->callers.is_followed)
+        find_callers(tracer, thread, traced);
     /* An allocator that is met while skipping need be logged only until it returns. */
     is_brief |= !thread->allowance && traced->origin.marks & MARK_ALLOCATOR &&
                 scope_left_to_count(&tracer->scope);
@@ -123,6 +137,7 @@ static void run_free(struct tracer *tracer, struct thread *thread, int signal_nu
     if (thread->space)
         set_breakpoints(tracer, thread);
     thread->allocation.frame = 0;
+    thread->callers.is_followed = false;
     if (!tracer->has_ended) {
         go_on_changed(thread, PTRACE_CONT, signal_number);
         return;

@@ -23,7 +23,7 @@ static bool is_futex_wait(const struct thread *thread)
 
 void system_call_start(struct tracer *tracer, struct thread *thread)
 {
-    const struct traced_block *traced = thread->call.block;
+    struct traced_block *traced = thread->call.block;
     const thread_registers *registers = &thread->registers;
     thread->call = (__typeof__(thread->call)){
         .number = registers->orig_rax, {registers->rdi, registers->rsi}, .is_open = true};

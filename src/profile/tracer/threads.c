@@ -210,3 +210,17 @@ void threads_stop_running(struct tracer *tracer)
         take_statuses(tracer, 0);
     }
 }
+
+bool threads_interrupted_at(struct tracer *tracer, const struct thread *thread,
+                            struct origin *origin)
+{
+    thread_registers registers;
+    if (thread->state != THREAD_FREE || !thread->is_interrupted || !thread->has_status ||
+        !WIFSTOPPED(thread->status) || trace(PTRACE_GETREGS, thread->id, 0, (long)&registers) != 0)
+        return false;
+    struct address_map *map = &thread->space->map;
+    map->process = thread->id;
+    *origin = profile_origin_of(tracer->origins, profile_address_map_find(map, registers.rip),
+                                registers.rip);
+    return true;
+}

@@ -9,11 +9,13 @@
  *     replay.c        from a log to the engine
  *     system_calls.c  what a system call means to the models
  *     sampler.c       the windows of a long run
+ *     phase.c         whether the program has moved on from the last of them
  *     hot.c           --hot, which only asks running threads where they are
  */
 #ifndef PROFILE_TRACER_TRACER_H
 #define PROFILE_TRACER_TRACER_H
 
+#include "profile/tracer/callers.h"
 #include "profile/tracer/interruption.h"
 #include "profile/tracer/scope.h"
 
@@ -44,8 +46,9 @@ struct thread {
     struct core *core; /* NULL until it is first traced */
     struct model_time born;
     struct visit visit;
+    struct callers callers;
     struct {
-        const struct traced_block *block; /* while it is on its way to the call */
+        struct traced_block *block; /* while it is on its way to the call */
         uint64_t number, arguments[2];
         double started; /* in its CPU time; 0 unless the call is measured */
         bool is_open;
@@ -53,6 +56,7 @@ struct thread {
     struct {
         uint64_t frame; /* 0 outside an allocator */
         uint64_t bytes, result_at;
+        struct call_site caller;
     } allocation;
 };
 
@@ -102,6 +106,9 @@ void threads_wait(struct tracer *tracer);
 void threads_capture(struct tracer *tracer);
 /* Stops those that are running, so that their CPU time is exact. They keep their status. */
 void threads_stop_running(struct tracer *tracer);
+/* Where one that has just been stopped so was. False for any other. */
+bool threads_interrupted_at(struct tracer *tracer, const struct thread *thread,
+                            struct origin *origin);
 struct cpu_time threads_time(const struct tracer *tracer);
 
 /* stops.c: deals with a thread's status, and lets it go on. */
@@ -115,7 +122,7 @@ void replay_log(struct tracer *tracer, struct thread *thread, uint64_t end, unsi
 /* What the other threads have logged, while they run on. */
 void replay_others(struct tracer *tracer, const struct thread *thread);
 /* An instruction that the thread runs on its own code. Returns whether it is measured. */
-bool replay_own(struct tracer *tracer, struct thread *thread, const struct traced_block *traced);
+bool replay_own(struct tracer *tracer, struct thread *thread, struct traced_block *traced);
 
 /* system_calls.c */
 void system_call_start(struct tracer *tracer, struct thread *thread);
