@@ -57,10 +57,21 @@ static wire run_node(struct wired_memory *memory, const struct ir_node *node, co
     }
 }
 
+/* A comparison and a select for each word that a computed address can reach. */
+static int64_t gates_of_stores(const struct ir *ir)
+{
+    int64_t gates = 0;
+    array_each(node, &ir->nodes)
+        gates += node->opcode == IR_STORE ? 2 * ((int64_t)node->region.count - 1) : 0;
+    return gates;
+}
+
 bool reference_run_graph(const void *graph, struct wired_memory *memory, const char **obstacle)
 {
     (void)obstacle;
     const struct ir *ir = graph;
+    if (!circuit_affords(memory->circuit, gates_of_stores(ir)))
+        return false;
     struct arena *arena = arena_create();
     struct wired_memory *spaces = arena_array(arena, struct wired_memory, ir->spaces.count);
     for (size_t space = IR_MEMORY + 1; space < ir->spaces.count; space++)

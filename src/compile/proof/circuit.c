@@ -57,6 +57,11 @@ void circuit_start(struct circuit *circuit, struct prover *prover)
     add_gate(circuit, (struct gate){GATE_NONE});
 }
 
+bool circuit_affords(const struct circuit *circuit, int64_t gates)
+{
+    return gates <= (circuit->prover->most_work - circuit->prover->terms.work) / WORK_OF_A_GATE;
+}
+
 wire circuit_constant(struct circuit *circuit, uint32_t value)
 {
     return add_gate(circuit, (struct gate){GATE_CONSTANT, {value}});

@@ -22,6 +22,9 @@ struct circuit {
 
 void circuit_start(struct circuit *circuit, struct prover *prover);
 
+/* Whether the budget has room for so many more gates. */
+bool circuit_affords(const struct circuit *circuit, int64_t gates);
+
 wire circuit_constant(struct circuit *circuit, uint32_t value);
 wire circuit_input(struct circuit *circuit, uint32_t address);
 wire circuit_apply(struct circuit *circuit, enum word_operation operation, wire left, wire right);
