@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/* By default, a kernel keeps its loops only where it is large. */
+/* By default, a kernel keeps its loops only where it is large, or does not fit unrolled. */
 typedef enum makespan_loops {
     MAKESPAN_LOOPS_AUTO,
     MAKESPAN_LOOPS_KEEP,

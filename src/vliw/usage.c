@@ -65,9 +65,9 @@ const char *vliw_against_bound(struct arena *arena, int64_t cycles, int64_t boun
     if (bound == 0)
         return arena_format(arena, "%s, with no operation in them.", taken);
     double ratio = (double)cycles / (double)bound;
-    const char *distance = ratio < 1.0005 ? "less than 0.1% above"
-                           : ratio < 2    ? arena_format(arena, "%.1f%% above", 100 * (ratio - 1))
-                                          : arena_format(arena, "%.1f times", ratio);
+    const char *distance = ratio < 1.0005   ? "less than 0.1% above"
+                           : ratio < 1.9995 ? arena_format(arena, "%.1f%% above", 100 * (ratio - 1))
+                                            : arena_format(arena, "%.1f times", ratio);
     return arena_format(arena, "%s, %s the bound of %s for these operations.", taken, distance,
                         text_count(arena, bound));
 }

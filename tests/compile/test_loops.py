@@ -53,6 +53,15 @@ def test_a_small_kernel_keeps_its_loops_where_it_does_not_fit_unrolled(tmp_path)
     assert "It keeps its loops because" in makespan(*line).stdout
 
 
+def test_a_local_array_of_too_many_selects_keeps_its_loops_or_is_refused(tmp_path):
+    body = "uint32_t seen[N] = {0}, x = m->n;\n"
+    body += "for (int i = 0; i < 7000; i++) m->n += seen[(x *= 2654435761u) % N]++;"
+    path = kernel_file(tmp_path, "uint32_t n;", body)
+    assert report("compile", path, "-DN=31")["bundles"] < 500
+    said = refusal("compile", path, "-DN=2001")
+    assert "k.c:8:" in said and "no room in memory for its 2,001 words" in said
+
+
 def test_a_sum_that_is_folded_away_does_not_take_its_product_with_it(tmp_path):
     """The sign's bias joins the 5, which leaves the first sum unused."""
     body = "for (uint32_t i = 0; i < m->n; i++) m->z[i] = m->x[i] * m->y[i] + 5 < m->z[i];"

@@ -6,6 +6,10 @@
 #include "compile/check/check.h"
 #include "compile/scratchpad/report.h"
 #include "compile/scratchpad/rolled/rolled.h"
+#include "compile/scratchpad/scalar/scalar.h"
+
+/* More take a minute to compile unrolled, and their conditions seldom fit in scratch. */
+enum { MOST_SELECTS_TO_UNROLL = 400000 };
 
 static bool read_passes(const makespan_compile_options *options, uint32_t *disabled,
                         makespan_error *error)
@@ -49,6 +53,11 @@ static bool emit_and_check(struct compilation *compilation,
            check_compiled(compilation->kernel, &compilation->check, error);
 }
 
+static bool is_large(const makespan_kernel *kernel)
+{
+    return kernel->loops || scalar_selects_for_locals(kernel->ir) > MOST_SELECTS_TO_UNROLL;
+}
+
 /* Of a kernel that is small enough to unroll, but has no program in that form: as where a loop
  * whose count is data needs the result of every trip at its end. `error` says why, and stays unless
  * the loops can be kept. */
@@ -57,7 +66,7 @@ static makespan_verdict *keep_loops_instead(const makespan_kernel *kernel,
                                             const makespan_compile_options *options,
                                             makespan_program **program, makespan_error *error)
 {
-    if (options->loops != MAKESPAN_LOOPS_AUTO || kernel->loops ||
+    if (options->loops != MAKESPAN_LOOPS_AUTO || is_large(kernel) ||
         error->status != MAKESPAN_BAD_INPUT)
         return NULL;
     makespan_error refusal = {0};
@@ -114,7 +123,7 @@ makespan_verdict *makespan_compile(const makespan_kernel *kernel, const makespan
     *program = NULL;
     if (options->loops == MAKESPAN_LOOPS_KEEP)
         return rolled_compile(kernel, machine, options, program, error);
-    if (kernel->loops && options->loops == MAKESPAN_LOOPS_AUTO) {
+    if (options->loops == MAKESPAN_LOOPS_AUTO && is_large(kernel)) {
         makespan_error refusal = {0};
         makespan_verdict *verdict = rolled_compile(kernel, machine, options, program, &refusal);
         if (verdict)

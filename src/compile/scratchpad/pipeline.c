@@ -73,7 +73,7 @@ static bool fail_for_scratch(const struct pass_context *context, makespan_error 
     return false;
 }
 
-/* Ends a stage of the variant's own graph. A pass that had nothing to do gives NULL. */
+/* Ends a stage of the variant's own graph. A pass that failed or had nothing to do gives NULL. */
 static bool advance(struct variant *variant, const char *stage, struct ir *made)
 {
     if (made)
@@ -91,7 +91,10 @@ struct variant *pipeline_run(const struct pass_context *context, const struct ir
     advance(scalar, "simplify", scalar_simplify(context, scalar->ir));
     advance(scalar, "simplify", scalar_prune(context, scalar->ir));
     if (scalar_has_locals(scalar->ir)) {
-        advance(scalar, "locals", scalar_place_locals(context, scalar->ir));
+        if (!advance(scalar, "locals", scalar_place_locals(context, scalar->ir, error))) {
+            variant_destroy(scalar);
+            return NULL;
+        }
         advance(scalar, "locals", scalar_simplify(context, scalar->ir));
         advance(scalar, "locals", scalar_prune(context, scalar->ir));
     } else {

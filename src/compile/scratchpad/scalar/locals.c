@@ -12,6 +12,7 @@ enum { MOST_WORDS_AS_SELECTS = 16 };
 
 struct local {
     ir_ref last_access;
+    int64_t selects; /* that all its accesses would take */
     bool opened, in_memory;
     uint32_t base;
     ir_ref *words; /* in memory: what the borrowed words held; else: the elements */
@@ -21,6 +22,7 @@ struct placer {
     struct rebuild rebuild;
     struct workspace *workspace;
     struct local *locals; /* by space */
+    int64_t selects;      /* of those that have been opened */
 };
 
 static bool is_local_access(const struct ir *ir, const struct ir_node *node)
@@ -37,6 +39,16 @@ bool scalar_has_locals(const struct ir *ir)
     return false;
 }
 
+int64_t scalar_selects_for_locals(const struct ir *ir)
+{
+    const struct ir_space *spaces = ir->spaces.items;
+    int64_t selects = 0;
+    array_each(node, &ir->nodes)
+        if (is_local_access(ir, node) && spaces[node->region.space].words > spaces[IR_MEMORY].words)
+            selects += node->region.count - 1;
+    return selects;
+}
+
 static void open_local(struct placer *placer, struct local *local, uint32_t words)
 {
     struct ir *to = placer->rebuild.to;
@@ -44,6 +56,7 @@ static void open_local(struct placer *placer, struct local *local, uint32_t word
     local->words = arena_array(placer->rebuild.arena, ir_ref, words);
     local->in_memory = words > MOST_WORDS_AS_SELECTS &&
                        workspace_claim(placer->workspace, words, 0, 1, &local->base);
+    placer->selects += local->in_memory ? 0 : local->selects;
     for (uint32_t i = 0; i < words; i++) {
         local->words[i] = ir_constant(to, 0);
         if (local->in_memory) {
@@ -121,14 +134,33 @@ static void read_inputs(struct rebuild *rebuild)
     }
 }
 
-struct ir *scalar_place_locals(const struct pass_context *context, const struct ir *ir)
+static struct ir *refuse(struct rebuild *rebuild, const struct ir_node *access,
+                         makespan_error *error)
+{
+    const struct ir *ir = rebuild->from;
+    const char *words = text_count(rebuild->arena, ir->spaces.items[access->region.space].words);
+    error_set(error, MAKESPAN_BAD_INPUT, ir->origins.items[access->origin],
+              "an array that data indexes has no room in memory for its %s words, and would take "
+              "more than %s selects",
+              words, text_count(rebuild->arena, IR_MOST_NODES));
+    error_hint(error, "make it a member of the kernel's struct, and name the others in --outputs");
+    ir_destroy(rebuild_finish(rebuild));
+    return NULL;
+}
+
+struct ir *scalar_place_locals(const struct pass_context *context, const struct ir *ir,
+                               makespan_error *error)
 {
     struct placer placer = {rebuild_start(ir)};
     struct rebuild *rebuild = &placer.rebuild;
     placer.locals = arena_array(rebuild->arena, struct local, ir->spaces.count);
-    rebuild_each(ref, rebuild)
-        if (is_local_access(ir, ir_at(ir, ref)))
-            placer.locals[ir_at(ir, ref)->region.space].last_access = ref;
+    rebuild_each(ref, rebuild) {
+        const struct ir_node *node = ir_at(ir, ref);
+        if (is_local_access(ir, node)) {
+            placer.locals[node->region.space].last_access = ref;
+            placer.locals[node->region.space].selects += node->region.count - 1;
+        }
+    }
     placer.workspace = workspace_analyse(rebuild->arena, ir, rebuild->uses, context->is_output);
     workspace_pin_lookups(placer.workspace, ir, rebuild->uses);
     read_inputs(rebuild);
@@ -142,6 +174,8 @@ struct ir *scalar_place_locals(const struct pass_context *context, const struct 
             rebuild->images[ref] = rebuild_access(rebuild, ref);
         else
             rebuild->images[ref] = rebuild_copy(rebuild, ref);
+        if (placer.selects > IR_MOST_NODES)
+            return refuse(rebuild, node, error);
     }
     ir_flush(rebuild->to);
     return rebuild_finish(rebuild);

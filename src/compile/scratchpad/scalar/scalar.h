@@ -11,9 +11,13 @@ struct ir *scalar_prune(const struct pass_context *context, const struct ir *ir)
 struct ir *scalar_simplify(const struct pass_context *context, const struct ir *ir);
 
 bool scalar_has_locals(const struct ir *ir);
+/* About as many as the local arrays take that are too long for memory to lend them its words. */
+int64_t scalar_selects_for_locals(const struct ir *ir);
 
-/* Leaves no local array: each becomes selects, or moves to the machine's memory. */
-struct ir *scalar_place_locals(const struct pass_context *context, const struct ir *ir);
+/* Leaves no local array: each becomes selects, or moves to the machine's memory. Fails where the
+ * selects are too many. */
+struct ir *scalar_place_locals(const struct pass_context *context, const struct ir *ir,
+                               makespan_error *error);
 
 /* Gives each long sum one accumulator a lane. Returns NULL where there is no such sum. */
 struct ir *scalar_split_reductions(const struct pass_context *context, const struct ir *ir);
