@@ -149,19 +149,17 @@ TEST(a_filter_keeps_its_taps_in_registers)
 TEST(chained_lookups_fill_the_permuter)
 {
     struct builder builder, *b = &builder;
-    struct operand memory = start(b), halves[2], selectors[8];
+    struct operand memory = start(b), halves[2];
     for (int i = 0; i < 2; i++)
         halves[i] = RESULT(b, "Vd.b = vshuff(Vu.b)", load_at(b, memory, i));
-    for (int i = 1; i < 8; i++)
-        selectors[i] = constant(b, i);
     struct operand in = plus(b, memory, 256), out = plus(b, memory, 4352);
     open_counted(b, 32);
     struct operand bytes = load_next(b, add_variable(b, in), 1);
     struct operand found =
         RESULT(b, "Vd.b = vlut32(Vu.b,Vv.b,#u3)", bytes, halves[0], number_operand(0));
     for (int i = 1; i < 8; i++)
-        found =
-            RESULT(b, "Vx.b |= vlut32(Vu.b,Vv.b,Rt)", found, bytes, halves[i / 4], selectors[i]);
+        found = RESULT(b, "Vx.b |= vlut32(Vu.b,Vv.b,#u3)", found, bytes, halves[i / 4],
+                       number_operand(i));
     store_next(b, add_variable(b, out), 2, found);
     struct assembly assembly = finish(b);
     assert_int_equal(assembly.loops.items[0].interval, 8);
@@ -290,11 +288,11 @@ TEST(an_operand_of_the_wrong_file_is_refused)
 {
     struct builder builder, *b = &builder;
     struct operand scalar = start(b);
-    INSTRUCTION(b, "Vd = vnot(Vu)", scalar);
+    INSTRUCTION(b, "Vd = Vu", scalar);
     struct assembly assembly;
     makespan_error error;
     assert_false(hexagon_assemble(arena, machine, &b->code, "kernel", true, &assembly, &error));
-    assert_non_null(strstr(error.message, "Vd = vnot(Vu)"));
+    assert_non_null(strstr(error.message, "Vd = Vu"));
 }
 
 int main(void)

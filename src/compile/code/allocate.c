@@ -10,6 +10,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { EVICTIONS = 20000, EVICTIONS_OF_ESTIMATE = 3000, MOST_EVICTIONS_OF_A_GROUP = 60 };
 
@@ -55,7 +56,7 @@ static void find_groups(struct allocator *allocator, unsigned file)
         for (unsigned lane = 0; lane < info->width; lane++) {
             group.is_low |= info[lane].is_low;
             array_each(segment, &allocator->ranges[first + lane]) {
-                group.start = segment->start < group.start ? segment->start : group.start;
+                group.start = MIN(segment->start, group.start);
                 group.weight += segment->end - segment->start;
             }
         }

@@ -88,8 +88,7 @@ static void count_row(struct annealer *annealer, int32_t time)
     annealer->excess += *known = row_excess(&annealer->placement, time);
 }
 
-/* Swaps the moved nodes' times with those that `moves` has for them, and counts their cycles anew.
- */
+/* Swaps the moved nodes' times with those in `moves`, and counts their cycles' resources anew. */
 static void swap_times(struct annealer *annealer)
 {
     struct placement *placement = &annealer->placement;

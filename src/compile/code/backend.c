@@ -8,6 +8,8 @@
 
 #include "compile/code/passes.h"
 
+#include <sys/param.h>
+
 /* The share of its time that a function must lose to its blocks' order before another is tried. */
 static const double LOSS_WORTH_ANOTHER_ORDER = 0.08;
 
@@ -67,7 +69,7 @@ static bool run_until_allocated(struct function *function, makespan_error *error
             return fail_internal(error, "the registers do not suffice for one instruction");
         /* The steps grow, so that a file is brought to 0 in a few attempts. */
         unsigned step = 1 + failures[set]++ * (start.limits[set] / 16 + 1) / 2;
-        start.limits[set] -= step < start.limits[set] ? step : start.limits[set];
+        start.limits[set] -= MIN(step, start.limits[set]);
     }
 }
 

@@ -16,8 +16,7 @@ struct operand {
     enum { OPERAND_NONE, OPERAND_REGISTER, OPERAND_NUMBER, OPERAND_SYMBOL, OPERAND_FRAME } kind;
     uint32_t id; /* of the virtual register, the symbol, or the slot of the frame */
     uint8_t first, width;
-    int64_t
-        number; /* an immediate; or the bytes that are added to a symbol or to a slot's offset */
+    int64_t number; /* an immediate; or the bytes that are added to a symbol or a slot */
 };
 
 struct virtual_register {

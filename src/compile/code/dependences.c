@@ -1,6 +1,9 @@
+/* Builds the edges of a graph: for data, for the reuse of a register, and for memory. */
 #include "compile/code/dependences.h"
 
 #include "compile/code/liveness.h"
+
+#include <sys/param.h>
 
 enum { ACCESSES_BETWEEN_FENCES = 2048 };
 
@@ -92,8 +95,7 @@ static void add_order(struct function *function, struct dependences *graph, uint
     latency = earlier->opcode->store_delay ? earlier->opcode->store_delay : latency;
     if (distance != NO_CONFLICT)
         add_dependence(function, graph, from, to,
-                       (struct dependence){0, distance < INT16_MAX ? distance : INT16_MAX, latency,
-                                           DEPENDENCE_ORDER});
+                       (struct dependence){0, MIN(distance, INT16_MAX), latency, DEPENDENCE_ORDER});
 }
 
 static bool is_access(const struct operation *operation)

@@ -1,3 +1,4 @@
+/* Making the values and operations of a function. */
 #include "compile/code/function.h"
 
 #include <string.h>

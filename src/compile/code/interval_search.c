@@ -20,6 +20,7 @@ enum {
     WORK_FOR_A_NODE = 500000,
     MOST_WORK = 50000000, /* of one annealing */
     MOST_WORK_IN_ALL = 8 * MOST_WORK,
+    INTERVAL_PRECISION = 32, /* intervals that differ by less than one part in so many are alike */
 };
 
 /* What one more operation in the code is worth. */
@@ -123,8 +124,9 @@ static void search_by_placing(struct search *search)
     struct function *function = search->body.function;
     unsigned nodes = function->is_estimate ? NODES_OF_ESTIMATE : NODES_TO_PLACE;
     unsigned trials = MAX(2, nodes / (search->graph.count + NODES_OF_OVERHEAD));
+    /* The steps grow with the distance from the bound. */
     for (uint32_t interval = search->bound; interval <= search->straight.length;
-         interval += 1 + (interval - search->bound) / 3 + interval / 32) {
+         interval += 1 + (interval - search->bound) / 3 + interval / INTERVAL_PRECISION) {
         for (uint32_t unroll = 1; unroll <= MOST_UNROLL; unroll++) {
             if (!is_count_known(search->loop) && unroll & (unroll - 1))
                 continue;
@@ -146,7 +148,7 @@ static void search_by_annealing(struct search *search)
     find_room(&search->body, room);
     uint32_t reached = search->best.interval ? search->best.interval : search->straight.length;
     uint32_t work = MIN(WORK_FOR_A_NODE * search->graph.count, MOST_WORK);
-    while (bound + reached / 32 < reached && could_gain(search, bound, 1) &&
+    while (bound + reached / INTERVAL_PRECISION < reached && could_gain(search, bound, 1) &&
            function->pipelines->work < MOST_WORK_IN_ALL) {
         function->pipelines->work += work;
         uint32_t interval = (bound + reached - 1) / 2;

@@ -1,6 +1,8 @@
+/* Liveness by iterating backwards over the blocks, and live ranges as lists of segments. */
 #include "compile/code/liveness.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static size_t set_words(const struct function *function)
 {
@@ -173,8 +175,8 @@ void add_range(struct arena *arena, struct live_range *range, const struct live_
         struct segment *items = range->items, joined = *segment;
         size_t first = first_ending_after(range, segment->start), end = first;
         for (; end < range->count && items[end].start < segment->end; end++) {
-            joined.start = items[end].start < joined.start ? items[end].start : joined.start;
-            joined.end = items[end].end > joined.end ? items[end].end : joined.end;
+            joined.start = MIN(items[end].start, joined.start);
+            joined.end = MAX(items[end].end, joined.end);
         }
         memmove(items + first + 1, items + end, (range->count - end) * sizeof *items);
         items[first] = joined;

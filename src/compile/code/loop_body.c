@@ -1,3 +1,5 @@
+/* Prepares one trip for the modulo scheduler: the moves that its operands need, its dependences
+ * on other trips, and whether a schedule of it fits the registers. */
 #include "compile/code/loop_body.h"
 
 /* A value that a trip reads was made as `value`, so many trips before. */
@@ -11,10 +13,7 @@ struct read {
     struct source source;
 };
 
-struct reads {
-    struct read *items;
-    size_t count, capacity;
-};
+typedef ARRAY(struct read) read_list;
 
 static struct loop_body body_of(struct function *function, const struct loop *loop,
                                 struct operations operations)
@@ -43,9 +42,9 @@ static struct source source_of(const struct loop_body *body, uint32_t value)
     return (struct source){value, distance};
 }
 
-static struct reads find_reads(const struct loop_body *body)
+static read_list find_reads(const struct loop_body *body)
 {
-    struct reads reads = {0};
+    read_list reads = {0};
     for (uint32_t node = 0; node < body->operations.count; node++) {
         const struct operation *operation = body->operations.items[node];
         for (unsigned input = 0; input < operation->input_count; input++) {
@@ -59,7 +58,7 @@ static struct reads find_reads(const struct loop_body *body)
 
 /* Where a value lies in a group: it is `lane` of the one that starts with `first`, as that was made
  * `lag` trips after it. */
-struct seat {
+struct position {
     uint32_t first, lane;
     int32_t lag;
 };
@@ -67,7 +66,7 @@ struct seat {
 struct isolator {
     struct loop_body body;
     uint64_t *last_reads; /* the greatest `read_time` of each value */
-    struct seat *seats;
+    struct position *positions;
     struct operations out;
 };
 
@@ -76,10 +75,12 @@ static uint64_t read_time(uint32_t node, struct source source)
     return (uint64_t)source.distance << 32 | node;
 }
 
-static struct seat seat_in(const struct loop_body *body, const uint32_t *group, unsigned lane)
+static struct position position_in(const struct loop_body *body, const uint32_t *group,
+                                   unsigned lane)
 {
     struct source first = source_of(body, group[0]);
-    return (struct seat){first.value, lane, source_of(body, group[lane]).distance - first.distance};
+    return (struct position){first.value, lane,
+                             source_of(body, group[lane]).distance - first.distance};
 }
 
 static void isolate_input(struct isolator *isolator, uint32_t node, const struct field *field,
@@ -87,26 +88,28 @@ static void isolate_input(struct isolator *isolator, uint32_t node, const struct
 {
     const struct loop_body *body = &isolator->body;
     const uint32_t *group = body->operations.items[node]->inputs + field->at;
-    bool varies = field->tied != NOT_TIED, is_seated = true;
+    bool varies = field->tied != NOT_TIED, is_in_place = true;
     for (unsigned lane = 0; lane < field->width; lane++) {
         struct source source = source_of(body, group[lane]);
-        struct seat has = isolator->seats[source.value], wants = seat_in(body, group, lane);
+        struct position has = isolator->positions[source.value],
+                        wants = position_in(body, group, lane);
         varies |= body->values[source.value].is_made;
-        is_seated &= has.first == wants.first && has.lane == lane && has.lag == wants.lag;
+        is_in_place &= has.first == wants.first && has.lane == lane && has.lag == wants.lag;
     }
     for (unsigned lane = 0; lane < field->width; lane++) {
         struct source source = source_of(body, group[lane]);
         bool is_read_later = isolator->last_reads[source.value] != read_time(node, source);
-        bool must_move = (varies && !body->values[source.value].is_made) ||
-                         (field->tied != NOT_TIED && is_read_later) ||
-                         (field->width > 1 && !is_seated && isolator->seats[source.value].first);
+        bool must_move =
+            (varies && !body->values[source.value].is_made) ||
+            (field->tied != NOT_TIED && is_read_later) ||
+            (field->width > 1 && !is_in_place && isolator->positions[source.value].first);
         if (must_move) {
             uint32_t moved = operation->inputs[field->at + lane] =
                 new_value_like(body->function, group[lane]);
             body->function->target->move(body->function, &isolator->out, moved, group[lane]);
             array_last(&isolator->out)->place = operation->place;
         } else if (field->width > 1) {
-            isolator->seats[source.value] = seat_in(body, group, lane);
+            isolator->positions[source.value] = position_in(body, group, lane);
         }
     }
 }
@@ -116,8 +119,8 @@ struct loop_body isolated_loop_body(struct function *function, const struct loop
     size_t count = function->values.count;
     struct isolator isolator = {read_loop_body(function, loop),
                                 arena_array(function->arena, uint64_t, count),
-                                arena_array(function->arena, struct seat, count)};
-    struct reads reads = find_reads(&isolator.body);
+                                arena_array(function->arena, struct position, count)};
+    read_list reads = find_reads(&isolator.body);
     array_each(read, &reads)
         if (read_time(read->node, read->source) > isolator.last_reads[read->source.value])
             isolator.last_reads[read->source.value] = read_time(read->node, read->source);
@@ -126,8 +129,8 @@ struct loop_body isolated_loop_body(struct function *function, const struct loop
             const struct field *fields = (*step)->opcode->results;
             const struct field *field = &fields[field_at(fields, i)];
             if (field->width > 1)
-                isolator.seats[(*step)->results[i]] =
-                    (struct seat){(*step)->results[field->at], i - field->at};
+                isolator.positions[(*step)->results[i]] =
+                    (struct position){(*step)->results[field->at], i - field->at};
         }
     }
     for (uint32_t node = 0; node < loop->body.count; node++) {
@@ -143,7 +146,7 @@ struct loop_body isolated_loop_body(struct function *function, const struct loop
 }
 
 /* The result that takes over the register of what is read, or NO_VALUE. */
-static uint32_t heir_of(const struct loop_body *body, const struct read *read)
+static uint32_t successor_of(const struct loop_body *body, const struct read *read)
 {
     const struct operation *operation = body->operations.items[read->node];
     const struct opcode *opcode = operation->opcode;
@@ -161,40 +164,42 @@ static const struct field *field_of(const struct loop_body *body, uint32_t value
     return &fields[*index];
 }
 
-/* A value's register is overwritten by its heir. If it has none, the register is free for the first
- * of its line of heirs in a later trip; unless the line is a cycle, as an accumulator's is. */
-static void add_overwrites(const struct loop_body *body, struct dependences *graph,
-                           struct reads reads)
+/* Tied operands make a chain of values in one register, each overwritten by its successor. After
+ * the last, the register is free for the chain's head in a later trip; unless the chain is a cycle,
+ * as an accumulator's is. */
+static void add_overwrites(const struct loop_body *body, struct dependences *graph, read_list reads)
 {
     struct function *function = body->function;
-    struct source *heirs = arena_array(function->arena, struct source, function->values.count);
-    struct source *founders = arena_array(function->arena, struct source, function->values.count);
+    struct source *successors = arena_array(function->arena, struct source, function->values.count);
+    struct source *heads = arena_array(function->arena, struct source, function->values.count);
     array_each(read, &reads)
-        if (heir_of(body, read))
-            heirs[read->source.value] = (struct source){heir_of(body, read), read->source.distance};
+        if (successor_of(body, read))
+            successors[read->source.value] =
+                (struct source){successor_of(body, read), read->source.distance};
     uint8_t result;
     array_each(step, &body->operations) {
-        for (const uint32_t *founder = (*step)->results; founder < (*step)->inputs; founder++) {
-            if (field_of(body, *founder, &result)->tied != NOT_TIED)
+        for (const uint32_t *head = (*step)->results; head < (*step)->inputs; head++) {
+            if (field_of(body, *head, &result)->tied != NOT_TIED)
                 continue;
-            uint32_t last = *founder, distance = 0;
-            for (; heirs[last].value; last = heirs[last].value)
-                distance += heirs[last].distance;
-            founders[last] = (struct source){*founder, distance};
+            uint32_t last = *head, distance = 0;
+            for (; successors[last].value; last = successors[last].value)
+                distance += successors[last].distance;
+            heads[last] = (struct source){*head, distance};
         }
     }
     array_each(read, &reads) {
-        struct source heir = heirs[read->source.value], founder = founders[read->source.value];
-        if (!heir.value && !founder.value)
+        struct source successor = successors[read->source.value], head = heads[read->source.value];
+        if (!successor.value && !head.value)
             continue;
-        uint32_t value = heir.value ? heir.value : founder.value, to = body->values[value].node;
+        uint32_t value = successor.value ? successor.value : head.value,
+                 to = body->values[value].node;
         field_of(body, value, &result);
-        struct dependence edge = {0, heir.distance - read->source.distance, 0, DEPENDENCE_OVERWRITE,
-                                  .result = result};
-        if (!heir.value)
-            edge = (struct dependence){0, -(founder.distance + read->source.distance),
-                                       read->node > to, DEPENDENCE_REUSE, .result = result};
-        if (to != read->node || !heir.value)
+        struct dependence edge = {0, successor.distance - read->source.distance, 0,
+                                  DEPENDENCE_OVERWRITE, .result = result};
+        if (!successor.value)
+            edge = (struct dependence){0, -(head.distance + read->source.distance), read->node > to,
+                                       DEPENDENCE_REUSE, .result = result};
+        if (to != read->node || !successor.value)
             add_dependence(function, graph, read->node, to, edge);
     }
 }
@@ -203,7 +208,7 @@ struct dependences loop_dependences(const struct loop_body *body)
 {
     struct function *function = body->function;
     struct dependences graph = unconnected_nodes(function, &body->operations);
-    struct reads reads = find_reads(body);
+    read_list reads = find_reads(body);
     array_each(read, &reads) {
         struct loop_value made = body->values[read->source.value];
         add_data_dependence(function, &graph, made.node, made.result, read->node, read->input,
@@ -221,10 +226,11 @@ struct dependences loop_dependences(const struct loop_body *body)
 void find_room(const struct loop_body *body, int room[MOST_FILES])
 {
     struct function *function = body->function;
-    /* Some are left for what a packet makes before its inputs are free, and for the gaps between
-     * pairs. */
+    /* One of so many is left for what a packet makes before its inputs are free, and for the gaps
+     * between pairs. */
+    enum { REGISTERS_FOR_A_SPARE = 12 };
     for (unsigned file = 0; file < MOST_FILES; file++)
-        room[file] = function->limits[file] - function->limits[file] / 12;
+        room[file] = function->limits[file] - function->limits[file] / REGISTERS_FOR_A_SPARE;
     bool *is_counted = arena_array(function->arena, bool, function->values.count);
     array_each(step, &body->operations) {
         for (unsigned input = 0; input < (*step)->input_count; input++) {

@@ -1,3 +1,4 @@
+/* A machine's table of opcodes, which are looked up by their syntax. */
 #include "compile/code/machine.h"
 
 #include "base/text.h"

@@ -1,9 +1,11 @@
+/* Schedules each block into packets, and adds operations to those or drops them afterwards. */
 #include "compile/code/packets.h"
 
 #include "compile/code/passes.h"
 #include "compile/code/schedule.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* A block has more trials the smaller it is. */
 enum { NODES_TO_PLACE = 40000, FEWEST_TRIALS = 4, MOST_TRIALS = 40, TRIALS_OF_ESTIMATE = 4 };
@@ -78,7 +80,7 @@ size_t insert_operation(struct function *function, struct block *block, struct o
                         size_t first, size_t end, size_t otherwise)
 {
     size_t index = first;
-    end = end < block->packets.count ? end : block->packets.count;
+    end = MIN(end, block->packets.count);
     while (index < end && !packet_has_room(function, &block->packets.items[index], operation))
         index++;
     if (index >= end) {

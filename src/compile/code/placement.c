@@ -1,6 +1,8 @@
+/* Placing nodes in cycles, the order in which to try them, and the bounds on a schedule. */
 #include "compile/code/placement.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { MOST_RELAXATIONS = 40 };
 
@@ -19,7 +21,7 @@ int32_t earliest_time(const struct placement *placement, uint32_t node, int32_t 
             continue;
         int32_t time = placement->times[edge->other] + least_gap(placement, edge) -
                        trips_apart(placement, edge) * placement->interval;
-        earliest = time > earliest ? time : earliest;
+        earliest = MAX(time, earliest);
     }
     return earliest;
 }
@@ -113,7 +115,7 @@ static int32_t greatest(const int32_t *numbers, size_t count)
 {
     int32_t most = INT32_MIN;
     for (size_t i = 0; i < count; i++)
-        most = numbers[i] > most ? numbers[i] : most;
+        most = MAX(numbers[i], most);
     return most;
 }
 
@@ -203,7 +205,7 @@ struct schedule schedule_of(const struct placement *placement)
     uint32_t count = placement->graph->count;
     int32_t last = greatest(placement->times, count), first = last;
     for (uint32_t node = 0; node < count; node++)
-        first = placement->times[node] < first ? placement->times[node] : first;
+        first = MIN(placement->times[node], first);
     uint32_t *cycles = arena_array(placement->arena, uint32_t, count);
     for (uint32_t node = 0; node < count; node++)
         cycles[node] = placement->start == EARLIER ? placement->times[node] - first

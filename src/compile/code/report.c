@@ -1,3 +1,4 @@
+/* The table of loops, and their steady states as a listing and as a timeline. */
 #include "compile/code/report.h"
 
 #include "compile/region/region.h"

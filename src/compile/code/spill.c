@@ -10,12 +10,14 @@
 #include "compile/code/passes.h"
 #include "compile/code/uses.h"
 
+#include <sys/param.h>
+
 #define NEVER UINT32_MAX
 
-struct values {
-    uint32_t *items;
-    size_t count, capacity;
-};
+/* One of so many is kept free, in a loop that reloads values from outside it. */
+enum { REGISTERS_FOR_A_RELOAD = 12 };
+
+typedef ARRAY(uint32_t) value_list;
 
 /* Of a value that was there at the start. */
 struct state {
@@ -36,7 +38,7 @@ struct scope {
     struct loop *loop;
     uint32_t tail;
     int room;
-    struct values residents;
+    value_list residents;
     struct operations out;
 };
 
@@ -65,7 +67,7 @@ static void transfer(struct spiller *spiller, struct operations *out, uint32_t v
     array_last(out)->access.spill = home;
 }
 
-/* Variables in their homes ------------------------------------------------------------------- */
+/* ---- Variables in their homes */
 
 /* A variable that no longer has a register of this file. */
 struct demoted {
@@ -112,7 +114,7 @@ static int count_demoted(const struct spiller *spiller, const struct loop *loop,
         count += is_member(&spiller->uses, variable->start);
     int excess = count ? (int)pressure_within(&spiller->uses, extent) - limit : 0;
     int most = count - limit / 2;
-    return excess < most ? excess : most;
+    return MIN(excess, most);
 }
 
 static void demote_variables(struct spiller *spiller, struct loop *loop, struct operations *before,
@@ -153,7 +155,7 @@ static void demote_variables(struct spiller *spiller, struct loop *loop, struct 
     loop->body = out;
 }
 
-/* Belady's rule ------------------------------------------------------------------------------ */
+/* ---- Belady's rule */
 
 /* Whether it loads what nothing stores to, through an address in an earlier file. */
 static bool loads_constant(const struct spiller *spiller, const struct operation *load)
@@ -210,7 +212,7 @@ static void make_room(struct spiller *spiller, struct scope *scope, int wanted, 
             /* One that needs no save costs half as much. */
             distance *= 1 + (spiller->states[value].home || is_remade(spiller, value));
             victim = distance > furthest ? i : victim;
-            furthest = distance > furthest ? distance : furthest;
+            furthest = MAX(distance, furthest);
         }
         if (!furthest)
             return;
@@ -274,8 +276,8 @@ static int compare_candidates(const void *left_item, const void *right_item)
 }
 
 /* Chooses the values from outside the loop that keep a register through it. */
-static struct values choose_pinned(struct spiller *spiller, const struct scope *scope,
-                                   const struct loop *loop, struct extent extent)
+static value_list choose_pinned(struct spiller *spiller, const struct scope *scope,
+                                const struct loop *loop, struct extent extent)
 {
     struct arena *arena = spiller->function->arena;
     ARRAY(struct candidate) candidates = {0};
@@ -303,8 +305,8 @@ static struct values choose_pinned(struct spiller *spiller, const struct scope *
     array_each(candidate, &candidates)
         candidates_inside += candidate->saving >= 0;
     if (read_inside > room || read_inside > candidates_inside)
-        room -= 1 + scope->room / 12; /* for the reloads of the others */
-    struct values pinned = {0};
+        room -= 1 + scope->room / REGISTERS_FOR_A_RELOAD; /* for the reloads of the others */
+    value_list pinned = {0};
     for (size_t i = 0; i < candidates.count && (int)i < room; i++)
         array_push(arena, &pinned, candidates.items[i].value);
     return pinned;
@@ -333,7 +335,7 @@ static void spill_body(struct spiller *spiller, struct scope *scope)
 
 /* Leaves in registers only the pinned values, and those that the loop's entry reads. */
 static void enter_loop(struct spiller *spiller, struct scope *outer, struct loop *loop,
-                       struct values pinned)
+                       value_list pinned)
 {
     array_each(value, &pinned)
         spiller->states[*value].is_pinned = true;
@@ -361,7 +363,7 @@ static void enter_loop(struct spiller *spiller, struct scope *outer, struct loop
 static void spill_loop(struct spiller *spiller, struct scope *outer, struct loop *loop)
 {
     struct extent extent = spiller->uses.extents.items[spiller->loop_count++];
-    struct values pinned = choose_pinned(spiller, outer, loop, extent);
+    value_list pinned = choose_pinned(spiller, outer, loop, extent);
     enter_loop(spiller, outer, loop, pinned);
 
     struct scope scope = {loop, extent.tail, outer->room - (int)pinned.count};

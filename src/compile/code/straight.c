@@ -5,6 +5,7 @@
 #include "compile/code/placement.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { JUSTIFICATIONS = 2, MOST_HELD_BACK = 64, MOST_MARGIN = 4 };
 
@@ -76,7 +77,7 @@ static int32_t earliest_with_room(const struct line *line, uint32_t node, int se
         int added = added_pressure(line, node, set, time, &until);
         if (added <= 0)
             break;
-        int32_t after = until < end ? until : end;
+        int32_t after = MIN(until, end);
         while (after > time && pressures[after - 1] + added <= line->limits[set])
             after--;
         earliest = after > time ? after : earliest;
@@ -110,8 +111,8 @@ static void count_placed(struct line *line, uint32_t node)
     int32_t time = line->placement.times[node];
     array_each(index, &line->placement.graph->nodes[node].lifetimes) {
         struct span *span = &line->spans[*index];
-        *span = (struct span){time < span->first ? time : span->first,
-                              time > span->last ? time : span->last, span->touches_left - 1};
+        *span =
+            (struct span){MIN(time, span->first), MAX(time, span->last), span->touches_left - 1};
     }
 }
 
@@ -201,7 +202,7 @@ static struct merit run_straight(struct line *line, bool takes_suggestions)
     for (int set = 0; set < PRESSURE_SETS; set++) {
         int peak = 0;
         array_each(pressure, &line->pressures[set])
-            peak = *pressure > peak ? *pressure : peak;
+            peak = MAX(*pressure, peak);
         merit.excess += peak > line->limits[set] ? peak - line->limits[set] : 0;
         merit.pressure += peak;
     }
@@ -237,7 +238,7 @@ struct schedule schedule_straight(struct arena *arena, const struct dependences 
     for (enum side start = EARLIER; start <= LATER; start++) {
         heights[start] = arena_array(arena, int32_t, graph->count);
         uint32_t path = find_depths(placement, !start, heights[start]) + 1;
-        bound = path > bound ? path : bound;
+        bound = MAX(path, bound);
     }
     for (uint32_t node = 0; node < graph->count; node++) {
         suggestions += graph->nodes[node].operation->cycle != NO_CYCLE;

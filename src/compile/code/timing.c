@@ -6,28 +6,27 @@
 #include "compile/code/passes.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* `ready` gives for each physical value the cycle in which it is written, from the block's start.
  * The place of NO_VALUE stands for the stores of earlier blocks. */
 enum { MEMORY = NO_VALUE };
 
-static int32_t later(int32_t left, int32_t right)
-{
-    return left > right ? left : right;
-}
-
-static int32_t earliest_issue(const struct operation *operation, const int32_t *ready)
+/* The first cycle from `issue` on in which it need not wait. */
+static int32_t earliest_issue(const struct operation *operation, const int32_t *ready,
+                              int32_t issue)
 {
     const struct opcode *opcode = operation->opcode;
-    int32_t issue = opcode->is_load || opcode->is_store ? ready[MEMORY] : 0;
+    if (opcode->is_load || opcode->is_store)
+        issue = MAX(issue, ready[MEMORY]);
     for (unsigned i = 0; i < operation->input_count; i++) {
         unsigned field = field_at(opcode->inputs, i);
         if (!(operation->bypassed_inputs >> field & 1))
-            issue = later(issue, ready[operation->inputs[i]] - opcode->inputs[field].delay);
+            issue = MAX(issue, ready[operation->inputs[i]] - opcode->inputs[field].delay);
     }
     for (unsigned i = 0; i < operation->result_count; i++)
-        issue = later(issue, ready[operation->results[i]] + 1 -
-                                 opcode->results[field_at(opcode->results, i)].delay);
+        issue = MAX(issue, ready[operation->results[i]] + 1 -
+                               opcode->results[field_at(opcode->results, i)].delay);
     return issue;
 }
 
@@ -39,10 +38,10 @@ static int32_t time_block(const struct machine *machine, struct block *block, in
     array_each(packet, &block->packets) {
         int32_t issue = now + (machine->is_interlocked ? 0 : packet->wait);
         array_each(operation, &packet->operations)
-            issue = later(issue, earliest_issue(*operation, ready));
+            issue = earliest_issue(*operation, ready, issue);
         array_each(step, &packet->operations) {
             const struct opcode *opcode = (*step)->opcode;
-            stored = later(stored, issue + opcode->store_delay);
+            stored = MAX(stored, issue + opcode->store_delay);
             for (unsigned i = 0; i < (*step)->result_count; i++)
                 ready[(*step)->results[i]] =
                     issue + ((*step)->is_read_at_once
@@ -64,7 +63,7 @@ static bool merge_into(int32_t *entry, const int32_t *ready, size_t count)
     bool has_changed = false;
     for (size_t i = 0; i < count; i++) {
         has_changed |= ready[i] > entry[i];
-        entry[i] = later(entry[i], ready[i]);
+        entry[i] = MAX(entry[i], ready[i]);
     }
     return has_changed;
 }
@@ -97,7 +96,7 @@ double time_packets(struct function *function)
                 merge_into(entries + (index + 1) * count, ready, count);
             else if (!machine->is_interlocked)
                 for (size_t i = 0; i < count; i++)
-                    block->drain = later(block->drain, ready[i]);
+                    block->drain = MAX(block->drain, ready[i]);
             cycles += block->drain * block->frequency;
         }
     }

@@ -1,15 +1,15 @@
+/* Numbers a tree's operations, and notes where each value of one file is made and read. */
 #include "compile/code/uses.h"
+
+struct open_loop {
+    uint32_t entry;
+    ARRAY(uint32_t) imports; /* the values from outside that it is the outermost to read */
+};
 
 struct use_finder {
     struct file_uses uses;
     uint32_t position;
-    /* The loops that are open, and for each the values from outside that it is the outermost to
-     * read. */
-    ARRAY(struct open_loop {
-        uint32_t entry;
-        ARRAY(uint32_t) imports;
-    })
-    open;
+    ARRAY(struct open_loop) open;
 };
 
 static void note_made(struct use_finder *finder, uint32_t value, const struct operation *definer)

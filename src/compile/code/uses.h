@@ -32,8 +32,8 @@ struct file_uses {
     struct value_uses *values;
     struct operations stores; /* to any file */
     ARRAY(uint32_t) members;  /* the file's values, in the order in which they are made */
-    ARRAY(struct extent)
-    extents; /* of each loop in the order of entry; first the function's body */
+    /* Of each loop in the order of entry, after that of the function's body: */
+    ARRAY(struct extent) extents;
 };
 
 struct file_uses find_uses(struct function *function, unsigned file);

@@ -10,6 +10,8 @@
 #include <makespan/kernel.h>
 #include <makespan/verdict.h>
 
+#define DEFAULT_ENTRY "kernel"
+
 enum { MOST_UNROLLED_OPERATIONS = 2000000, MOST_UNROLLED_STEPS = 100000000 };
 
 struct kernel_dimension {
@@ -111,6 +113,7 @@ bool kernel_mark_outputs(makespan_kernel *kernel, makespan_error *error);
 
 /* ---- report.c */
 
+void kernel_report_options(makespan_verdict *verdict, const makespan_kernel_options *options);
 /* Adds the kernel's options, and the table of its layout. */
 void kernel_report(makespan_verdict *verdict, const makespan_kernel *kernel);
 

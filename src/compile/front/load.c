@@ -26,7 +26,7 @@ static makespan_kernel_options copy_options(struct arena *arena,
         copy_list(arena, options->more_sources),
         options->standard ? arena_string(arena, options->standard) : NULL,
         copy_list(arena, options->outputs),
-        arena_string(arena, options->entry ? options->entry : "kernel"),
+        arena_string(arena, options->entry ? options->entry : DEFAULT_ENTRY),
         copy_list(arena, options->arguments),
         copy_list(arena, options->arrays),
     };

@@ -17,7 +17,7 @@ static const struct column LAYOUT_COLUMNS[] = {
 static void report_list(makespan_verdict *verdict, const char *name, const char *const *list,
                         const char *separator)
 {
-    if (*list)
+    if (list && *list)
         verdict_option(verdict, name, "%s", text_join(verdict_arena(verdict), list, separator));
 }
 
@@ -42,10 +42,9 @@ static void report_layout(makespan_verdict *verdict, const makespan_kernel *kern
     }
 }
 
-void kernel_report(makespan_verdict *verdict, const makespan_kernel *kernel)
+void kernel_report_options(makespan_verdict *verdict, const makespan_kernel_options *options)
 {
-    const makespan_kernel_options *options = &kernel->options;
-    verdict_option(verdict, "entry", "%s", options->entry);
+    verdict_option(verdict, "entry", "%s", options->entry ? options->entry : DEFAULT_ENTRY);
     report_list(verdict, "define", options->defines, " ");
     report_list(verdict, "include", options->include_folders, " ");
     report_list(verdict, "sources", options->more_sources, " ");
@@ -54,6 +53,11 @@ void kernel_report(makespan_verdict *verdict, const makespan_kernel *kernel)
     report_list(verdict, "outputs", options->outputs, ",");
     report_list(verdict, "arg", options->arguments, " ");
     report_list(verdict, "array", options->arrays, " ");
+}
+
+void kernel_report(makespan_verdict *verdict, const makespan_kernel *kernel)
+{
+    kernel_report_options(verdict, &kernel->options);
     verdict_set_integer(verdict, "memory_words", makespan_kernel_memory_words(kernel));
     report_layout(verdict, kernel);
 }

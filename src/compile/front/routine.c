@@ -1,8 +1,8 @@
-/* For a function, the C reader prints its signature before the two routines:
+/* Reading the C reader's routines. For a function, it prints the signature before them:
  *
  *     prototype "int f(const short *a, int n);" 1     whether the result is signed
- *     takes 2 1 1 1                                   the members of a struct pointee
- *     takes 1 0 0 0 0 64                              and the high and low words of an --arg
+ *     takes 2                                         the bytes of each integer that it points to
+ *     takes 0 0 64                                    and the high and low words of an --arg
  */
 #include "compile/front/routine.h"
 
@@ -10,19 +10,6 @@
 #include "compile/ir/tokens.h"
 #include "compile/region/build.h"
 #include "compile/region/text.h"
-
-struct argument {
-    bool is_given;
-    uint32_t high, low;
-};
-
-static bool scan_flag(const char **text, bool *flag)
-{
-    uint32_t number = 0;
-    bool is_read = scan_number(text, &number);
-    *flag = number;
-    return is_read;
-}
 
 static bool parse_routines(struct arena *arena, const char *text, struct c_routine *loaded,
                            makespan_error *error)
@@ -37,31 +24,35 @@ static bool parse_routines(struct arena *arena, const char *text, struct c_routi
 static bool parse_function(struct arena *arena, const char *text, struct c_routine *loaded,
                            makespan_error *error)
 {
-    ARRAY(struct pointee) pointees = {0};
-    ARRAY(struct argument) arguments = {0};
+    struct taken {
+        uint32_t element_bytes, high, low;
+        bool is_given;
+    };
+    ARRAY(struct taken) all = {0};
+    uint32_t is_signed = 0;
     bool is_sound = scan_word(&text, "prototype") &&
                     scan_quoted(&text, arena, &loaded->prototype) &&
-                    scan_flag(&text, &loaded->returns_signed) && scan_line_end(&text);
+                    scan_number(&text, &is_signed) && scan_line_end(&text);
     while (is_sound && scan_word(&text, "takes")) {
-        struct pointee pointee = {0};
-        struct argument argument = {0};
-        is_sound = scan_number(&text, &pointee.bytes) && scan_flag(&text, &pointee.is_integer) &&
-                   scan_flag(&text, &pointee.is_signed) && scan_flag(&text, &pointee.is_constant);
-        argument.is_given = scan_number(&text, &argument.high) && scan_number(&text, &argument.low);
+        struct taken taken = {0};
+        is_sound = scan_number(&text, &taken.element_bytes);
+        taken.is_given = scan_number(&text, &taken.high) && scan_number(&text, &taken.low);
         is_sound = is_sound && scan_line_end(&text);
-        array_push(arena, &pointees, pointee);
-        array_push(arena, &arguments, argument);
+        array_push(arena, &all, taken);
     }
     if (is_sound && !parse_routines(arena, text, loaded, error))
         return false;
-    if (!is_sound || loaded->routine->parameters.count != pointees.count)
+    if (!is_sound || loaded->routine->parameters.count != all.count)
         return fail_internal(error, "the C reader is from another version of Makespan");
-    loaded->pointees = pointees.items;
-    loaded->arguments = arena_array(arena, struct expr *, arguments.count + 1);
-    for (size_t i = 0; i < arguments.count; i++) {
+
+    loaded->returns_signed = is_signed;
+    loaded->element_bytes = arena_array(arena, uint32_t, all.count);
+    loaded->arguments = arena_array(arena, struct expr *, all.count);
+    for (size_t i = 0; i < all.count; i++) {
         const struct parameter *parameter = &loaded->routine->parameters.items[i];
-        exact bits = (exact)arguments.items[i].high << WORD_BITS | arguments.items[i].low;
-        if (arguments.items[i].is_given)
+        exact bits = (exact)all.items[i].high << WORD | all.items[i].low;
+        loaded->element_bytes[i] = all.items[i].element_bytes;
+        if (all.items[i].is_given)
             loaded->arguments[i] = build_constant(
                 loaded->routine, exact_wrap(bits, parameter->bits, parameter->is_signed));
     }
@@ -78,8 +69,7 @@ bool routine_load(struct arena *arena, const char *path, const makespan_kernel_o
     const char *text = kernel ? kernel_read(kernel, arena, &reading, error) : NULL;
     if (!text)
         return false;
-    array_push(arena, &kernel->headers, NULL);
-    *loaded = (struct c_routine){.source = kernel->source, .headers = kernel->headers.items};
+    *loaded = (struct c_routine){.source = kernel->source};
     return parse_function(arena, text, loaded, error);
 }
 

@@ -36,7 +36,7 @@ static bool depends_on_input(const bool *is_data, const struct expr *expr)
     bool depends = false;
     if (expr->kind == EXPR_LOAD)
         depends = !expr->location->root || expr->location->root->kind == EXPR_PARAMETER;
-    if (expr->kind == EXPR_CARRIED || expr->kind == EXPR_RESULT)
+    if (is_variable(expr))
         depends = is_data[variable_of(expr)->initial->id] || is_data[variable_of(expr)->next->id];
     for (size_t i = 0; i < COUNT_OF(expr->operands) && expr->operands[i]; i++)
         depends |= is_data[expr->operands[i]->id];

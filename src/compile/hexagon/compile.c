@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "compile/hexagon/report.h"
 
-enum { VECTOR_ALIGNMENT = 128 };
-
 struct makespan_assembly {
     struct arena *arena;
     const char *text, *header;
@@ -16,7 +14,7 @@ static void add_conditions(struct text *text, const struct c_routine *source)
     const struct routine *routine = source->routine;
     for (size_t i = 0; i < routine->parameters.count; i++) {
         const struct parameter *parameter = &routine->parameters.items[i];
-        if (parameter->is_pointer && parameter->alignment >= VECTOR_ALIGNMENT)
+        if (is_whole_memory(parameter))
             text_format(text, "// `%s` must be aligned to %u bytes.\n", parameter->name,
                         parameter->alignment);
         if (source->arguments[i])
@@ -58,9 +56,7 @@ static makespan_verdict *compile(struct arena *arena, const char *path,
     struct c_routine source;
     struct assembly_check check;
     struct generated generated = {0};
-    struct generate_options settings = {.is_naive = options->naive,
-                                        .dump_after = options->dump_after,
-                                        .control = options->kernel.control};
+    struct plan_options settings = {options->naive, options->dump_after, options->kernel.control};
     if (!routine_load(arena, path, &options->kernel, &source, error) ||
         !check_prepare(arena, &source, options, &check, error) ||
         !hexagon_generate(arena, source.routine, &settings, &generated, error))

@@ -3,11 +3,12 @@
 
 #include "compile/hexagon/select/data.h"
 #include "compile/hexagon/select/select.h"
+#include "compile/region/verify.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-enum { WORD_BYTES = 4, PACKET_WORDS = 4, PAGE_BYTES = 4096, MOST_TABLE_BYTES = 1024 };
+enum { PACKET_WORDS = 4, PAGE_BYTES = 4096, MOST_TABLE_BYTES = 1024 };
 
 /* Code has to be fetched: this many bytes of it are taken to cost a cycle, and beyond half of the
  * smallest instruction cache, the time is taken to grow steeply. */
@@ -53,7 +54,7 @@ static double cost(void *machine, struct arena *arena, struct routine *routine, 
 }
 
 bool hexagon_generate(struct arena *arena, struct routine *routine,
-                      const struct generate_options *options, struct generated *generated,
+                      const struct plan_options *options, struct generated *generated,
                       makespan_error *error)
 {
     if (options->dump_after && text_choice(options->dump_after, loop_stages) < 0) {
@@ -68,24 +69,20 @@ bool hexagon_generate(struct arena *arena, struct routine *routine,
                                  .least_split_lanes = 2,
                                  .cost = cost,
                                  .context = (void *)machine};
-    struct planned planned = plan_loops(
-        arena, routine, &target,
-        &(struct plan_options){options->is_naive, options->dump_after, options->control});
-    *generated = (struct generated){.routine = planned.routine, .dump = planned.dump};
-    array_each(remark, &planned.remarks)
-        array_push(arena, &generated->remarks, *remark);
-    struct selection selection = hexagon_select(arena, machine, planned.routine, SIZE_MAX);
-    if (selection.obstacle.text) {
-        error_set(error, MAKESPAN_INTERNAL, selection.obstacle.place,
-                  "no instructions were found: %s", selection.obstacle.text);
+    generated->planned = plan_loops(arena, routine, &target, options);
+    routine = generated->planned.routine;
+    if (!routine_verify(routine, "the loop passes", error))
         return false;
-    }
+    struct selection selection = hexagon_select(arena, machine, routine, SIZE_MAX);
+    if (selection.obstacle.text)
+        return fail_with(error, MAKESPAN_INTERNAL, selection.obstacle.place,
+                         "no instructions were found: %s", selection.obstacle.text);
     if (!hexagon_assemble(arena, machine, selection.code, routine->name, false,
                           &generated->assembly, error))
         return false;
     struct text text = {arena};
     text_add(&text, generated->assembly.text);
-    write_data(&text, planned.routine, selection.objects, selection.code->symbols.count);
+    write_data(&text, routine, selection.objects, selection.code->symbols.count);
     generated->assembly.text = text_string(&text);
     return true;
 }

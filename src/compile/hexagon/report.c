@@ -1,6 +1,8 @@
+/* Puts the count, the comparison with clang and the test into words and keys. */
 #include "compile/hexagon/report.h"
 
 #include "compile/code/report.h"
+#include "compile/front/kernel.h"
 #include "verdict/verdict.h"
 
 #include <inttypes.h>
@@ -110,24 +112,14 @@ static const char *report_test(makespan_verdict *verdict, const struct assembly_
                         text_plural((int64_t)check->calls));
 }
 
-static void report_list(makespan_verdict *verdict, const char *name, const char *const *list)
-{
-    if (list && *list)
-        verdict_option(verdict, name, "%s", text_join(verdict_arena(verdict), list, " "));
-}
-
-static void report_options(makespan_verdict *verdict, const makespan_hexagon_options *options,
-                           const char *entry)
+static void report_options(makespan_verdict *verdict, const makespan_hexagon_options *options)
 {
     verdict_option(verdict, "machine", "hexagon");
-    verdict_option(verdict, "entry", "%s", entry);
+    kernel_report_options(verdict, &options->kernel);
     verdict_option(verdict, "seed", "%" PRIu64, options->seed);
-    report_list(verdict, "define", options->kernel.defines);
-    report_list(verdict, "include", options->kernel.include_folders);
-    report_list(verdict, "sources", options->kernel.more_sources);
-    report_list(verdict, "std", (const char *[]){options->kernel.standard, NULL});
-    report_list(verdict, "arg", options->kernel.arguments);
-    report_list(verdict, "call", options->call);
+    if (options->call && *options->call)
+        verdict_option(verdict, "call", "%s",
+                       text_join(verdict_arena(verdict), options->call, " "));
     if (options->naive)
         verdict_option(verdict, "naive", "yes");
 }
@@ -151,16 +143,16 @@ makespan_verdict *hexagon_report(const char *path, const makespan_hexagon_option
     else
         verdict_headline(verdict, "%s bytes of code. %s", size, test);
 
-    array_each(remark, &generated->remarks) {
+    array_each(remark, &generated->planned.remarks) {
         bool is_in_source = remark->place.file && text_equal(remark->place.file, path);
         verdict_finding(verdict, SEVERITY_ADVICE, "remark", remark->place,
                         is_in_source ? check->source.source : NULL, "%s", remark->text);
     }
     report_loops(verdict, assembly, path);
     draw_steady_states(verdict, assembly, path);
-    report_options(verdict, options, check->source.routine->name);
-    if (generated->dump)
-        verdict_set_text(verdict, "dump", generated->dump);
+    report_options(verdict, options);
+    if (generated->planned.dump)
+        verdict_set_text(verdict, "dump", generated->planned.dump);
     if (check->folder)
         verdict_note(verdict, "The test's files are in %s.", check->folder);
     return verdict;

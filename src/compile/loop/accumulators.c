@@ -1,7 +1,7 @@
 /* Vectors for a loop's variables. */
 #include "compile/loop/accumulators.h"
 
-enum { WORD = 32, HALF = 16 };
+#include <sys/param.h>
 
 /* The last statement that a value needs. The delays that it needs must be known already. */
 static bool find_last_need(const struct accumulators *accumulators, const struct expr *expr,
@@ -14,7 +14,7 @@ static bool find_last_need(const struct accumulators *accumulators, const struct
         return accumulators->all[expr->number].kind == DELAY &&
                find_last_need(accumulators, variable_of(expr)->next, is_seen, last);
     if (expr->kind == EXPR_LOAD || expr->kind == EXPR_RESULT) {
-        *last = expr->id > *last ? expr->id : *last;
+        *last = MAX(*last, expr->id);
         return true;
     }
     for (int i = 0; i < 3; i++)

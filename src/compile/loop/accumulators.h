@@ -1,9 +1,11 @@
 /* What becomes of a loop's variables when its trips are lanes. Each is of one of four kinds:
  *
- *     a reduction            sum += x[i]                    each lane gathers its own total
- *     a position             if (x[i] > best) at = i        each lane notes the tile of its best
- * a flag                 if (x[i] < 0) ok = 0           each lane notes whether it was set
- *     a delay                y[i] = x[i] - last; last = x[i]    the lanes slide up by one
+ *     a reduction    sum += x[i]                        each lane gathers its own total
+ *     a position     if (x[i] > best) at = i            each lane notes the tile of its best
+ *     a flag         if (x[i] < 0) ok = 0               each lane notes whether it was set
+ *     a delay        y[i] = x[i] - last; last = x[i]    the lanes slide up by one
+ *
+ * A tile is one trip of the vector loop: as many of the source's trips as there are lanes.
  */
 #ifndef COMPILE_LOOP_ACCUMULATORS_H
 #define COMPILE_LOOP_ACCUMULATORS_H

@@ -9,8 +9,6 @@
 #include "compile/region/fold.h"
 #include "compile/region/overlap.h"
 
-enum { WORD = 32 };
-
 static const struct region *only_inner_loop(const struct copier *copier, const struct region *outer)
 {
     const struct region *inner = NULL;

@@ -11,9 +11,9 @@
 #include "compile/region/fold.h"
 #include "compile/region/overlap.h"
 
-#include <string.h>
+#include <sys/param.h>
 
-enum { WORD = 32, MOST_TRIPS_RUN = 256, MOST_STEP = 1 << 16, MOST_FORMULA_SIZE = 64 };
+enum { MOST_TRIPS_RUN = 256, MOST_STEP = 1 << 16, MOST_FORMULA_SIZE = 64 };
 
 /* A side of a comparison, which changes by `step` in each trip until it leaves its type. */
 struct side {
@@ -34,8 +34,7 @@ static bool read_side(struct copier *copier, const struct region *loop, struct e
         if (typed->kind != EXPR_WRAP && typed->kind != EXPR_CARRIED)
             return false;
         side->bits = typed->bits;
-        side->type =
-            range_add(range_of_type(typed->bits, typed->is_signed), (struct range){offset, offset});
+        side->type = range_add(range_of_type(typed->bits, typed->is_signed), exactly(offset));
         struct linear form = linear_of(typed, typed->bits);
         for (const struct term *term = form.terms; term < form.terms + form.count; term++) {
             const struct expr *factor = term->factor, *step = NULL;
@@ -64,7 +63,7 @@ static struct expr *wrapped_gap(const struct side *low, const struct side *high,
 static struct expr *trips_below(const struct side *low, const struct side *high, int slack)
 {
     exact rate = low->step - high->step;
-    unsigned bits = low->bits < high->bits ? low->bits : high->bits;
+    unsigned bits = MIN(low->bits, high->bits);
     if (rate <= 0 || rate > MOST_STEP || low->step < 0 || high->step > 0)
         return NULL;
     if (bits < WORD &&
@@ -106,7 +105,7 @@ static struct expr *trips_unequal(const struct side *a, const struct side *b)
 
 static bool is_conjunction(const struct expr *truth)
 {
-    return truth->kind == EXPR_AND && is_truth(truth->operands[0]) && is_truth(truth->operands[1]);
+    return truth->kind == EXPR_AND && is_connective(truth);
 }
 
 /* The trips before `truth` is first false. The copier is in the loop's first trip. */
@@ -223,8 +222,8 @@ static void copy_repeats(struct copier *copier, const struct region *loop, struc
     close_copy(copier, loop, copy, starts, values);
 }
 
-/* `for (x = from; x < from + 8; x++)` has 8 trips unless the sum wraps: an `if` round a constant.
- */
+/* `for (x = from; x < from + 8; x++)` has 8 trips unless the sum wraps, so it becomes a loop of a
+ * constant count inside an `if`. */
 static void copy_guarded_repeats(struct copier *copier, const struct region *loop,
                                  struct expr *trips, struct expr **values)
 {
@@ -236,10 +235,7 @@ static void copy_guarded_repeats(struct copier *copier, const struct region *loo
     struct region *guard = open_copy(copier, loop, trips->operands[0]);
     struct expr **starts = carry_values(copier, loop, guard, values);
     copy_repeats(copier, loop, trips->operands[1], values);
-    hand_on(loop, starts, values);
-    close_loop(guard, NULL);
-    take_results(loop, starts);
-    memcpy(values, starts, loop->carried.count * sizeof *values);
+    close_with_values(copier, loop, guard, starts, values);
 }
 
 static bool count_loop(struct copier *copier, const struct region *loop)
@@ -280,7 +276,5 @@ struct routine *count_loops(struct routine *routine, struct arena *arena)
         has_uncounted |= (*region)->parent && !(*region)->trips;
     if (!has_uncounted)
         return routine;
-    struct copier copier = {count_loop};
-    struct routine *copy = copy_routine(&copier, routine, arena);
-    return copier.has_changed ? copy : routine;
+    return rewrite_routine(&(struct copier){count_loop}, routine, arena);
 }

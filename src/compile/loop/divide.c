@@ -1,5 +1,4 @@
-/* Division without a divider: by a reciprocal, or else by restoring division, a bit in each trip.
- */
+/* Division without a divider: by a reciprocal, or else by a loop of restoring division. */
 #include "compile/loop/passes.h"
 #include "compile/loop/reciprocal.h"
 #include "compile/region/copy.h"
@@ -75,7 +74,7 @@ static struct expr *expand(struct copier *copier, const struct expr *old)
     return build_with(EXPR_MIN, build_with(EXPR_MAX, value, old->range.low), old->range.high);
 }
 
-/* A division is made where it is first needed, which must not be in a loop that it is outside of.
+/* A division may become a loop, so one that is outside this loop is copied before this one opens.
  */
 static bool expand_before(struct copier *copier, const struct region *loop)
 {

@@ -11,7 +11,7 @@
 
 #include <sys/param.h>
 
-enum { WORD = 32, MOST_EDGE_TRIPS = 16 };
+enum { MOST_EDGE_TRIPS = 16 };
 
 /* A value as the loop's index, its start or its end, plus a few. */
 struct mark {
@@ -108,8 +108,7 @@ static bool split_loop(struct copier *copier, const struct region *loop)
     if (choice.lanes < 2 || choice.sums_rows)
         return false;
     struct splitter splitter = {loop};
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     bool *is_seen = arena_array(copier->to->arena, bool, copier->uses.length);
     array_each(access, &accesses) {
         if (!is_live(copier, *access))
@@ -137,7 +136,5 @@ static bool split_loop(struct copier *copier, const struct region *loop)
 
 struct routine *split_edges(struct routine *routine, struct plan *plan, struct arena *arena)
 {
-    struct copier copier = {split_loop, .context = plan};
-    struct routine *copy = copy_routine(&copier, routine, arena);
-    return copier.has_changed ? copy : routine;
+    return rewrite_routine(&(struct copier){split_loop, .context = plan}, routine, arena);
 }

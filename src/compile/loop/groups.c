@@ -36,8 +36,7 @@ bool interval_of(const struct group *group, const struct region *loop, struct ex
     for (unsigned i = 0; i < group->varying.count; i++) {
         const struct term *term = &group->varying.terms[i];
         struct expr *travel = travel_of(term, loop);
-        struct range range = range_multiply(term->factor->range,
-                                            (struct range){term->coefficient, term->coefficient});
+        struct range range = range_multiply(term->factor->range, exactly(term->coefficient));
         if (travel && term->factor->kind == EXPR_INDEX) {
             ends[term->coefficient > 0] = build(EXPR_ADD, ends[term->coefficient > 0], travel);
         } else if (travel) {
@@ -71,15 +70,11 @@ struct expr *lie_apart(struct expr *const a[2], struct expr *const b[2])
 void copy_as_version(struct copier *copier, const struct region *loop, struct expr *test,
                      bool is_fallback, struct expr **values)
 {
-    struct expr *trips = loop->trips ? copy_expr(copier, loop->trips) : NULL;
+    struct expr *trips = copy_expr(copier, loop->trips);
     struct region *branch = open_copy(copier, loop, test);
     branch->must_branch = true;
     branch->is_fallback = is_fallback;
     struct expr **starts = carry_values(copier, loop, branch, values);
     copy_trips(copier, loop, NULL, trips, values);
-    hand_on(loop, starts, values);
-    close_loop(branch, NULL);
-    take_results(loop, starts);
-    for (size_t i = 0; i < loop->carried.count; i++)
-        values[i] = starts[i];
+    close_with_values(copier, loop, branch, starts, values);
 }

@@ -26,10 +26,10 @@ static bool isolate_loop(struct copier *copier, const struct region *loop)
     }
     struct expr **values = copy_initial_values(copier, loop), *always = build_constant(to, 1);
     if (loop == isolation->nest)
-        copy_trips(copier, loop, NULL, loop->trips ? copy_expr(copier, loop->trips) : NULL, values);
+        copy_trips(copier, loop, NULL, copy_expr(copier, loop->trips), values);
     array_each(variable, &loop->carried) {
         struct expr **value = &values[variable->start->number];
-        unsigned bits = MAX(variable->start->bits, 8);
+        unsigned bits = MAX(variable->start->bits, BYTE);
         if (is_live(copier, variable->result) && loop == isolation->nest)
             build_store(isolation->outside, always, *value, bits, OPAQUE);
         else if (is_live(copier, variable->result))
@@ -49,8 +49,7 @@ static bool drop_other_store(struct copier *copier, const struct expr *old, stru
 static bool is_loaded_outside(const struct routine *routine, uint32_t object,
                               const struct region *nest)
 {
-    expr_list accesses = {0};
-    list_accesses(routine->body, &accesses);
+    expr_list accesses = accesses_of(routine->body);
     array_each(access, &accesses) {
         const struct expr *root = (*access)->location->root;
         if ((*access)->kind == EXPR_LOAD && !varies_in(*access, nest) &&
@@ -70,6 +69,6 @@ struct routine *isolate_nest(struct routine *routine, const struct region *nest,
     for (uint32_t number = 0; number < routine->objects.count; number++)
         if (routine->objects.items[number].linkage == OBJECT_LOCAL &&
             is_loaded_outside(routine, number, nest))
-            build_load(build_object(alone, number), build_constant(alone, 1), 8, false, OPAQUE);
+            build_load(build_object(alone, number), build_constant(alone, 1), BYTE, false, OPAQUE);
     return alone;
 }

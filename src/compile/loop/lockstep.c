@@ -10,7 +10,7 @@ static bool has_same_inner_trips(const struct region *region, const struct depen
         const struct region *inner = (*statement)->loop;
         if (!inner || !uses_of(uses, *statement))
             continue;
-        if (is_dependent(of_index, inner->trips ? inner->trips : inner->repeats))
+        if (is_dependent(of_index, control_of(inner)))
             return obstruct(plan, inner->place,
                             "a loop in it runs longer in some trips than others");
         if (!has_same_inner_trips(inner, of_index, uses, plan))
@@ -40,8 +40,7 @@ bool can_run_in_lockstep(const struct region *loop, uint32_t count, const struct
     struct dependents of_index = find_dependents(loop->routine->arena, loop->index);
     if (!has_same_inner_trips(loop, &of_index, uses, plan))
         return false;
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     array_each(first, &accesses) {
         const struct expr *a = *first;
         if (a->access.is_volatile)

@@ -1,4 +1,5 @@
-/* The loop passes, which know no target. Each returns a copy of the routine, in `arena`. */
+/* The loop passes, which know no target. Each returns a copy of the routine, in `arena`; or the
+ * routine itself, where it finds nothing to do. */
 #ifndef COMPILE_LOOP_PASSES_H
 #define COMPILE_LOOP_PASSES_H
 
@@ -59,7 +60,7 @@ static inline bool obstruct(struct plan *plan, struct place place, const char *t
 
 /* ---- count.c and simplify.c */
 
-/* Counts each loop that only its inductions end. Returns `routine` itself if there is none. */
+/* Counts each loop that only its inductions end. */
 struct routine *count_loops(struct routine *routine, struct arena *arena);
 
 /* Counts loops, puts inductions in closed form, hoists loads, keeps a place in memory in a variable

@@ -49,8 +49,7 @@ static struct routine *prepare(struct planner *planner, struct routine *routine,
  * another loop. */
 static double likely_trips(const struct region *loop)
 {
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     bool is_nested = false, has_inner = false;
     for (const struct region *outer = loop->parent; outer && outer->parent; outer = outer->parent)
         is_nested |= !is_if(outer);
@@ -64,7 +63,7 @@ static double likely_trips(const struct region *loop)
     return has_inner ? LIKELY_ROWS : is_nested ? LIKELY_TERMS : LIKELY_ROW;
 }
 
-/* A pass returns the routine itself where it has nothing to do. */
+/* Simplifies what a pass has changed. After an obstacle, no pass runs. */
 static void run(struct routine **routine, struct plan *plan, struct arena *arena,
                 struct routine *(*pass)(struct routine *, struct plan *, struct arena *))
 {
@@ -137,9 +136,8 @@ struct planned plan_loops(struct arena *arena, struct routine *routine,
                             arena_array(arena, struct choice, count),
                             arena_array(arena, struct obstacle, count)};
     if (!options->is_naive)
-        search_choices(&search, routine);
-    /* A choice that suited its nest alone may meet an obstacle beside the others, and is dropped.
-     */
+        search_nests(&search, routine->body);
+    /* A choice that suited its nest alone is dropped if it meets an obstacle beside the others. */
     for (;;) {
         struct plan plan = {&target->unit, search.choices, count};
         planner.planned.routine = apply(&planner, routine, &plan, arena);

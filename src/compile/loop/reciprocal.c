@@ -5,8 +5,6 @@
 #include "compile/region/build.h"
 #include "compile/region/fold.h"
 
-enum { WORD = 32 };
-
 static struct expr *natural_quotient(struct expr *x, exact divisor)
 {
     /* x / 255 is (x + 1 + (x >> 8)) >> 8 below 255 * 257, and needs no wider lanes than x. */

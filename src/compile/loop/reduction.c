@@ -83,7 +83,7 @@ static bool is_private(const struct chain *chain, const struct region *region,
 {
     const struct dependents *of_start = &chain->of_start;
     array_each(variable, &region->carried)
-        if ((uses_of(uses, variable->start) || uses_of(uses, variable->result)) &&
+        if (is_used(uses, variable) &&
             (is_dependent(of_start, variable->initial) || is_dependent(of_start, variable->next)) &&
             !is_link(chain, variable))
             return false;
@@ -92,7 +92,7 @@ static bool is_private(const struct chain *chain, const struct region *region,
             ((*statement)->loop ? !is_private(chain, (*statement)->loop, uses)
                                 : is_dependent(of_start, *statement)))
             return false;
-    return !is_dependent(of_start, region->trips ? region->trips : region->repeats);
+    return !is_dependent(of_start, control_of(region));
 }
 
 static void choose_type(struct reduction *reduction, struct range range)

@@ -1,7 +1,7 @@
 /* Summing rows together. */
 #include "compile/loop/rows.h"
 
-enum { WORD = 32, WORD_BYTES = 4 };
+#include "compile/ir/bits.h"
 
 bool has_vectors(const struct copier *copier, const struct expr *statement)
 {
@@ -18,8 +18,7 @@ bool has_vectors(const struct copier *copier, const struct expr *statement)
 
 static bool has_scalar_effects(const struct copier *copier, const struct region *loop)
 {
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     array_each(access, &accesses)
         if ((*access)->kind == EXPR_STORE)
             return true;

@@ -4,13 +4,14 @@
 #include "compile/loop/search.h"
 
 #include "base/control.h"
+#include "base/random.h"
 #include "compile/region/overlap.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { WORD = 32, BEAM_WIDTH = 4, BEAM_SPREAD = 4 };
+enum { BEAM_WIDTH = 4, BEAM_SPREAD = 4 };
 
 /* A nest's budget, in expressions built. */
 enum { MOST_WORK = 400000 };
@@ -41,13 +42,13 @@ struct searcher {
 
 static uint64_t hash_of(const struct routine *routine)
 {
-    const uint64_t odd = 0x9E3779B97F4A7C15;
     uint64_t hash = 0;
     array_each(each, &routine->exprs) {
         const struct expr *expr = *each;
-        hash = ((hash * odd + expr->kind) * odd + (uint64_t)expr->number) * odd + expr->lanes;
+        hash = hash_combine(hash_combine(hash, (uint64_t)expr->number),
+                            expr->lanes << BYTE | expr->kind);
         for (int i = 0; i < 3 && expr->operands[i]; i++)
-            hash = (hash ^ hash >> WORD) * odd + expr->operands[i]->id;
+            hash = hash_combine(hash, expr->operands[i]->id);
     }
     return hash;
 }
@@ -141,8 +142,7 @@ static bool has_inner_loop(const struct region *loop, bool of_constant_count)
 /* Lanes narrower than all that a loop loads and stores only take more registers. */
 static uint32_t most_useful_lanes(const struct vector_unit *unit, const struct region *loop)
 {
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     uint32_t lanes = unit->word_lanes;
     array_each(access, &accesses)
         if (varies_in((*access)->operands[ADDRESS], loop))
@@ -232,7 +232,7 @@ static void choose_within(struct searcher *searcher, const struct region *region
     }
 }
 
-static void search_nests(struct search *search, const struct region *region)
+void search_nests(struct search *search, const struct region *region)
 {
     struct routine *routine = region->routine;
     array_each(statement, &region->body) {
@@ -251,9 +251,4 @@ static void search_nests(struct search *search, const struct region *region)
                    searcher.loop_count * sizeof *search->choices);
         arena_destroy(arena);
     }
-}
-
-void search_choices(struct search *search, struct routine *routine)
-{
-    search_nests(search, routine->body);
 }

@@ -19,6 +19,7 @@ struct search {
     struct obstacle *obstacles; /* why it was not vectorised */
 };
 
-void search_choices(struct search *search, struct routine *routine);
+/* Fills in `choices` and `obstacles` for each nest of the region. */
+void search_nests(struct search *search, const struct region *region);
 
 #endif

@@ -177,7 +177,7 @@ static struct expr **move_out_of_memory(struct simplifier *simplifier)
     struct expr **hoisted = arena_array(copier->to->arena, struct expr *, loop->body.count);
     if (is_if(loop))
         return hoisted;
-    list_accesses(loop, &simplifier->accesses);
+    simplifier->accesses = accesses_of(loop);
     for (size_t at = 0; at < loop->body.count; at++) {
         const struct expr *statement = loop->body.items[at];
         if (!is_live(copier, statement))
@@ -252,10 +252,7 @@ static void copy_simplified(struct copier *copier, const struct region *loop, st
             copy_bind(copier, loop->carried.items[i].start,
                       induction_at(&forms[i], loop->carried.items[i].start, index));
     copy_simplified_body(&simplifier, copy, hoisted);
-    end_trip(copier, loop, values);
-    hand_on(loop, starts, values);
-    close_loop(copy, trips ? NULL : copy_expr(copier, loop->repeats));
-    take_results(loop, starts);
+    close_copy(copier, loop, copy, starts, values);
     bind_closed_results(&simplifier, forms, trips, starts);
     array_each(promoted, &simplifier.promoted)
         build_store(copy_expr(copier, promoted->store->operands[ADDRESS]),
@@ -266,8 +263,7 @@ static void copy_simplified(struct copier *copier, const struct region *loop, st
 
 static bool has_version(const struct region *loop)
 {
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     array_each(access, &accesses)
         if ((*access)->access.version)
             return true;
@@ -276,7 +272,7 @@ static bool has_version(const struct region *loop)
 
 static bool simplify_loop(struct copier *copier, const struct region *loop)
 {
-    struct expr *trips = loop->trips ? copy_expr(copier, loop->trips) : NULL;
+    struct expr *trips = copy_expr(copier, loop->trips);
     /* What a version says holds only inside its `if`. */
     bool is_inline =
         trips && is_truth(trips) &&

@@ -37,8 +37,7 @@ static bool mark_fields(struct speculator *speculator, const struct expr *expr, 
 static bool mark_fields_in(struct speculator *speculator, const struct region *region,
                            bool *is_seen)
 {
-    bool has_any =
-        mark_fields(speculator, region->trips ? region->trips : region->repeats, is_seen);
+    bool has_any = mark_fields(speculator, control_of(region), is_seen);
     array_each(statement, &region->body)
         has_any |= (*statement)->loop
                        ? mark_fields_in(speculator, (*statement)->loop, is_seen)
@@ -68,7 +67,7 @@ static bool copy_twice(struct copier *copier, const struct region *loop)
         return false;
     }
     struct expr *unknown =
-        build_load(build_object(to, speculator->placeholder), build_constant(to, 1), 8, false,
+        build_load(build_object(to, speculator->placeholder), build_constant(to, 1), BYTE, false,
                    (struct access){.is_volatile = true});
     struct expr *holds = build_with(EXPR_AND, unknown, 1),
                 **values = copy_initial_values(copier, loop);
@@ -88,13 +87,13 @@ static bool is_placeholder(const struct speculator *speculator, const struct exp
     return root && root->kind == EXPR_OBJECT && root->number == speculator->placeholder;
 }
 
-/* In the old routine. NULL unless the fields are loaded first, and one counted nest does the rest.
- */
+/* The test, in the old routine; or NULL unless the fields are loaded first, and one counted nest
+ * does the rest. `*loads` is set to the number of statements before that nest. */
 static struct expr *test_for(const struct copier *copier, const struct region *branch,
                              size_t *loads)
 {
     const struct region *nest = NULL;
-    expr_list fields = {0}, accesses = {0};
+    expr_list fields = {0};
     for (*loads = 0; *loads < branch->body.count && !nest; ++*loads) {
         struct expr *statement = branch->body.items[*loads];
         if (statement->kind == EXPR_STORE)
@@ -106,7 +105,7 @@ static struct expr *test_for(const struct copier *copier, const struct region *b
     if (!nest || !nest->trips)
         return NULL;
     --*loads;
-    list_accesses(branch, &accesses);
+    expr_list accesses = accesses_of(branch);
     struct expr *test = build_constant(copier->from, 1), *ends[2], *field_ends[2];
     array_each(access, &accesses) {
         if (!(*access)->access.version || !is_live(copier, *access) ||

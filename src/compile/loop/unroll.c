@@ -48,7 +48,7 @@ static bool unroll_if_inner(struct copier *copier, const struct region *loop)
     bool is_asked = false;
     for (const struct region *outer = loop->parent; outer; outer = outer->parent)
         is_asked |= choice_for(unroller->plan, outer).unrolls_inner;
-    struct expr *trips = is_asked && loop->trips ? copy_expr(copier, loop->trips) : NULL;
+    struct expr *trips = is_asked ? copy_expr(copier, loop->trips) : NULL;
     if (!trips || !is_constant(trips) ||
         size_with_inner_unrolled(unroller, loop) * trips->number > MOST_UNROLLED_SIZE)
         return false;
@@ -63,8 +63,7 @@ static void jam_loop(struct copier *copies, uint32_t count, const struct region 
     struct arena *arena = copies->to->arena;
     struct expr ***starts = arena_array(arena, struct expr **, count);
     struct expr ***values = arena_array(arena, struct expr **, count);
-    struct region *copy =
-        open_copy(copies, loop, loop->trips ? copy_expr(copies, loop->trips) : NULL);
+    struct region *copy = open_copy(copies, loop, copy_expr(copies, loop->trips));
     copy->copies *= count;
     for (uint32_t k = 0; k < count; k++) {
         starts[k] = carry_values(&copies[k], loop, copy, copy_initial_values(&copies[k], loop));
@@ -76,7 +75,7 @@ static void jam_loop(struct copier *copies, uint32_t count, const struct region 
         end_trip(&copies[k], loop, values[k]);
         hand_on(loop, starts[k], values[k]);
     }
-    close_loop(copy, loop->trips ? NULL : copy_expr(copies, loop->repeats));
+    close_loop(copy, copy_expr(copies, loop->repeats));
     for (uint32_t k = 0; k < count; k++) {
         take_results(loop, starts[k]);
         bind_results(&copies[k], loop, starts[k]);
@@ -116,8 +115,7 @@ static bool can_unroll(const struct copier *copier, const struct region *loop, u
     if (count == ALL_COPIES ? !is_constant(loop->trips) : loop->trips->range.high <= count)
         return obstruct(plan, loop->place, "it does not have the trips");
     /* A version's test holds for one run of its loop. */
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     array_each(access, &accesses)
         for (const struct region *inner = (*access)->region; inner != loop; inner = inner->parent)
             if ((*access)->access.version && inner->must_branch && inner->lanes == 1)
@@ -130,7 +128,7 @@ static bool can_unroll(const struct copier *copier, const struct region *loop, u
     return can_run_in_lockstep(loop, count, &copier->uses, plan);
 }
 
-/* Returns the loop for the remainder. */
+/* Returns the loop for the trips that are left over. */
 static struct region *unroll_by(struct copier *copier, const struct region *loop, uint32_t count,
                                 bool jams)
 {
@@ -154,9 +152,7 @@ static struct region *unroll_by(struct copier *copier, const struct region *loop
         for (uint32_t k = 0; k < count; k++)
             copy_trip(copier, loop, build_with(EXPR_ADD, first, k), values);
     }
-    hand_on(loop, starts, values);
-    close_loop(copy, NULL);
-    take_results(loop, starts);
+    close_with_values(copier, loop, copy, starts, values);
     struct region *remainder = copy_trips(copier, loop, build_with(EXPR_MULTIPLY, whole, count),
                                           build_with(EXPR_REMAINDER, trips, count), starts);
     remainder->is_remainder = copier->has_changed = true;
@@ -214,10 +210,10 @@ static exact period_of(const struct expr *factor, const struct region *loop)
 static bool unroll_by_period(struct copier *copier, const struct region *loop)
 {
     const struct unroller *unroller = copier->context;
+    if (choice_for(unroller->plan, loop).lanes < 2)
+        return false;
     exact period = 1;
-    expr_list accesses = {0};
-    if (choice_for(unroller->plan, loop).lanes > 1)
-        list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     array_each(access, &accesses) {
         const struct linear *address = &(*access)->location->address;
         for (unsigned i = 0; i < address->count; i++)
@@ -236,9 +232,7 @@ static struct routine *unroll(struct routine *routine, struct plan *plan, struct
 {
     struct uses uses = count_uses(arena, routine);
     struct unroller unroller = {plan, region_sizes(arena, routine, &uses)};
-    struct copier copier = {loop, .context = &unroller};
-    struct routine *copy = copy_routine(&copier, routine, arena);
-    return copier.has_changed ? copy : routine;
+    return rewrite_routine(&(struct copier){loop, .context = &unroller}, routine, arena);
 }
 
 struct routine *unroll_inner_loops(struct routine *routine, struct plan *plan, struct arena *arena)

@@ -85,8 +85,7 @@ static bool is_idempotent(const struct copier *copier, const struct region *loop
     array_each(variable, &loop->carried)
         if (is_live_variable(copier, variable))
             return false;
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     array_each(store, &accesses)
         array_each(other, &accesses)
             if ((*store)->kind == EXPR_STORE &&
@@ -165,8 +164,7 @@ static struct routine *vectorise(struct routine *routine, struct vectoriser vect
 {
     struct copier copier = {vectorise_loop, copy_delay, mask_access, lanes_of_variable,
                             &vectoriser};
-    struct routine *copy = copy_routine(&copier, routine, arena);
-    return copier.has_changed ? copy : routine;
+    return rewrite_routine(&copier, routine, arena);
 }
 
 struct routine *vectorise_loops(struct routine *routine, struct plan *plan, struct arena *arena)

@@ -171,8 +171,7 @@ static bool version_loop(struct copier *copier, const struct region *loop)
         return false;
     *versioner = (struct versioner){versioner->plan, loop,
                                     arena_array(arena, struct group, MOST_GROUPS + 1)};
-    expr_list accesses = {0};
-    list_accesses(loop, &accesses);
+    expr_list accesses = accesses_of(loop);
     array_each(access, &accesses)
         if (is_live(copier, *access) && versioner->count <= MOST_GROUPS)
             add_access(versioner, arena, *access);
@@ -197,6 +196,5 @@ struct routine *version_loops(struct routine *routine, struct plan *plan, struct
 {
     struct versioner versioner = {plan};
     struct copier copier = {version_loop, .access = mark_access, .context = &versioner};
-    struct routine *copy = copy_routine(&copier, routine, arena);
-    return copier.has_changed ? copy : routine;
+    return rewrite_routine(&copier, routine, arena);
 }

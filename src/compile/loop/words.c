@@ -1,12 +1,11 @@
 /* Splitting values of 64 bits into words. Sums and products need nothing: their low word is that of
  * their operands' low words. What reads higher bits is rewritten in terms of a high word, and a
  * wide value that this makes is `high * 2^32 + low`. */
+#include "compile/ir/bits.h"
 #include "compile/loop/passes.h"
 #include "compile/region/copy.h"
 #include "compile/region/fold.h"
 #include "compile/region/linear.h"
-
-enum { WORD = 32, WORD_BYTES = 4 };
 
 struct splitter {
     uint32_t least_lanes;
@@ -264,8 +263,7 @@ static bool split_variables(struct copier *copier, const struct region *loop)
     struct expr **values = copy_initial_values(copier, loop);
     struct expr **starts = arena_array(copier->to->arena, struct expr *, count);
     struct expr **highs = arena_array(copier->to->arena, struct expr *, count);
-    struct region *copy =
-        open_copy(copier, loop, loop->trips ? copy_expr(copier, loop->trips) : NULL);
+    struct region *copy = open_copy(copier, loop, copy_expr(copier, loop->trips));
     for (size_t i = 0; i < count; i++) {
         const struct expr *old = loop->carried.items[i].start;
         if (!values[i])
@@ -282,7 +280,7 @@ static bool split_variables(struct copier *copier, const struct region *loop)
     for (size_t i = 0; i < count; i++)
         values[i] = highs[i] ? high_of(splitter, values[i]) : NULL;
     hand_on(loop, highs, values);
-    close_loop(copy, loop->trips ? NULL : copy_expr(copier, loop->repeats));
+    close_loop(copy, copy_expr(copier, loop->repeats));
     take_results(loop, starts);
     take_results(loop, highs);
     for (size_t i = 0; i < count; i++)

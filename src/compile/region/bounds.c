@@ -3,11 +3,6 @@
 
 #include <sys/param.h>
 
-static struct range only(exact value)
-{
-    return (struct range){value, value};
-}
-
 static struct range negated(struct range a)
 {
     return (struct range){-a.high, -a.low};
@@ -21,35 +16,36 @@ static struct range magnitude(struct range a)
 static struct range bitwise(enum expr_kind kind, struct range a, struct range b)
 {
     if (a.low == a.high && b.low == b.high)
-        return only(kind == EXPR_AND  ? a.low & b.low
-                    : kind == EXPR_OR ? a.low | b.low
-                                      : a.low ^ b.low);
+        return exactly(kind == EXPR_AND  ? a.low & b.low
+                       : kind == EXPR_OR ? a.low | b.low
+                                         : a.low ^ b.low);
     if (kind == EXPR_AND && (a.low >= 0 || b.low >= 0))
         return (struct range){
             0, MIN(a.low >= 0 ? a.high : RANGE_LIMIT, b.low >= 0 ? b.high : RANGE_LIMIT)};
     struct range both = range_hull(a, b);
     struct range type = range_of_type(MAX(1, range_bits(both)), both.low < 0);
-    return range_add(type, only(0));
+    return range_add(type, exactly(0)); /* which makes too wide a range ANY_VALUE */
 }
 
 static struct range shifted_right(struct range a, struct range count)
 {
-    int least = (int)MAX(0, MIN(count.low, 63)), most = (int)MAX(0, MIN(count.high, 63));
+    int least = (int)MAX(0, MIN(count.low, MOST_SHIFT)),
+        most = (int)MAX(0, MIN(count.high, MOST_SHIFT));
     return (struct range){MIN(a.low >> least, a.low >> most), MAX(a.high >> least, a.high >> most)};
 }
 
 static struct range quotient(struct range a, struct range b)
 {
     if (b.low == b.high && b.low != 0)
-        return range_hull(only(a.low / b.low), only(a.high / b.low));
-    struct range toward_zero = range_hull(a, only(0));
+        return range_hull(exactly(a.low / b.low), exactly(a.high / b.low));
+    struct range toward_zero = range_hull(a, exactly(0));
     return b.low >= 0 ? toward_zero : range_hull(toward_zero, negated(a));
 }
 
 static struct range rest(struct range a, struct range b)
 {
     if (a.low == a.high && b.low == b.high && b.low != 0)
-        return only(a.low % b.low);
+        return exactly(a.low % b.low);
     exact most = MAX(magnitude(b).high - 1, 0);
     return (struct range){MAX(MIN(a.low, 0), -most), MIN(MAX(a.high, 0), most)};
 }
@@ -80,17 +76,17 @@ static struct range wrapped(const struct expr *wrap, struct range a)
 static struct range across_lanes(const struct expr *shape, uint32_t lanes, struct range range,
                                  struct range other)
 {
-    struct range word = range_of_type(32, true);
+    struct range word = range_of_type(WORD, true);
     if (shape->kind == EXPR_SLIDE)
         return range_hull(range, other);
     if (shape->kind == EXPR_PAIR_SUMS)
-        range = range_multiply(range_hull(range, other), only(2));
+        range = range_multiply(range_hull(range, other), exactly(2));
     else if (shape->kind == EXPR_GROUP_SUM || shape->number == EXPR_ADD)
-        range = range_multiply(range, only(lanes / shape->lanes));
+        range = range_multiply(range, exactly(lanes / shape->lanes));
     else
         return shape->number == EXPR_MIN || shape->number == EXPR_MAX
                    ? range
-                   : bitwise(EXPR_XOR, range, range_hull(range, only(0)));
+                   : bitwise(EXPR_XOR, range, range_hull(range, exactly(0)));
     return range_within(range, word) ? range : word;
 }
 
@@ -139,8 +135,8 @@ struct range bounds_of(const struct expr *shape)
     case EXPR_XOR:
         return bitwise(shape->kind, a, b);
     case EXPR_SHIFT_LEFT:
-        return range_multiply(a, (struct range){power_of_two(MAX(0, MIN(b.low, 63))),
-                                                power_of_two(MAX(0, MIN(b.high, 63)))});
+        return range_multiply(a, (struct range){power_of_two(MAX(0, MIN(b.low, MOST_SHIFT))),
+                                                power_of_two(MAX(0, MIN(b.high, MOST_SHIFT)))});
 
     case EXPR_WRAP:
         return wrapped(shape, a);
@@ -162,10 +158,10 @@ struct range bounds_of(const struct expr *shape)
         return (struct range){a.low == b.high && b.low == a.high,
                               a.low <= b.high && b.low <= a.high};
     case EXPR_COUNT_ONES:
-        return a.low == a.high ? only(__builtin_popcountll((uint64_t)a.low))
+        return a.low == a.high ? exactly(__builtin_popcountll((uint64_t)a.low))
                                : (struct range){0, range_bits(a)};
     case EXPR_BIT_LENGTH:
-        return (struct range){range_bits(only(a.low)), range_bits(a)};
+        return (struct range){range_bits(exactly(a.low)), range_bits(a)};
     default:
         return across_lanes(shape, lanes, a, b);
     }

@@ -1,6 +1,7 @@
 /* Making expressions and loops. Loads and stores are in forward.c. */
 #include "compile/region/build.h"
 
+#include "base/random.h"
 #include "compile/region/bounds.h"
 #include "compile/region/fold.h"
 
@@ -31,10 +32,10 @@ static bool is_same(const struct expr *a, const struct expr *b)
 
 static struct expr *shared(struct routine *routine, const struct expr *shape)
 {
-    const uint64_t odd = 0x9E3779B97F4A7C15;
-    uint64_t key = ((uint64_t)shape->number * odd + shape->kind) * odd + shape->bits + shape->lanes;
+    uint64_t key = hash_combine((uint64_t)shape->number,
+                                shape->lanes << HALF | shape->bits << BYTE | shape->kind);
     for (int i = 0; i < 3 && shape->operands[i]; i++)
-        key = key * odd + shape->operands[i]->id;
+        key = hash_combine(key, shape->operands[i]->id);
     for (uint32_t id; (id = map_get(&routine->shared, key)) != MAP_ABSENT; key++)
         if (is_same(routine->exprs.items[id], shape))
             return routine->exprs.items[id];
@@ -50,7 +51,7 @@ static struct expr *leaf(struct routine *routine, enum expr_kind kind, exact num
 
 struct expr *build_constant(struct routine *routine, exact number)
 {
-    return leaf(routine, EXPR_CONSTANT, number, (struct range){number, number});
+    return leaf(routine, EXPR_CONSTANT, number, exactly(number));
 }
 
 struct expr *build_parameter(struct routine *routine, uint32_t number)
@@ -137,7 +138,7 @@ struct expr *build_reduce(enum expr_kind kind, struct expr *vector, uint32_t lan
 struct expr *build_group_sum(struct expr *vector, uint32_t lanes, uint32_t groups)
 {
     if (vector->lanes == 1 || lanes == groups)
-        return build_wrap(build_with(EXPR_MULTIPLY, vector, lanes / groups), 32, true);
+        return build_wrap(build_with(EXPR_MULTIPLY, vector, lanes / groups), WORD, true);
     return operation((struct expr){EXPR_GROUP_SUM, .lanes = groups, .operands = {vector}});
 }
 

@@ -18,6 +18,8 @@ void copy_bind(struct copier *copier, const struct expr *old, struct expr *copy)
 
 struct expr *copy_expr(struct copier *copier, const struct expr *old)
 {
+    if (!old)
+        return NULL;
     if (old->id < copier->bindings.count) {
         const struct binding *binding = &copier->bindings.items[old->id];
         if (binding->copy && binding->trip == copier->trips[old->region->id])
@@ -70,7 +72,7 @@ void copy_statement(struct copier *copier, const struct expr *statement)
         copy_access(copier, statement);
     } else if (!copier->loop || !copier->loop(copier, loop)) {
         struct expr **values = copy_initial_values(copier, loop);
-        copy_trips(copier, loop, NULL, loop->trips ? copy_expr(copier, loop->trips) : NULL, values);
+        copy_trips(copier, loop, NULL, copy_expr(copier, loop->trips), values);
         bind_results(copier, loop, values);
     }
 }
@@ -139,7 +141,7 @@ struct region *open_copy(struct copier *copier, const struct region *old, struct
 {
     copier->to->place = old->place;
     /* A count has the value that it had, but a pass may have blurred its range. */
-    struct region *copy = open_loop(copier->to, trips ? build_wrap(trips, 32, false) : NULL);
+    struct region *copy = open_loop(copier->to, trips ? build_wrap(trips, WORD, false) : NULL);
     copy->number = old->number;
     copy->lanes = old->lanes;
     copy->copies = old->copies;
@@ -184,14 +186,20 @@ void bind_results(struct copier *copier, const struct region *loop, struct expr 
         copy_bind(copier, loop->carried.items[i].result, values[i]);
 }
 
-void close_copy(struct copier *copier, const struct region *old, struct region *copy,
-                struct expr **starts, struct expr **values)
+void close_with_values(struct copier *copier, const struct region *old, struct region *copy,
+                       struct expr **starts, struct expr **values)
 {
-    end_trip(copier, old, values);
     hand_on(old, starts, values);
     close_loop(copy, copy->trips ? NULL : copy_expr(copier, old->repeats));
     take_results(old, starts);
     memcpy(values, starts, old->carried.count * sizeof *values);
+}
+
+void close_copy(struct copier *copier, const struct region *old, struct region *copy,
+                struct expr **starts, struct expr **values)
+{
+    end_trip(copier, old, values);
+    close_with_values(copier, old, copy, starts, values);
 }
 
 struct region *copy_trips(struct copier *copier, const struct region *loop, struct expr *first,
@@ -231,6 +239,12 @@ struct routine *copy_routine(struct copier *copier, struct routine *from, struct
     copier->trips = arena_array(arena, uint32_t, from->regions.count);
     array_reserve(arena, &copier->bindings, from->exprs.count);
     copy_body(copier, from->body);
-    to->returned = from->returned ? copy_expr(copier, from->returned) : NULL;
+    to->returned = copy_expr(copier, from->returned);
     return to;
+}
+
+struct routine *rewrite_routine(struct copier *copier, struct routine *from, struct arena *arena)
+{
+    struct routine *copy = copy_routine(copier, from, arena);
+    return copier->has_changed ? copy : from;
 }

@@ -30,9 +30,12 @@ struct copier {
 /* `copier` has the pass's functions, and is otherwise zeroed. The copy is in `arena`. */
 struct routine *copy_routine(struct copier *copier, struct routine *from, struct arena *arena);
 
+/* The same; but `from` itself, unless the pass has set `has_changed`. */
+struct routine *rewrite_routine(struct copier *copier, struct routine *from, struct arena *arena);
 /* Another copier, in the same state, whose bindings then go their own way. */
 struct copier copier_fork(const struct copier *copier);
 
+/* The copy of NULL is NULL. */
 struct expr *copy_expr(struct copier *copier, const struct expr *old);
 void copy_bind(struct copier *copier, const struct expr *old, struct expr *copy);
 void copy_statement(struct copier *copier, const struct expr *statement);
@@ -45,7 +48,7 @@ static inline bool is_live(const struct copier *copier, const struct expr *old)
 
 static inline bool is_live_variable(const struct copier *copier, const struct carried *variable)
 {
-    return is_live(copier, variable->start) || is_live(copier, variable->result);
+    return is_used(&copier->uses, variable);
 }
 
 bool has_live_loop(const struct copier *copier, const struct region *region);
@@ -78,7 +81,11 @@ void hand_on(const struct region *old, struct expr *const *starts, struct expr *
 /* Once the loop is closed: replaces each start by its result. */
 void take_results(const struct region *old, struct expr **starts);
 
-/* Ends the trip, closes the copy, and replaces the values by its results. */
+/* Does both, and closes the copy between them. `values` are handed on, and replaced by the results.
+ */
+void close_with_values(struct copier *copier, const struct region *old, struct region *copy,
+                       struct expr **starts, struct expr **values);
+/* Ends the trip, and then does that. */
 void close_copy(struct copier *copier, const struct region *old, struct region *copy,
                 struct expr **starts, struct expr **values);
 

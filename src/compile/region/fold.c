@@ -6,10 +6,12 @@
 
 #include <sys/param.h>
 
+enum { SMALL_BITS = 48 };
+
 /* Rules combine constants only where the result stays well inside an exact integer. */
 static bool is_small(exact number)
 {
-    return range_fits((struct range){number, number}, 48, true);
+    return range_fits(exactly(number), SMALL_BITS, true);
 }
 
 /* (x + c) + y  =>  (x + y) + c, unless x + c could be computed outside y's loop */
@@ -98,7 +100,7 @@ static struct expr *fold_mask(struct expr *a, exact mask)
     int bits = exact_log2(mask + 1);
     if (mask == -1 || (a->range.low >= 0 && (mask & used) == used))
         return a;
-    if (bits >= 8 && bits <= MOST_VALUE_BITS && exact_log2(bits) >= 0)
+    if (bits >= BYTE && bits <= MOST_VALUE_BITS && exact_log2(bits) >= 0)
         return build_wrap(a, bits, false);
     struct expr *low = fold_multiples(
         EXPR_REMAINDER, a, power_of_two(range_bits((struct range){0, mask < 0 ? ~mask : mask})));
@@ -121,7 +123,7 @@ static struct expr *fold_bitwise(const struct expr *shape)
         return kind == EXPR_AND ? b : a;
     if (is_constant(b) && (x = with_constant(a, kind)))
         return build(kind, x, build(kind, a->operands[1], b));
-    if (is_truth(a) && is_truth(b))
+    if (is_connective(shape))
         return fold_truth(shape);
     /* (x + m) ^ m  =>  |x| */
     if (kind == EXPR_XOR &&
@@ -229,13 +231,14 @@ struct expr *fold(const struct expr *shape)
     case EXPR_XOR:
         return fold_bitwise(shape);
     case EXPR_SHIFT_LEFT:
-        return is_constant(b) ? build_with(EXPR_MULTIPLY, a, power_of_two(b->number & 63)) : NULL;
+        return is_constant(b) ? build_with(EXPR_MULTIPLY, a, power_of_two(b->number & MOST_SHIFT))
+                              : NULL;
     case EXPR_SELECT:
         return fold_select(shape);
     case EXPR_WRAP:
         return fold_wrap(shape);
     case EXPR_SHIFT_RIGHT:
-        return is_constant(b) ? fold_shift_right(a, b->number & 63) : NULL;
+        return is_constant(b) ? fold_shift_right(a, b->number & MOST_SHIFT) : NULL;
     case EXPR_DIVIDE:
     case EXPR_REMAINDER:
         return fold_division(shape);

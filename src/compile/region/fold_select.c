@@ -58,8 +58,8 @@ static struct expr *choice_with_offset(struct expr *p, exact limit, struct expr 
     struct expr *arm = is_constant(then) ? then : otherwise, *choice = NULL;
     for (int i = 0; i < 4 && !choice && is_constant(arm) && fits_word(p->range); i++) {
         exact bound = exact_wrap(arm->number, bits, i / 2), offset = bound - (limit - i % 2);
-        struct range moved = range_add(p->range, (struct range){offset, offset});
-        if (offset && fits_word(range_hull(moved, (struct range){bound, bound})))
+        struct range moved = range_add(p->range, exactly(offset));
+        if (offset && fits_word(range_hull(moved, exactly(bound))))
             choice =
                 choice_between(build_with(EXPR_ADD, p, offset),
                                build_constant(p->region->routine, bound), then, otherwise, bits);

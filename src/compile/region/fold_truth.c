@@ -2,7 +2,7 @@
 #include "compile/region/build.h"
 #include "compile/region/fold.h"
 
-enum { MOST_CONDITIONS = 6, MOST_PARTS = 32 };
+enum { MOST_CONDITIONS = 6, MOST_PARTS = 32, MOST_DEPTH = 8 };
 
 struct formula {
     struct expr *parts[MOST_PARTS];
@@ -27,8 +27,7 @@ static uint64_t table_of(struct formula *formula, struct expr *expr, int depth)
         if (formula->parts[i] == expr)
             return formula->tables[i];
     uint64_t table = 0;
-    if (depth > 0 && expr->kind >= EXPR_AND && expr->kind <= EXPR_XOR &&
-        is_truth(expr->operands[0]) && is_truth(expr->operands[1])) {
+    if (depth > 0 && is_connective(expr)) {
         table = table_of(formula, expr->operands[0], depth - 1);
         table = joined(expr->kind, table, table_of(formula, expr->operands[1], depth - 1));
     } else if (formula->conditions < MOST_CONDITIONS) {
@@ -47,7 +46,7 @@ static uint64_t table_of(struct formula *formula, struct expr *expr, int depth)
 /* Looks as deep into the two as still fits. */
 static void tabulate(struct formula *formula, struct expr *a, struct expr *b, uint64_t tables[2])
 {
-    for (int depth = 8;; depth /= 2) {
+    for (int depth = MOST_DEPTH;; depth /= 2) {
         formula->count = formula->conditions = formula->is_too_large = 0;
         tables[0] = table_of(formula, a, depth);
         tables[1] = table_of(formula, b, depth);

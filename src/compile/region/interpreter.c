@@ -107,7 +107,7 @@ static exact join_lanes(const struct machine *machine, enum expr_kind kind,
     exact joined = lane_of(machine, vector, first);
     for (uint32_t lane = first + 1; lane < first + count; lane++)
         joined = operate(vector, kind, joined, lane_of(machine, vector, lane));
-    return kind == EXPR_ADD ? narrowed(joined, 32, true) : joined;
+    return kind == EXPR_ADD ? narrowed(joined, WORD, true) : joined;
 }
 
 static exact compute(const struct machine *machine, const struct expr *expr, uint32_t lane)

@@ -148,9 +148,7 @@ struct range linear_range(const struct linear *form)
 {
     struct range range = {form->constant, form->constant};
     for (const struct term *term = form->terms; term < form->terms + form->count; term++)
-        range =
-            range_add(range, range_multiply(term->factor->range,
-                                            (struct range){term->coefficient, term->coefficient}));
+        range = range_add(range, range_multiply(term->factor->range, exactly(term->coefficient)));
     return range;
 }
 

@@ -23,8 +23,7 @@ struct linear {
 /* Products of sums are multiplied out. What has too many terms is one factor. */
 struct linear linear_of(struct expr *expr, unsigned bits);
 
-/* The same, but a sum of data stays one factor: it tells no accesses apart, and is computed once.
- */
+/* The same, but a sum of loaded values stays one factor, since its terms tell no accesses apart. */
 struct linear linear_address(struct expr *address);
 
 /* These return false, and spoil the sum, where it would have too many terms. */

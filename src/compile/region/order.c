@@ -1,3 +1,4 @@
+/* A depth-first walk from each statement to the expressions that it needs. */
 #include "compile/region/order.h"
 
 struct walk {

@@ -2,6 +2,9 @@
  * greatest common divisor of their coefficients. */
 #include "compile/region/overlap.h"
 
+#include "base/integers.h"
+
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* A subscript whose range is wider than this says nothing, and its array's extent is used. */
@@ -112,13 +115,9 @@ struct difference {
 
 static void add_unknown(struct difference *difference, const struct expr *factor, exact coefficient)
 {
-    difference->rest = range_add(
-        difference->rest, range_multiply(factor->range, (struct range){coefficient, coefficient}));
-    for (exact other = coefficient < 0 ? -coefficient : coefficient; other;) {
-        exact left = difference->divisor % other;
-        difference->divisor = other;
-        other = left;
-    }
+    difference->rest =
+        range_add(difference->rest, range_multiply(factor->range, exactly(coefficient)));
+    difference->divisor = common_divisor((int64_t)difference->divisor, llabs((int64_t)coefficient));
 }
 
 static struct difference difference_of(const struct region *loop, const struct linear *earlier,
@@ -236,7 +235,7 @@ bool may_overlap_anywhere(const struct location *a, const struct location *b)
     return (a->access.is_volatile && b->access.is_volatile) || !are_in_other_objects(a, b);
 }
 
-void list_accesses(const struct region *region, expr_list *accesses)
+static void list_accesses(const struct region *region, expr_list *accesses)
 {
     array_each(statement, &region->body) {
         if ((*statement)->kind == EXPR_LOOP)
@@ -244,6 +243,13 @@ void list_accesses(const struct region *region, expr_list *accesses)
         else
             array_push(region->routine->arena, accesses, *statement);
     }
+}
+
+expr_list accesses_of(const struct region *region)
+{
+    expr_list accesses = {0};
+    list_accesses(region, &accesses);
+    return accesses;
 }
 
 bool may_touch(const struct region *region, const struct expr *statement,

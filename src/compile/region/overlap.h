@@ -51,8 +51,8 @@ bool may_overlap_anywhere(const struct location *a, const struct location *b);
 
 typedef ARRAY(struct expr *) expr_list;
 
-/* Appends the loads and stores of a region and its inner loops, in order. */
-void list_accesses(const struct region *region, expr_list *accesses);
+/* The loads and stores of a region and its inner loops, in order. */
+expr_list accesses_of(const struct region *region);
 
 /* Whether a statement, which may be a loop, may store to the location within one trip of `region`;
  * or, with `or_load`, load from it. */

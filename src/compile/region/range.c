@@ -27,8 +27,8 @@ unsigned range_bits(struct range range)
 
 unsigned type_bits(struct range range)
 {
-    unsigned bits = 8;
-    while (bits < range_bits(range) && bits < 64)
+    unsigned bits = BYTE;
+    while (bits < range_bits(range) && bits < DOUBLE)
         bits *= 2;
     return bits;
 }
@@ -56,6 +56,6 @@ struct range range_multiply(struct range a, struct range b)
     exact corners[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
     struct range product = {corners[0], corners[0]};
     for (int i = 1; i < 4; i++)
-        product = range_hull(product, (struct range){corners[i], corners[i]});
+        product = range_hull(product, exactly(corners[i]));
     return product;
 }

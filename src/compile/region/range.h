@@ -8,6 +8,8 @@
 __extension__ typedef __int128 exact;
 __extension__ typedef unsigned __int128 exact_bits;
 
+enum { BYTE = 8, HALF = 16, WORD = 32, DOUBLE = 64 }; /* widths of integers, in bits */
+
 /* Both ends are included. */
 struct range {
     exact low, high;
@@ -20,6 +22,11 @@ struct range {
 static inline exact power_of_two(unsigned exponent)
 {
     return (exact)1 << exponent;
+}
+
+static inline struct range exactly(exact value)
+{
+    return (struct range){value, value};
 }
 
 static inline struct range range_of_type(unsigned bits, bool is_signed)
@@ -40,7 +47,7 @@ static inline bool range_fits(struct range range, unsigned bits, bool is_signed)
 
 static inline bool fits_word(struct range range)
 {
-    return range_fits(range, 32, true) || range_fits(range, 32, false);
+    return range_fits(range, WORD, true) || range_fits(range, WORD, false);
 }
 
 /* The value of that type which equals `value` modulo 2^bits. */

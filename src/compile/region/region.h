@@ -18,7 +18,8 @@
 #include "base/map.h"
 #include "compile/region/range.h"
 
-enum { ADDRESS_BITS = 32, MOST_VALUE_BITS = 64 };
+enum { ADDRESS_BITS = WORD, MOST_VALUE_BITS = DOUBLE, MOST_SHIFT = MOST_VALUE_BITS - 1 };
+enum { MEMORY_ALIGNMENT = 128 }; /* of a kernel's `struct memory`, in bytes */
 
 enum expr_kind {
     EXPR_CONSTANT,  /* `number` */
@@ -174,6 +175,30 @@ static inline bool is_number(const struct expr *expr, exact number)
 static inline bool is_truth(const struct expr *expr)
 {
     return range_fits(expr->range, 1, false);
+}
+
+/* An AND, an OR or an XOR of truth values. */
+static inline bool is_connective(const struct expr *expr)
+{
+    return expr->kind >= EXPR_AND && expr->kind <= EXPR_XOR && is_truth(expr->operands[0]) &&
+           is_truth(expr->operands[1]);
+}
+
+static inline bool is_variable(const struct expr *expr)
+{
+    return expr->kind == EXPR_CARRIED || expr->kind == EXPR_RESULT;
+}
+
+/* Whether it points to all of a kernel's `struct memory`: no other is known to be so aligned. */
+static inline bool is_whole_memory(const struct parameter *parameter)
+{
+    return parameter->alignment >= MEMORY_ALIGNMENT;
+}
+
+/* What decides how often a loop runs. */
+static inline struct expr *control_of(const struct region *loop)
+{
+    return loop->trips ? loop->trips : loop->repeats;
 }
 
 static inline bool is_if(const struct region *region)

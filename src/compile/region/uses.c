@@ -21,7 +21,7 @@ static void use_parts(struct marker *marker, const struct expr *expr)
 {
     for (int i = 0; i < 3; i++)
         use(marker, expr->operands[i]);
-    if (expr->kind == EXPR_CARRIED || expr->kind == EXPR_RESULT) {
+    if (is_variable(expr)) {
         const struct carried *variable = variable_of(expr);
         if (!marker->is_counted[variable->start->id]) {
             marker->is_counted[variable->start->id] = true;
@@ -32,7 +32,7 @@ static void use_parts(struct marker *marker, const struct expr *expr)
     if (expr->kind == EXPR_RESULT)
         use(marker, marker->statements[expr->loop->id]);
     if (expr->kind == EXPR_LOOP)
-        use(marker, expr->loop->trips ? expr->loop->trips : expr->loop->repeats);
+        use(marker, control_of(expr->loop));
     if (expr->kind >= EXPR_STORE || expr->access.is_volatile)
         use(marker, marker->statements[expr->region->id]);
 }
@@ -64,8 +64,7 @@ struct uses count_uses(struct arena *arena, const struct routine *routine)
     array_each(expr, &routine->exprs)
         if ((*expr)->kind == EXPR_LOOP)
             marker.statements[(*expr)->loop->id] = *expr;
-    expr_list accesses = {0};
-    list_accesses(routine->body, &accesses);
+    expr_list accesses = accesses_of(routine->body);
     const bool *is_loaded = objects_loaded(arena, routine, &accesses);
     array_each(access, &accesses) {
         const struct expr *root = (*access)->location->root;
@@ -82,7 +81,7 @@ struct uses count_uses(struct arena *arena, const struct routine *routine)
 static bool follows(const struct dependents *dependents, const struct expr *expr,
                     const struct region *loop)
 {
-    if (expr->kind != EXPR_CARRIED && expr->kind != EXPR_RESULT)
+    if (!is_variable(expr))
         return is_dependent(dependents, expr->operands[0]) ||
                is_dependent(dependents, expr->operands[1]) ||
                is_dependent(dependents, expr->operands[2]);
@@ -92,8 +91,7 @@ static bool follows(const struct dependents *dependents, const struct expr *expr
     const struct region *inner = variable->start->region;
     return is_dependent(dependents, variable->initial) ||
            is_dependent(dependents, variable->next) ||
-           (expr->kind == EXPR_RESULT &&
-            is_dependent(dependents, inner->trips ? inner->trips : inner->repeats));
+           (expr->kind == EXPR_RESULT && is_dependent(dependents, control_of(inner)));
 }
 
 struct dependents find_dependents(struct arena *arena, const struct expr *source)

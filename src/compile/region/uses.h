@@ -24,6 +24,11 @@ static inline const struct carried *variable_of(const struct expr *start_or_resu
     return &(expr->kind == EXPR_RESULT ? expr->loop : expr->region)->carried.items[expr->number];
 }
 
+static inline bool is_used(const struct uses *uses, const struct carried *variable)
+{
+    return uses_of(uses, variable->start) || uses_of(uses, variable->result);
+}
+
 /* The expressions whose values follow from `source`, within one trip of its loop, by their ids.
  * All of a loop's variables count as following from its index. */
 struct dependents {

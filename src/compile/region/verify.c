@@ -1,3 +1,4 @@
+/* Walks a routine in the order in which it runs, and stops at the first rule that is broken. */
 #include "compile/region/verify.h"
 
 #include "compile/region/order.h"
@@ -62,7 +63,7 @@ const char *operands_fault(const struct expr *expr)
     enum expr_kind kind = expr->kind;
     const struct expr *a = expr->operands[0], *b = expr->operands[1];
     bool is_shift = kind == EXPR_SHIFT_LEFT || kind == EXPR_SHIFT_RIGHT;
-    if (is_shift && !range_within(b->range, (struct range){0, MOST_VALUE_BITS - 1}))
+    if (is_shift && !range_within(b->range, (struct range){0, MOST_SHIFT}))
         return "its count may be outside 0 to 63";
     if (kind >= EXPR_SHIFT_RIGHT && kind <= EXPR_BIT_LENGTH &&
         !fits_a_type(b ? range_hull(a->range, b->range) : a->range))
@@ -82,7 +83,7 @@ const char *operands_fault(const struct expr *expr)
 
 const char *loop_fault(const struct expr *trips, const struct expr *repeats)
 {
-    if (trips && (trips->lanes != 1 || !range_fits(trips->range, 32, false)))
+    if (trips && (trips->lanes != 1 || !range_fits(trips->range, WORD, false)))
         return "its count of trips is not a scalar from 0 to 2^32 - 1";
     if (repeats && (repeats->lanes != 1 || !is_truth(repeats)))
         return "what repeats it is not a scalar truth";

@@ -1,9 +1,9 @@
 /* makespan-c-reader: turns clang's bitcode into the compiler's IR. It is a program apart, because
  * LLVM is slow to load and exits on input that it dislikes.
  *
- *     makespan-c-reader ENTRY [arg|array NAME VALUE | bitcode FILE BYTES | routine as FORM |
- *                              graph within OPERATIONS]...
- * <BITCODE
+ *     makespan-c-reader ENTRY [SETTING]... <BITCODE
+ *
+ * reader.h lists the settings.
  */
 #include "compile/front/reader/reader.h"
 

@@ -1,10 +1,10 @@
-/* One call of the function under test: its arguments, the memory that it touches, and its results.
- */
+/* One call of the function under test: its arguments, the memory it touches, and its results. */
 #ifndef COMPILE_HEXAGON_CHECK_CALL_H
 #define COMPILE_HEXAGON_CHECK_CALL_H
 
 #include "compile/front/routine.h"
 #include "compile/hexagon/check/script.h"
+#include "compile/ir/bits.h"
 
 /* What the C touches of one array, with some bytes on each side. Only its own pages are mapped. */
 struct span {

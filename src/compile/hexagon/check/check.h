@@ -13,8 +13,7 @@ struct baseline {
 };
 
 struct assembly_check {
-    struct c_routine
-        source; /* with no more than the routine's interface, which passes may change */
+    struct c_routine source; /* of its routine only the interface holds: passes change the rest */
     struct drawn_calls drawn;
 
     size_t calls, overlapping_calls; /* on which the assembly agrees with the C */

@@ -14,7 +14,7 @@
 
 #include <stdlib.h>
 
-enum { WORD_BYTES = 4, FILE_REGISTERS = 32 };
+enum { FILE_REGISTERS = 32 };
 
 /* A set of registers has r0 to r31, and then v0 to v31. */
 #define SCALARS UINT64_C(0xFFFFFFFF)

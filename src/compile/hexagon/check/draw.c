@@ -6,13 +6,14 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "compile/hexagon/check/footprint.h"
+#include "compile/hexagon/machine/machine.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { VECTOR = 128, DOUBLE_WORD = 8 };
+enum { DOUBLE_WORD = 8 };
 enum { LONG_COUNT = 40001 }; /* too many for a short, and for sums of bytes in 16-bit lanes */
-enum { DRAWS = 40, DRAWS_OF_DATA_ALONE = 18, ATTEMPTS_PER_DRAW = 4, LEAST_CALLS = FILLINGS };
+enum { DRAWS = 40, DRAWS_OF_MEMORY_ALONE = 18, ATTEMPTS_PER_DRAW = 4, LEAST_CALLS = FILLINGS };
 
 /* The interpreter's steps: */
 enum {
@@ -64,9 +65,9 @@ static bool has_counts(const struct drawer *drawer)
     return count_role(drawer, ROLE_COUNT) || drawer->prober.roles.loads_counts;
 }
 
-static bool is_data_alone(const struct drawer *drawer)
+static bool is_memory_alone(const struct drawer *drawer)
 {
-    return drawer->count == 1 && drawer->parameters->alignment >= VECTOR;
+    return drawer->count == 1 && is_whole_memory(drawer->parameters);
 }
 
 static void set_integer(struct drawer *drawer, size_t number, exact value)
@@ -138,7 +139,7 @@ static int32_t draw_stride(struct drawer *drawer, int32_t width)
         return -row - below(drawer, 8);
     case 2:
     case 3:
-        return roundup(row, VECTOR);
+        return roundup(row, VECTOR_BYTES);
     case 4:
         return row;
     default:
@@ -195,7 +196,7 @@ static int32_t alignment_of(const struct drawer *drawer, size_t number, int32_t 
 
 static int32_t draw_slack(struct drawer *drawer)
 {
-    return below(drawer, 3) ? below(drawer, VECTOR) : 0;
+    return below(drawer, 3) ? below(drawer, VECTOR_BYTES) : 0;
 }
 
 static void place_after_page(struct drawer *drawer, int32_t least_alignment)
@@ -238,7 +239,8 @@ static bool place_overlapping(struct drawer *drawer, int32_t least_alignment)
         return false;
     size_t host = MIN(pair[0], pair[1]), guest = MAX(pair[0], pair[1]);
     struct extent outer = drawer->prober.extents[host], inner = drawer->prober.extents[guest];
-    int32_t reach = ONE_OF(drawer, 0, 4, 16, VECTOR + 4, 5 * VECTOR, outer.end - outer.first);
+    int32_t reach =
+        ONE_OF(drawer, 0, 4, 16, VECTOR_BYTES + 4, 5 * VECTOR_BYTES, outer.end - outer.first);
     int32_t distance = below(drawer, 2 * reach + 1) - reach;
     if (!below(drawer, 4))
         distance =
@@ -297,7 +299,7 @@ static bool set_typical(struct drawer *drawer, const char *const *settings, int3
             width = MAX(width, is_given[i] ? drawer->recipe.integers[i] : count);
     const exact values[] = {[ROLE_DATA] = datum,
                             [ROLE_SHIFT] = 4,
-                            [ROLE_OFFSET] = MAX(4 * width, VECTOR),
+                            [ROLE_OFFSET] = MAX(4 * width, VECTOR_BYTES),
                             [ROLE_COUNT] = count,
                             [ROLE_POINTER] = 0};
     for (size_t i = 0; i < drawer->count; i++) {
@@ -329,7 +331,7 @@ static bool draw_typical(struct drawer *drawer, const makespan_hexagon_options *
     int32_t count = first_counts[MIN(counts, COUNT_OF(first_counts) - 1)];
     struct recipe *recipe = &drawer->recipe;
     recipe->memory = options->memory;
-    if (options->memory && !is_data_alone(drawer))
+    if (options->memory && !is_memory_alone(drawer))
         return fail(error, "--memory needs a kernel whose one parameter is its `struct memory`");
     if (options->memory &&
         options->memory->count * sizeof(uint32_t) < drawer->parameters->readable_bytes)
@@ -339,7 +341,7 @@ static bool draw_typical(struct drawer *drawer, const makespan_hexagon_options *
         if (!set_typical(drawer, options->call, MAX(count >> 2 * size, 1), data[datum], error))
             return false;
         /* A kernel's whole memory is first taken as it comes, with any counts. */
-        recipe->draws_counts = size || !is_data_alone(drawer);
+        recipe->draws_counts = size || !is_memory_alone(drawer);
         recipe->index_limit = limits[size];
         recipe->loaded_counts[0] = recipe->loaded_counts[1] = limits[MAX(size, 1)];
         bool is_last = size + 1 == COUNT_OF(limits);
@@ -376,7 +378,7 @@ static bool draw_one(struct drawer *drawer, int number, uint64_t least_steps)
     /* The fillings take turns, so that even a few calls have each. */
     recipe->filling = is_long ? FILL_ONE_EDGE : ++drawer->fillings % FILLINGS;
     recipe->index_limit = ONE_OF(drawer, 0, 1, 4, 16, 64, 256);
-    recipe->draws_counts = !is_data_alone(drawer) || below(drawer, 2);
+    recipe->draws_counts = !is_memory_alone(drawer) || below(drawer, 2);
     recipe->loaded_counts[0] = count > 0 ? count % 300 : 0;
     recipe->loaded_counts[1] = draw_lesser_count(drawer, count);
     recipe->most_steps = MAX(least_steps, is_long ? STEPS_OF_A_LONG_CALL : STEPS_OF_A_DRAWN_CALL);
@@ -384,7 +386,7 @@ static bool draw_one(struct drawer *drawer, int number, uint64_t least_steps)
     int32_t alignment = below(drawer, 6) ? 1 : DOUBLE_WORD;
     place_after_page(drawer, alignment);
     /* Its size is known, so each call can have other data. */
-    if (is_data_alone(drawer)) {
+    if (is_memory_alone(drawer)) {
         if (drawer->fillings % 2)
             place_before_page(drawer, alignment);
         return attempt(drawer).end == ROUTINE_RETURNED;
@@ -421,9 +423,9 @@ bool draw_calls(struct arena *arena, const struct c_routine *source,
         return false;
 
     bool is_typical = drawn->calls.count;
-    bool is_always_long = is_typical && (is_data_alone(&drawer) || !has_counts(&drawer));
+    bool is_always_long = is_typical && (is_memory_alone(&drawer) || !has_counts(&drawer));
     uint64_t least_steps = is_always_long ? 2 * typical.steps : 0;
-    int draws = is_data_alone(&drawer) ? DRAWS_OF_DATA_ALONE : DRAWS;
+    int draws = is_memory_alone(&drawer) ? DRAWS_OF_MEMORY_ALONE : DRAWS;
     drawer.steps = 0;
     for (int tries = 0, valid = 0; valid < draws && tries < ATTEMPTS_PER_DRAW * draws; tries++) {
         if (drawer.steps >

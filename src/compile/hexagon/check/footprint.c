@@ -1,6 +1,9 @@
+/* Each pointer gets an array far from the others. Its bytes are drawn when the interpreter first
+ * touches them, and those that were touched become the call's spans. */
 #include "compile/hexagon/check/footprint.h"
 
 #include "base/random.h"
+#include "compile/hexagon/machine/machine.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -11,7 +14,6 @@ enum {
     REACH_BYTES = 4 << 20, /* from a pointer, either way */
     MARGIN_BYTES = 512,    /* beside what the C touches: they are filled, and must not change */
     GROUP_BYTES = 8,       /* are filled at a time */
-    VECTOR_ALIGNMENT = 128
 };
 
 /* Positions count bytes from `pointer`. */
@@ -134,7 +136,7 @@ static void draw_by_role(struct probing *probing, size_t number, int32_t at, uin
         const char *name = arena_format(probing->arena, "*(%s + %d bytes)", array->name, at);
         const struct array *target =
             add_array(probing, name, (struct extent){-REACH_BYTES, REACH_BYTES},
-                      GROUP_BYTES * (int32_t)(bits % 2 ? bits % VECTOR_ALIGNMENT / 8 : 0), 0);
+                      GROUP_BYTES * (int32_t)(bits % 2 ? bits % VECTOR_BYTES / GROUP_BYTES : 0), 0);
         value = target ? target->pointer : 0;
     } else if (role == ROLE_COUNT ? !recipe->draws_counts : !recipe->index_limit) {
         return;
@@ -211,13 +213,11 @@ static bool add_parameters(struct probing *probing, exact *arguments, size_t *ow
         if (!parameter->is_pointer)
             continue;
         int32_t readable = (int32_t)MIN(parameter->readable_bytes, END_ADDRESS);
-        /* Only the kernel's whole memory is aligned to a vector, and nothing lies beyond it. */
-        bool is_whole = readable && parameter->alignment >= VECTOR_ALIGNMENT;
+        bool is_whole = readable && is_whole_memory(parameter); /* so nothing lies beyond it */
         struct extent allowed = {is_whole ? 0 : -REACH_BYTES, readable + !is_whole * REACH_BYTES};
         owners[i] = placement->array == i ? probing->arrays.count : owners[placement->array];
-        if (placement->array == i &&
-            !add_array(probing, parameter->name, allowed, placement->offset,
-                       source->pointees[i].is_integer ? source->pointees[i].bytes : 0))
+        if (placement->array == i && !add_array(probing, parameter->name, allowed,
+                                                placement->offset, source->element_bytes[i]))
             return false;
         struct array *array = &probing->arrays.items[owners[i]];
         int32_t at = placement->offset - recipe->placements[placement->array].offset;

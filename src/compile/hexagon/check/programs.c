@@ -1,3 +1,4 @@
+/* Runs clang and lld on the assembly, and on the C with a wrapper that calls its entry. */
 #include "compile/hexagon/check/programs.h"
 
 #include "base/embedded.h"
@@ -12,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_TOOL_SECONDS = 120, VECTOR_ALIGNMENT = 128 };
+enum { MOST_TOOL_SECONDS = 120 };
 
 #define HEXAGON_FLAGS "--target=hexagon -mv66 -mhvx -mhvx-length=128b -G0 -fno-pic"
 /* Plain char and enums are as on Hexagon. `long` and pointers cannot be. */
@@ -139,7 +140,7 @@ static void define_externals(struct text *text, const struct routine *routine, c
 {
     array_each(object, &routine->objects)
         if (object->linkage == OBJECT_EXTERNAL)
-            text_format(text, format, object->name, object_bytes(object), VECTOR_ALIGNMENT);
+            text_format(text, format, object->name, object_bytes(object), MEMORY_ALIGNMENT);
 }
 
 static const char *caller_text(const struct build *build, const char *entry)
@@ -198,12 +199,11 @@ static void add_wrapper(struct text *text, const struct c_routine *source, bool 
     struct text parameters = {arena}, arguments = {arena};
     for (size_t i = 0; i < routine->parameters.count; i++) {
         const struct parameter *parameter = &routine->parameters.items[i];
-        bool is_aligned = parameter->alignment >= VECTOR_ALIGNMENT;
-        bool is_restrict = parameter->is_restrict || (is_aligned && routine->parameters.count == 1);
+
         const char *type = !parameter->is_pointer
                                ? integer_type(arena, parameter->bits, parameter->is_signed)
-                           : is_restrict && !is_for_host ? "void *__restrict"
-                                                         : "void *";
+                           : parameter->is_restrict && !is_for_host ? "void *__restrict"
+                                                                    : "void *";
         text_format(&parameters, "%s%s makespan_%zu", i ? ", " : "", type, i);
         text_add(&arguments, i ? ", " : "");
         if (source->arguments[i])
@@ -213,8 +213,9 @@ static void add_wrapper(struct text *text, const struct c_routine *source, bool 
             text_format(&arguments, "(%s)makespan_arguments[%zu]", type, i);
         else
             text_format(&arguments,
-                        is_aligned ? "__builtin_assume_aligned(makespan_%zu, %d)" : "makespan_%zu",
-                        i, VECTOR_ALIGNMENT);
+                        is_whole_memory(parameter) ? "__builtin_assume_aligned(makespan_%zu, %d)"
+                                                   : "makespan_%zu",
+                        i, MEMORY_ALIGNMENT);
     }
     const char *result = integer_type(arena, routine->returned_bits, source->returns_signed);
     text_format(text, "\n__attribute__((flatten, weak)) %s %s(%s)\n",

@@ -1,6 +1,8 @@
 /* A role flows back from where it is plain, such as a loop's test, to parameters and loads. */
 #include "compile/hexagon/check/roles.h"
 
+#include "compile/region/uses.h"
+
 #include <sys/param.h>
 
 /* Whatever made a value this narrow keeps it fit for an index. */
@@ -12,17 +14,6 @@ struct finder {
     bool *is_data;     /* it depends on a load whose address moves */
     bool *has_pointer; /* it is a known pointer, plus some bytes */
 };
-
-static bool is_variable(const struct expr *expr)
-{
-    return expr->kind == EXPR_CARRIED || expr->kind == EXPR_RESULT;
-}
-
-static const struct carried *variable_of(const struct expr *expr)
-{
-    const struct region *loop = expr->kind == EXPR_CARRIED ? expr->region : expr->loop;
-    return &loop->carried.items[(size_t)expr->number];
-}
 
 static void survey(struct finder *finder, const struct expr *expr)
 {
@@ -119,7 +110,7 @@ struct roles find_roles(struct arena *arena, const struct routine *routine)
             spread(&finder, (*expr)->operands[ADDRESS], ROLE_OFFSET);
     array_each(loop, &routine->regions)
         if (!is_if(*loop))
-            spread(&finder, (*loop)->trips ? (*loop)->trips : (*loop)->repeats, ROLE_COUNT);
+            spread(&finder, control_of((*loop)), ROLE_COUNT);
     array_each(item, &routine->exprs) {
         const struct expr *expr = *item;
         if (is_access(expr) && !finder.has_pointer[expr->operands[ADDRESS]->id])

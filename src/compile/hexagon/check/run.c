@@ -1,3 +1,4 @@
+/* Writes the script for a list of calls, runs it, and compares what comes back. */
 #include "compile/hexagon/check/run.h"
 
 #include "base/file.h"
@@ -9,7 +10,7 @@
 #include <sys/param.h>
 
 enum { MOST_RUN_SECONDS = 300, MOST_TRACE_MEBIBYTES = 256 };
-enum { WORD_BYTES = 4, PAIR_BYTES = 8, ARGUMENT_REGISTERS = 6, STACK_POSITIONS = 16 };
+enum { PAIR_BYTES = 8, ARGUMENT_REGISTERS = 6, STACK_POSITIONS = 16 };
 /* Linux's, on Hexagon: */
 enum { READABLE = 1, WRITABLE = 2, PRIVATE_FIXED_ANONYMOUS = 0x32 };
 

@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-enum { WORD_BYTES = 4 };
-
 struct writer {
     const struct function *function;
     const char *label_stem; /* of the names of its blocks */

@@ -13,7 +13,6 @@
 
 enum {
     ARGUMENT_REGISTERS = 6,
-    WORD_BYTES = 4,
     LINK_BYTES = 8,
     SAVED_BYTES = (END_SAVED - FIRST_SAVED) * WORD_BYTES,
     MOST_ALLOCATED_BYTES = 16376, /* by allocframe */

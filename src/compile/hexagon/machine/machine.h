@@ -16,6 +16,7 @@
 
 #include "compile/code/assembly.h"
 #include "compile/code/machine.h"
+#include "compile/ir/bits.h"
 
 enum { FILE_R, FILE_P, FILE_V, FILE_Q };
 enum { VECTOR_BYTES = 128 };

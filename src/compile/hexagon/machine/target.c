@@ -3,6 +3,8 @@
 
 #include "compile/code/packets.h"
 
+#include <sys/param.h>
+
 /* A conditional branch reaches 64 KiB, which is at least this many operations. */
 enum { NEAR_OPERATIONS = 2000, MOST_IMMEDIATE_TRIPS = 1023, HARDWARE_LOOPS = 2 };
 
@@ -131,7 +133,7 @@ static int control_within(struct function *function, struct loop *outer, size_t 
                 loop->skip->is_far = *size - size_before > NEAR_OPERATIONS;
             if (loop->repeat)
                 loop->repeat->is_far = *size - size_before > NEAR_OPERATIONS;
-            most_levels = levels > most_levels ? levels : most_levels;
+            most_levels = MAX(levels, most_levels);
         }
         array_push(function->arena, &out, *step);
     }

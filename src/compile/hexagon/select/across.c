@@ -8,7 +8,7 @@ struct value select_pair_sums(struct selector *s, struct expr *expr, struct shap
     struct operand low = vector_of(s, expr->operands[0], shape).parts[0];
     struct operand pair =
         EMIT(s, "Vdd = vdeal(Vu,Vv,Rt)", vector_of(s, expr->operands[1], shape).parts[0], low,
-             emit_number(s, -WORD / BYTE));
+             emit_number(s, -WORD_BYTES));
     return only(EMIT(s, "Vd.w = vadd(Vu.w,Vv.w)", part_of(pair, 0, 1), part_of(pair, 1, 1)));
 }
 
@@ -53,9 +53,8 @@ struct operand select_reduction(struct selector *s, struct expr *reduction)
     struct linear slot = linear_address(new_temporary(s, VECTOR_BYTES));
     const struct location *location = location_of(slot, VECTOR_BYTES, (struct access){0});
     struct address address = address_of(s, slot, VECTOR_BYTES, false);
-    struct operand none = {0};
-    emit_access(s, "vmem(@) = Vs", address, none, total, location);
-    total = emit_access(s, load_syntax(shape.width, is_signed), address, none, none, location)
+    emit_access(s, "vmem(@) = Vs", address, NONE, total, location);
+    total = emit_access(s, load_syntax(shape.width, is_signed), address, NONE, NONE, location)
                 ->results[0];
     return flip ? EMIT(s, "Rd = togglebit(Rs,#u5)", total, number_operand(WORD - 1)) : total;
 }

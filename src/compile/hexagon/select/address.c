@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_INDEX_SHIFT = 3, MOST_OWN_POINTERS = 8, MOST_SYNTAX_BYTES = 64 };
+enum { MOST_OWN_POINTERS = 8 };
 enum { VECTOR_REACH = 8, SCALAR_REACH = 1024 }; /* of an offset, either way, in accesses */
 
 static struct scope *scope_of(const struct selector *s, const struct region *region)
@@ -41,10 +41,14 @@ struct operand index_of(struct selector *s, const struct region *loop)
     return array_last(&scope->inductions).start;
 }
 
+static int64_t reach_of(uint32_t bytes)
+{
+    return (int64_t)bytes * (bytes == VECTOR_BYTES ? VECTOR_REACH : SCALAR_REACH);
+}
+
 static bool reaches(int64_t offset, uint32_t bytes)
 {
-    int64_t reach = (int64_t)bytes * (bytes == VECTOR_BYTES ? VECTOR_REACH : SCALAR_REACH);
-    return offset % bytes == 0 && offset >= -reach && offset < reach;
+    return offset % bytes == 0 && offset >= -reach_of(bytes) && offset < reach_of(bytes);
 }
 
 /* Adds to the base what an offset cannot hold, so that neighbours share the sum. */
@@ -52,7 +56,7 @@ static struct address within_reach(struct selector *s, struct address address, u
 {
     if (reaches(address.offset, bytes))
         return address;
-    int64_t span = 2 * (int64_t)bytes * (bytes == VECTOR_BYTES ? VECTOR_REACH : SCALAR_REACH);
+    int64_t span = 2 * reach_of(bytes);
     int64_t anchor = ((address.offset + span / 2) & -span) + (address.offset & (bytes - 1));
     return (struct address){
         EMIT(s, "Rd = add(Rs,#s16)", address.base, number_operand((int32_t)anchor)),
@@ -125,15 +129,6 @@ struct address address_of(struct selector *s, struct linear form, uint32_t bytes
     return within_reach(s, address, bytes);
 }
 
-/* Spells the address as the row of that mode does. */
-static const struct opcode *in_mode(const struct selector *s, const char *syntax, const char *mode,
-                                    char spelt[MOST_SYNTAX_BYTES])
-{
-    size_t before = strcspn(syntax, "@");
-    stpcpy(stpcpy(mempcpy(spelt, syntax, before), mode), syntax + before + 1);
-    return machine_opcode(s->machine, spelt);
-}
-
 static const char *const OFFSET_MODES[] = {"Rt+#s4",    "Rs+#s11:0", "Rs+#s11:1", "Rs+#s11:2",
                                            "Rs+#s11:3", "Rs+#u6:0",  "Rs+#u6:1",  "Rs+#u6:2",
                                            "Rs+#u6:3",  NULL};
@@ -141,12 +136,16 @@ static const char *const INDEX_MODES[] = {"Rs+Rt<<#u2", "Rs+Ru<<#u2", NULL};
 static const char *const STEP_MODES[] = {"Rx++#s3",   "Rx++#s4:0", "Rx++#s4:1",
                                          "Rx++#s4:2", "Rx++#s4:3", NULL};
 
+/* Spells the address in the first of the modes that has a row. */
 static const struct opcode *in_any_mode(const struct selector *s, const char *syntax,
                                         const char *const *modes, char spelt[MOST_SYNTAX_BYTES])
 {
     const struct opcode *opcode = NULL;
-    for (; *modes && !opcode; modes++)
-        opcode = in_mode(s, syntax, *modes, spelt);
+    size_t before = strcspn(syntax, "@");
+    for (; *modes && !opcode; modes++) {
+        stpcpy(stpcpy(mempcpy(spelt, syntax, before), *modes), syntax + before + 1);
+        opcode = machine_opcode(s->machine, spelt);
+    }
     return opcode;
 }
 
@@ -162,7 +161,7 @@ struct instruction *emit_access(struct selector *s, const char *syntax, struct a
     *input++ = number_operand(address.offset);
     *input = after;
     in_any_mode(s, syntax, address.index.kind ? INDEX_MODES : OFFSET_MODES, spelt);
-    struct instruction *instruction = emit_here(s, spelt, NULL, inputs, location);
+    struct instruction *instruction = emit_here(s, spelt, inputs, location);
     if (address.induction && address.offset == 0 && !before.kind) {
         struct induction *induction = &s->scope->inductions.items[address.induction - 1];
         induction->access = instruction;

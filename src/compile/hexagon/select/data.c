@@ -3,7 +3,9 @@
 
 #include "compile/hexagon/machine/machine.h"
 
-enum { BYTES_IN_A_LINE = 16, POINTER_BYTES = 4 };
+#include <string.h>
+
+enum { BYTES_IN_A_LINE = 16 };
 
 const char *symbol_of(struct arena *arena, const struct routine *routine, uint32_t object)
 {
@@ -33,12 +35,11 @@ static void write_contents(struct text *text, const struct routine *routine,
             text_format(text, in_line++ % BYTES_IN_A_LINE ? ", %u" : "\n    .byte %u", bytes[at]);
             continue;
         }
-        uint32_t offset = 0;
-        for (uint32_t byte = POINTER_BYTES; byte-- > 0;)
-            offset = offset << 8 | bytes[at + byte];
+        uint32_t offset;
+        memcpy(&offset, bytes + at, sizeof offset);
         text_format(text, "\n    .word %s + %u",
                     symbol_of(text->arena, routine, relocation->object), offset);
-        at += POINTER_BYTES - 1;
+        at += WORD_BYTES - 1;
         in_line = 0;
     }
     text_format(text, end < object->bytes ? "\n    .space %u\n" : "\n", object->bytes - end);

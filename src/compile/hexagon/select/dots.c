@@ -1,7 +1,7 @@
 /* Dot products, in which one instruction multiplies the two or four narrow lanes that lie in a wide
  * one and adds them up. The lanes are neighbours in memory, or are shuffled together, or may be any
  * since a reduction will add them all. */
-#include "compile/hexagon/select/sum.h"
+#include "compile/hexagon/select/sums.h"
 
 #include <sys/param.h>
 

@@ -1,11 +1,13 @@
 /* Emitting instructions, with value numbering and loop-invariant code motion. */
 #include "compile/hexagon/select/emit.h"
 
+#include "base/random.h"
 #include "compile/hexagon/select/data.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-enum { MOST_SYNTAX_BYTES = 96, FORMS = 256 };
+enum { FORMS = 256 };
 
 void give_up(struct selector *s, const struct expr *expr, const char *why)
 {
@@ -53,10 +55,10 @@ static struct instruction *append(struct selector *s, const struct opcode *opcod
     return instruction;
 }
 
-struct instruction *emit_here(struct selector *s, const char *syntax, const char *type,
-                              const struct operand *inputs, const struct location *location)
+struct instruction *emit_here(struct selector *s, const char *syntax, const struct operand *inputs,
+                              const struct location *location)
 {
-    struct instruction *instruction = append(s, opcode_of(s, syntax, type), inputs);
+    struct instruction *instruction = append(s, opcode_of(s, syntax, NULL), inputs);
     instruction->access = location;
     instruction->is_volatile = location && location->access.is_volatile;
     return instruction;
@@ -89,10 +91,10 @@ static bool is_same_operand(struct operand a, struct operand b)
 static struct operand emit_pure(struct selector *s, const struct opcode *opcode,
                                 const struct operand *inputs)
 {
-    const uint64_t odd = 0x9E3779B97F4A7C15;
     uint64_t hash = opcode ? opcode - s->machine->opcodes.items + 1 : 0;
     for (int i = 0; i < MOST_INPUTS && inputs[i].kind; i++)
-        hash = ((hash * odd + inputs[i].id) * odd + inputs[i].first) * odd + inputs[i].number;
+        hash = hash_combine(hash_combine(hash, (uint64_t)inputs[i].id << BYTE | inputs[i].first),
+                            inputs[i].number);
     uint32_t known = map_get(&s->instructions_by_hash, hash);
     if (known != MAP_ABSENT) {
         const struct instruction *twin = s->instructions.items[known];
@@ -138,7 +140,7 @@ static uint32_t place_of(struct selector *s, uint32_t number)
     if (object->linkage == OBJECT_LOCAL) {
         /* Any address may have been taken as aligned, and a vector may be loaded from its end. */
         place = s->code->slots.count;
-        uint32_t bytes = (object->bytes + VECTOR_BYTES - 1) / VECTOR_BYTES * VECTOR_BYTES;
+        uint32_t bytes = roundup(object->bytes, VECTOR_BYTES);
         array_push(s->arena, &s->code->slots, (struct frame_slot){bytes, VECTOR_BYTES});
     } else {
         place = s->code->symbols.count;
@@ -164,18 +166,16 @@ struct expr *new_temporary(struct selector *s, uint32_t bytes)
     return build_object(routine, routine->objects.count - 1);
 }
 
-struct expr *nowhere(struct selector *s)
+struct expr *dummy_address(struct selector *s)
 {
-    return s->nowhere = s->nowhere ? s->nowhere : new_temporary(s, MOST_IN_A_ROW * VECTOR_BYTES);
+    return s->dummy = s->dummy ? s->dummy : new_temporary(s, MOST_IN_A_ROW * VECTOR_BYTES);
 }
 
 struct operand constant_vector(struct selector *s, const uint8_t bytes[VECTOR_BYTES])
 {
-    enum { WORD_BYTES = WORD / BYTE };
     if (!memcmp(bytes, bytes + WORD_BYTES, VECTOR_BYTES - WORD_BYTES)) {
         uint32_t word = bytes[0] | bytes[1] << BYTE | bytes[2] << HALF | (uint32_t)bytes[3] << 24;
-        return word ? EMIT(s, "Vd = vsplat(Rt)", emit_number(s, word))
-                    : emit_typed(s, "Vd = #0", NULL, INPUTS({0}));
+        return word ? EMIT(s, "Vd = vsplat(Rt)", emit_number(s, word)) : EMIT(s, "Vd = #0", NONE);
     }
     struct routine *routine = s->routine;
     if (!s->pool_object) {

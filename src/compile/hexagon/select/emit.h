@@ -9,7 +9,8 @@
 #include "compile/region/overlap.h"
 #include "compile/region/uses.h"
 
-enum { WORD = 32, HALF = 16, BYTE = 8, VECTOR_BITS = BYTE * VECTOR_BYTES, MOST_PARTS = 4 };
+enum { VECTOR_BITS = BYTE * VECTOR_BYTES, MOST_PARTS = 4 };
+enum { MOST_SYNTAX_BYTES = 96, MOST_INDEX_SHIFT = 3 };
 enum { MOST_IN_A_ROW = 16 }; /* registers that one load or store of the IR may span */
 
 /* A register that steps on in each trip of its loop: see address.c. */
@@ -65,11 +66,12 @@ struct selector {
     ARRAY(struct instruction *) instructions;
     ARRAY(struct value) values;
     ARRAY(uint8_t) pool; /* constant vectors */
-    struct expr *nowhere;
+    struct expr *dummy;
     uint32_t pool_object;           /* plus one */
     ARRAY(uint32_t) symbol_objects; /* the object of each of the code's symbols */
 };
 
+#define NONE ((struct operand){0})
 #define INPUTS(...) ((const struct operand[MOST_INPUTS]){__VA_ARGS__})
 
 /* Each `$` in the syntax stands for `type`, such as "uh". */
@@ -79,8 +81,8 @@ struct operand emit_typed(struct selector *s, const char *syntax, const char *ty
 #define EMIT_AS(s, type, syntax, ...) emit_typed(s, syntax, type, INPUTS(__VA_ARGS__))
 
 /* An instruction at the end of the current scope, such as a load or a store. */
-struct instruction *emit_here(struct selector *s, const char *syntax, const char *type,
-                              const struct operand *inputs, const struct location *location);
+struct instruction *emit_here(struct selector *s, const char *syntax, const struct operand *inputs,
+                              const struct location *location);
 
 struct operand emit_number(struct selector *s, int64_t number);
 struct operand emit_pair(struct selector *s, struct operand low, struct operand high);
@@ -94,13 +96,12 @@ struct operand object_base(struct selector *s, uint32_t object);
 /* The address of that many new bytes of the frame. */
 struct expr *new_temporary(struct selector *s, uint32_t bytes);
 
-/* An address at which any window may be loaded and stored, for the accesses that are off. */
-struct expr *nowhere(struct selector *s);
+/* An address at which any window may be loaded and stored, for accesses whose guards are 0. */
+struct expr *dummy_address(struct selector *s);
 
 struct operand constant_vector(struct selector *s, const uint8_t bytes[VECTOR_BYTES]);
 
-/* Values are remembered by their expression and a `form` of the caller's. NULL if none is at hand.
- */
+/* Values are remembered by their expression and a `form`. NULL if none is at hand. */
 const struct value *recall(const struct selector *s, const struct expr *expr, unsigned form);
 struct value remember(struct selector *s, const struct expr *expr, unsigned form,
                       struct value value);

@@ -8,7 +8,6 @@ static struct operand loaded_together(struct selector *s, struct expr *const *sc
                                       unsigned count, unsigned bits)
 {
     const struct expr *first = unwrapped(scalars[0], bits);
-    struct operand none = {0};
     for (unsigned i = 0; i < count; i++) {
         const struct expr *load = unwrapped(scalars[i], bits);
         if (count * bits != WORD || load->kind != EXPR_LOAD || load->bits != bits ||
@@ -18,17 +17,17 @@ static struct operand loaded_together(struct selector *s, struct expr *const *sc
             load->location->address.constant !=
                 first->location->address.constant + i * bits / BYTE ||
             !is_unwritten(load->region, load->location))
-            return none;
+            return NONE;
     }
-    const struct location *word = location_of(first->location->address, WORD / BYTE, first->access);
+    const struct location *word = location_of(first->location->address, WORD_BYTES, first->access);
     if (known_alignment(word, word->bytes) < word->bytes || word->address.constant % word->bytes)
-        return none;
+        return NONE;
     const struct value *known = recall(s, first, AS_WHOLE_WORD);
     return known ? known->parts[0]
                  : remember_one(s, first, AS_WHOLE_WORD,
                                 emit_access(s, load_syntax(WORD, false),
-                                            address_of(s, word->address, word->bytes, true), none,
-                                            none, word)
+                                            address_of(s, word->address, word->bytes, true), NONE,
+                                            NONE, word)
                                     ->results[0]);
 }
 

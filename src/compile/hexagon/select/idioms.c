@@ -73,8 +73,7 @@ static bool match_saturation(struct match *match, struct expr *expr)
     return match_formula(match, x);
 }
 
-/* The builder has cancelled the twos of a constant factor against the shift. This puts them back.
- */
+/* Undoes the builder's cancelling of a constant factor's twos against the shift. */
 static bool match_scaled_product(struct match *match, struct expr *product, exact count)
 {
     struct match after = *match;

@@ -3,6 +3,7 @@
 #include "compile/hexagon/select/vector.h"
 
 #include "compile/region/fold.h"
+#include "compile/region/text.h"
 
 #include <sys/param.h>
 
@@ -76,7 +77,7 @@ static struct value select_wrap(struct selector *s, struct expr *wrap, struct sh
 {
     if (wrap->bits >= shape.width)
         return vector_of(s, wrap->operands[0], shape);
-    struct shape own = at_width(shape, width_for(range_of_type(wrap->bits, false), shape.lanes));
+    struct shape own = container_of(wrap);
     struct value low = vector_of(s, wrap->operands[0], own);
     if (wrap->bits < own.width)
         low = field_of(s, low, own, 0, wrap->bits, wrap->is_signed);
@@ -85,7 +86,6 @@ static struct value select_wrap(struct selector *s, struct expr *wrap, struct sh
 
 static struct value select_bitwise(struct selector *s, struct expr *expr, struct shape shape)
 {
-    static const char *const names[] = {"and", "or", "xor"};
     int count;
     struct expr *rotated = shape.width == WORD ? rotation_of(expr, WORD, &count) : NULL;
     if (rotated && count % BYTE == 0) {
@@ -99,7 +99,7 @@ static struct value select_bitwise(struct selector *s, struct expr *expr, struct
         return each_part(s, "Vd.uw = vrotr(Vu.uw,Vv.uw)", NULL, vector_of(s, rotated, shape),
                          ramp(s, WORD - count, 0, shape));
     struct value a = vector_of(s, expr->operands[0], shape);
-    return each_part(s, "Vd = v$(Vu,Vv)", names[expr->kind - EXPR_AND], a,
+    return each_part(s, "Vd = v$(Vu,Vv)", EXPR_NAMES[expr->kind], a,
                      vector_of(s, expr->operands[1], shape));
 }
 
@@ -136,7 +136,7 @@ static struct value select_extreme(struct selector *s, struct expr *expr, struct
 
 static struct value select_leaf(struct selector *s, struct expr *leaf, struct shape shape)
 {
-    struct shape own = at_width(shape, width_for(range_of_type(leaf->bits, false), shape.lanes));
+    struct shape own = container_of(leaf);
     if (own.width != shape.width)
         return resize(s, vector_of(s, leaf, own), own, shape.width, leaf->is_signed);
     s->place = leaf->place;
@@ -177,7 +177,7 @@ static struct value select_vector(struct selector *s, struct expr *expr, struct 
     case EXPR_AND:
     case EXPR_OR:
     case EXPR_XOR:
-        if (!is_truth(expr->operands[0]) || !is_truth(expr->operands[1]))
+        if (!is_connective(expr))
             return select_bitwise(s, expr, shape);
         /* fall through */
     case EXPR_LESS:

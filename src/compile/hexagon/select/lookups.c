@@ -7,9 +7,7 @@
 
 #include <sys/param.h>
 
-enum { ENTRIES_OF_A_LOOKUP = 32, MOST_PLANE_BYTES = 256, MOST_INDEX_SHIFT = 3, WORD_BYTES = 4 };
-
-static const struct operand NONE;
+enum { ENTRIES_OF_A_LOOKUP = 32, MOST_PLANE_BYTES = 256 };
 
 /* An address as base + index * scale. */
 struct subscript {
@@ -178,7 +176,7 @@ static struct addresses *addresses_of(struct selector *s, const struct expr *acc
     if (is_constant(guard))
         addresses->mode = (struct address){word_of(s, base), .offset = exact_log2(subscript.scale)};
     else
-        subscript.index = build_select(guard, access->operands[ADDRESS], nowhere(s));
+        subscript.index = build_select(guard, access->operands[ADDRESS], dummy_address(s));
     addresses->indices = stage(s, subscript.index, (struct shape){access->lanes, WORD});
     return addresses;
 }
@@ -188,8 +186,8 @@ static struct address address_in(struct selector *s, struct addresses *addresses
     unsigned word = place_of(addresses->indices, lane) / WORD_BYTES;
     struct operand *pair = &addresses->pairs[word / 2];
     if (!pair->kind)
-        *pair = staged(s, addresses->indices, load_syntax(2 * WORD, false),
-                       word / 2 * 2 * WORD_BYTES, 2 * WORD_BYTES, NONE);
+        *pair = staged(s, addresses->indices, load_syntax(DOUBLE, false), word / 2 * 2 * WORD_BYTES,
+                       2 * WORD_BYTES, NONE);
     struct address address = addresses->mode;
     *(address.base.kind ? &address.index : &address.base) = part_of(*pair, word % 2, 1);
     return address;
@@ -221,7 +219,7 @@ struct value select_gather(struct selector *s, const struct expr *load)
         else if (place / size % 2 == 0)
             first[lane % value.count] = entry;
         else
-            staged(s, entries, store_syntax(2 * WORD), place - size, 2 * size,
+            staged(s, entries, store_syntax(DOUBLE), place - size, 2 * size,
                    emit_pair(s, first[lane % value.count], entry));
     }
     for (unsigned part = 0; part < value.count; part++)

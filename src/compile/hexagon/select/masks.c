@@ -58,7 +58,7 @@ static struct value select_mask(struct selector *s, struct expr *truth, struct s
         return negated(mask_of(s, a, shape, part));
     if (truth->kind == EXPR_LESS || truth->kind == EXPR_EQUAL)
         return comparison(s, truth, shape, part);
-    if (truth->kind >= EXPR_AND && truth->kind <= EXPR_XOR && is_truth(a) && is_truth(b)) {
+    if (is_connective(truth)) {
         struct value first = mask_of(s, a, shape, part);
         return connective(s, truth->kind, first, mask_of(s, b, shape, part));
     }

@@ -3,8 +3,10 @@
 #include "compile/hexagon/select/scalar.h"
 
 #include "compile/region/fold.h"
+#include "compile/region/text.h"
 
-enum { DOUBLE = 64, MOST_ADDASL = 7, MOST_SMALL_FACTOR = 255 };
+enum { MOST_ADDASL = 7, MOST_SMALL_FACTOR = 255 };
+enum { LOGIC_BITS = 10, COMPARED_BITS = 9 }; /* of the constants that those take as immediates */
 
 static struct operand immediate(exact number)
 {
@@ -14,7 +16,7 @@ static struct operand immediate(exact number)
 static bool is_small(const struct expr *expr, unsigned bits)
 {
     exact number = exact_wrap(expr->number, WORD, true);
-    return is_constant(expr) && range_fits((struct range){number, number}, bits, true);
+    return is_constant(expr) && range_fits(exactly(number), bits, true);
 }
 
 static struct range operand_range(const struct expr *expr)
@@ -81,8 +83,7 @@ static struct operand word_product(struct selector *s, struct expr *product)
 
 static struct operand word_bitwise(struct selector *s, struct expr *expr)
 {
-    static const char *const names[] = {"and", "or", "xor"};
-    const char *name = names[expr->kind - EXPR_AND];
+    const char *name = EXPR_NAMES[expr->kind];
     struct expr *a = expr->operands[0], *b = expr->operands[1], *rotated;
     int count, bits = is_constant(b) && expr->kind == EXPR_AND ? exact_log2(b->number + 1) : -1;
     if ((rotated = rotation_of(expr, WORD, &count)))
@@ -92,7 +93,7 @@ static struct operand word_bitwise(struct selector *s, struct expr *expr)
         constant_of(shift) + bits <= WORD)
         return EMIT(s, "Rd = extractu(Rs,#u5,#U5)", word_of(s, shift->operands[0]), immediate(bits),
                     immediate(constant_of(shift)));
-    if (expr->kind != EXPR_XOR && is_small(b, 10))
+    if (expr->kind != EXPR_XOR && is_small(b, LOGIC_BITS))
         return EMIT_AS(s, name, "Rd = $(Rs,#s10)", word_of(s, a), immediate(b->number));
     return EMIT_AS(s, name, "Rd = $(Rs,Rt)", word_of(s, a), word_of(s, b));
 }
@@ -133,7 +134,7 @@ static struct operand word_saturation(struct selector *s, struct expr *clamp)
         if (constant_of(floor) == type.low && constant_of(clamp) == type.high)
             return EMIT_AS(s, types[i], "Rd = sat$(Rs)", word_of(s, x));
     }
-    return (struct operand){0};
+    return NONE;
 }
 
 /* Of an operation that needs exact operands, which fit a word. */
@@ -163,9 +164,7 @@ static struct operand word_exact(struct selector *s, struct expr *expr)
 
 static bool is_logic(const struct expr *expr)
 {
-    return expr->kind == EXPR_LESS || expr->kind == EXPR_EQUAL ||
-           (expr->kind >= EXPR_AND && expr->kind <= EXPR_XOR && is_truth(expr->operands[0]) &&
-            is_truth(expr->operands[1]));
+    return expr->kind == EXPR_LESS || expr->kind == EXPR_EQUAL || is_connective(expr);
 }
 
 static struct operand select_word(struct selector *s, struct expr *expr)
@@ -175,7 +174,7 @@ static struct operand select_word(struct selector *s, struct expr *expr)
         return EMIT(s, "Rd = mux(Pu,#s8,#S8)", predicate_of(s, expr), immediate(1), immediate(0));
     switch (expr->kind) {
     case EXPR_CONSTANT:
-        return emit_number(s, immediate(expr->number).number);
+        return emit_number(s, (int64_t)expr->number);
     case EXPR_OBJECT: {
         struct operand base = object_base(s, expr->number);
         return base.kind == OPERAND_FRAME ? EMIT(s, "Rd = add(Rs,#s16)", base, immediate(0)) : base;
@@ -185,7 +184,7 @@ static struct operand select_word(struct selector *s, struct expr *expr)
     case EXPR_ADD:
         return word_sum(s, a, b);
     case EXPR_SUBTRACT:
-        if (is_small(a, 10))
+        if (is_small(a, LOGIC_BITS))
             return EMIT(s, "Rd = sub(#s10,Rs)", immediate(a->number), word_of(s, b));
         return EMIT(s, "Rd = sub(Rt,Rs)", word_of(s, a), word_of(s, b));
     case EXPR_MULTIPLY:
@@ -285,12 +284,11 @@ static bool needs_pair(const struct expr *expr)
 
 static struct operand select_double(struct selector *s, struct expr *expr)
 {
-    static const char *const names[] = {"and", "or", "xor"};
     struct expr *a = expr->operands[0], *b = expr->operands[1], *x;
     int count;
     if (is_constant(expr))
-        return emit_pair(s, emit_number(s, immediate(expr->number).number),
-                         emit_number(s, immediate(expr->number >> WORD).number));
+        return emit_pair(s, emit_number(s, (int64_t)expr->number),
+                         emit_number(s, (int64_t)(expr->number >> WORD)));
     if (!needs_pair(expr))
         return expr->range.low < 0
                    ? EMIT(s, "Rdd = sxtw(Rs)", word_of(s, expr))
@@ -303,13 +301,13 @@ static struct operand select_double(struct selector *s, struct expr *expr)
     case EXPR_SUBTRACT:
         return EMIT(s, "Rdd = sub(Rtt,Rss)", double_of(s, a), double_of(s, b));
     case EXPR_MULTIPLY:
-        return double_product(s, expr, (struct operand){0});
+        return double_product(s, expr, NONE);
     case EXPR_AND:
     case EXPR_OR:
     case EXPR_XOR:
         if ((x = rotation_of(expr, DOUBLE, &count)))
             return EMIT(s, "Rdd = rol(Rss,#u6)", double_of(s, x), immediate(count));
-        return EMIT_AS(s, names[expr->kind - EXPR_AND], "Rdd = $(Rss,Rtt)", double_of(s, a),
+        return EMIT_AS(s, EXPR_NAMES[expr->kind], "Rdd = $(Rss,Rtt)", double_of(s, a),
                        double_of(s, b));
     case EXPR_SHIFT_LEFT:
         return EMIT(s, "Rdd = asl(Rss,Rt)", double_of(s, a), word_of(s, b));
@@ -356,12 +354,11 @@ static struct operand comparison(struct selector *s, struct expr *expr, bool is_
         return is_negated ? EMIT(s, "Pd = not(Ps)", holds) : holds;
     }
     /* a < c is !(a > c - 1). */
-    if (is_constant(b) && range_fits(range, WORD, true) && is_small(b, 9))
+    if (range_fits(range, WORD, true) && is_small(b, COMPARED_BITS))
         return EMIT_AS(s, test,
                        is_negated != is_less ? "Pd = !cmp.$(Rs,#s10)" : "Pd = cmp.$(Rs,#s10)",
                        word_of(s, a), immediate(b->number - is_less));
-    if (is_less && is_constant(b) && is_small(b, 9) && b->number > 0 &&
-        b->number < power_of_two(BYTE))
+    if (is_less && is_constant(b) && b->number > 0 && b->number < power_of_two(BYTE))
         return EMIT(s, is_negated ? "Pd = cmp.gtu(Rs,#u9)" : "Pd = !cmp.gtu(Rs,#u9)", word_of(s, a),
                     immediate(b->number - 1));
     return EMIT_AS(s, test, is_negated ? "Pd = !cmp.$(Rs,Rt)" : "Pd = cmp.$(Rs,Rt)", word_of(s, b),

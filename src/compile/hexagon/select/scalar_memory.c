@@ -25,7 +25,7 @@ static struct instruction *emit_guarded(struct selector *s, const struct expr *a
                                         const char *syntax, struct operand value)
 {
     struct expr *guard = access->operands[GUARD_OF];
-    struct operand predicate = is_constant(guard) ? (struct operand){0} : predicate_of(s, guard);
+    struct operand predicate = is_constant(guard) ? NONE : predicate_of(s, guard);
     struct address address =
         address_of(s, access->location->address, access->location->bytes, true);
     if (predicate.kind)
@@ -38,8 +38,7 @@ static struct instruction *emit_guarded(struct selector *s, const struct expr *a
 struct operand select_scalar_load(struct selector *s, struct expr *load)
 {
     struct operand value =
-        emit_guarded(s, load, load_syntax(load->bits, load->is_signed), (struct operand){0})
-            ->results[0];
+        emit_guarded(s, load, load_syntax(load->bits, load->is_signed), NONE)->results[0];
     /* A load that does not happen must still be within its type, which may bound a subscript. */
     if (is_constant(load->operands[GUARD_OF]) || load->bits >= WORD)
         return value;
@@ -84,7 +83,7 @@ void select_memory_operation(struct selector *s, const struct expr *store, const
         arena_format(s->arena, "mem%c(@) %s= %s", "bhw"[exact_log2(store->bits / BYTE)],
                      SIGNS[update->kind], is_immediate ? "#U5" : "Rt");
     emit_access(s, syntax, address_of(s, store->location->address, store->location->bytes, false),
-                (struct operand){0}, operand, store->location);
+                NONE, operand, store->location);
 }
 
 void select_scalar_store(struct selector *s, const struct expr *store)

@@ -10,10 +10,7 @@
 #include <sys/param.h>
 
 /* Stores that wait for the others of their stride. */
-struct groups {
-    expr_list *items;
-    size_t count, capacity;
-};
+typedef ARRAY(expr_list) group_list;
 
 static void select_region(struct selector *s, const struct region *region);
 
@@ -21,17 +18,14 @@ static void select_region(struct selector *s, const struct region *region);
 static unsigned own_form(const struct expr *leaf)
 {
     if (leaf->lanes > 1)
-        return form_of(
-            (struct shape){leaf->lanes, width_for(range_of_type(leaf->bits, false), leaf->lanes)});
+        return form_of(container_of(leaf));
     return leaf->bits > WORD ? AS_DOUBLE : AS_WORD;
 }
 
 static struct value held_as(struct selector *s, struct expr *value, const struct expr *leaf)
 {
     if (leaf->lanes > 1)
-        return vector_of(
-            s, value,
-            (struct shape){leaf->lanes, width_for(range_of_type(leaf->bits, false), leaf->lanes)});
+        return vector_of(s, value, container_of(leaf));
     return only(leaf->bits > WORD ? double_of(s, value) : word_of(s, value));
 }
 
@@ -51,9 +45,7 @@ static unsigned registers_of(struct selector *s, struct value value,
 static void name_variable(struct selector *s, const struct expr *leaf,
                           const struct variable *variables, bool is_start)
 {
-    unsigned parts = leaf->lanes > 1 ? width_for(range_of_type(leaf->bits, false), leaf->lanes) /
-                                           narrowest(leaf->lanes)
-                                     : 1;
+    unsigned parts = leaf->lanes > 1 ? parts_of(container_of(leaf)) : 1;
     unsigned count = MAX(parts / 2, 1);
     struct value value = {.count = parts};
     for (unsigned part = 0; part < parts; part++) {
@@ -62,11 +54,6 @@ static void name_variable(struct selector *s, const struct expr *leaf,
         value.parts[part] = parts > 1 ? part_of(whole, part / count, 1) : whole;
     }
     remember(s, leaf, own_form(leaf), value);
-}
-
-static bool is_live(const struct selector *s, const struct carried *variable)
-{
-    return uses_of(&s->uses, variable->start) || uses_of(&s->uses, variable->result);
 }
 
 static struct code_loop *new_loop(struct selector *s, const struct region *region)
@@ -100,7 +87,7 @@ static void select_loop(struct selector *s, const struct region *region)
     array_each(variable, &region->carried) {
         const struct expr *start = variable->start;
         firsts[start->number] = loop->variables.count;
-        if (!is_live(s, variable))
+        if (!is_used(&s->uses, variable))
             continue;
         struct value initial =
             held_as(s, build_wrap(variable->initial, start->bits, start->is_signed), start);
@@ -119,7 +106,7 @@ static void select_loop(struct selector *s, const struct region *region)
     select_region(s, region);
     array_each(variable, &region->carried) {
         const struct expr *start = variable->start;
-        if (!is_live(s, variable))
+        if (!is_used(&s->uses, variable))
             continue;
         struct value next =
             held_as(s, build_wrap(variable->next, start->bits, start->is_signed), start);
@@ -134,7 +121,7 @@ static void select_loop(struct selector *s, const struct region *region)
     array_push(s->arena, &outer->loop->steps, (struct step){.loop = loop});
     array_push(s->arena, &outer->stores, NULL);
     array_each(variable, &region->carried)
-        if (is_live(s, variable))
+        if (is_used(&s->uses, variable))
             name_variable(s, variable->result,
                           &loop->variables.items[firsts[variable->start->number]], false);
 }
@@ -214,7 +201,7 @@ static void select_stores(struct selector *s, expr_list *pending, const expr_lis
 }
 
 /* Returns the waiting stores that this one joins, or an empty list. */
-static expr_list *group_for(struct selector *s, struct groups *groups, const struct expr *store)
+static expr_list *group_for(struct selector *s, group_list *groups, const struct expr *store)
 {
     array_each(group, groups)
         if (group->count && can_share_window(group, store))
@@ -229,7 +216,7 @@ static expr_list *group_for(struct selector *s, struct groups *groups, const str
 static void select_region(struct selector *s, const struct region *region)
 {
     expr_list pending = {0};
-    struct groups groups = {0};
+    group_list groups = {0};
     array_each(at, &region->body) {
         struct expr *statement = *at;
         if (s->code->registers.count > s->most_registers)

@@ -44,8 +44,8 @@ static bool narrow_extent(struct extent *extent, struct expr *guard, unsigned la
         extent->is_any = build(EXPR_AND, extent->is_any, build_not(build_with(EXPR_LESS, b, 1)));
         extent->last = build(EXPR_MIN, extent->last, build_with(EXPR_ADD, count, -1));
     } else {
-        return guard->kind == EXPR_AND && is_truth(a) && is_truth(b) &&
-               narrow_extent(extent, a, lanes) && narrow_extent(extent, b, lanes);
+        return guard->kind == EXPR_AND && is_connective(guard) && narrow_extent(extent, a, lanes) &&
+               narrow_extent(extent, b, lanes);
     }
     return true;
 }

@@ -39,6 +39,12 @@ static inline unsigned width_for(struct range range, unsigned lanes)
     return width;
 }
 
+/* The narrowest lanes that hold the type of an access, a variable or a cast. */
+static inline struct shape container_of(const struct expr *typed)
+{
+    return (struct shape){typed->lanes, width_for(range_of_type(typed->bits, false), typed->lanes)};
+}
+
 static inline const char *type_name(unsigned width, bool is_signed)
 {
     return (width == BYTE ? "ub" : width == HALF ? "uh" : "uw") + is_signed;
@@ -136,12 +142,6 @@ void select_stream_stores(struct selector *s, struct expr *const *stores, size_t
 
 /* Whether no store of `region` may change what the load reads. */
 bool is_unwritten(const struct region *region, const struct location *location);
-
-static inline struct shape container_of(const struct expr *access)
-{
-    unsigned least = narrowest(access->lanes);
-    return (struct shape){access->lanes, access->bits > least ? access->bits : least};
-}
 
 /* ---- lookups.c */
 

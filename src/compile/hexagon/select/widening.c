@@ -1,5 +1,5 @@
 /* Products of narrow lanes that widen as they multiply, two at a time where they can. */
-#include "compile/hexagon/select/sum.h"
+#include "compile/hexagon/select/sums.h"
 
 static struct value narrow_of(const struct sum *sum, struct expr *expr)
 {

@@ -7,8 +7,6 @@
 
 enum { MOST_ALIGN_IMMEDIATE = 7, MOST_LOADS_SEARCHED = 128, UNKNOWN = -1 };
 
-static const struct operand NONE;
-
 struct window whole_window(struct linear start, uint32_t bytes, struct access access)
 {
     return (struct window){start,
@@ -112,7 +110,8 @@ static struct address clamped_address(struct selector *s, const struct window *w
         offset = build(EXPR_MIN, build(EXPR_MAX, offset, window->first), window->last);
     struct expr *address = build(EXPR_ADD, linear_build(&window->start), offset);
     if (!is_number(window->is_any, 1) && !is_mapped(window, window->bytes))
-        return (struct address){word_of(s, build_select(window->is_any, address, nowhere(s)))};
+        return (struct address){
+            word_of(s, build_select(window->is_any, address, dummy_address(s)))};
     /* An aligned access ignores the low bits of its address. */
     struct linear form = linear_address(address);
     if (is_constant(offset) && misalignment(window) != UNKNOWN)
@@ -159,7 +158,8 @@ static struct row load_clamped(struct selector *s, const struct window *window)
 static struct row load_all_or_none(struct selector *s, const struct window *window)
 {
     struct row row = {.count = window->bytes / VECTOR_BYTES};
-    struct expr *start = build_select(window->is_any, linear_build(&window->start), nowhere(s));
+    struct expr *start =
+        build_select(window->is_any, linear_build(&window->start), dummy_address(s));
     for (unsigned at = 0; at < row.count; at++)
         row.registers[at] =
             emit_access(s, misalignment(window) ? "Vd = vmemu(@)" : "Vd = vmem(@)",
@@ -234,7 +234,7 @@ void store_window(struct selector *s, const struct window *window, struct row ro
     struct expr *shift = past == UNKNOWN
                              ? build_with(EXPR_AND, linear_build(&low), VECTOR_BYTES - 1)
                              : build_constant(s->routine, past);
-    struct operand zero = emit_typed(s, "Vd = #0", NULL, INPUTS({0}));
+    struct operand zero = EMIT(s, "Vd = #0", NONE);
     for (unsigned at = 0; at < aligned_vectors(window); at++) {
         struct expr *here = build_with(EXPR_ADD, shift, -(exact)at * VECTOR_BYTES);
         struct operand mask =

@@ -105,8 +105,7 @@ void borrow_memory(struct lowerer *lowerer)
     array_each(expr, &routine->exprs)
         if ((*expr)->kind == EXPR_OBJECT && uses_of(&lowerer->uses, *expr))
             mark_needed(routine, (*expr)->number, is_needed);
-    expr_list accesses = {0};
-    list_accesses(routine->body, &accesses);
+    expr_list accesses = accesses_of(routine->body);
     uint32_t *firsts = lowerer->object_words = arena_array(arena, uint32_t, count + 1);
     lowerer->rows = arena_array(arena, struct rows, count + 1);
     uint32_t *addresses = arena_array(arena, uint32_t, count + 1);

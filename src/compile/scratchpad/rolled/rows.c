@@ -73,9 +73,8 @@ row_list carry_rows(struct lowerer *lowerer, const struct region *loop)
 {
     struct words *words = lowerer->words;
     bool *is_carried = arena_array(words->arena, bool, lowerer->routine->objects.count + 1);
-    expr_list accesses = {0};
+    expr_list accesses = accesses_of(loop);
     row_list carried = {0};
-    list_accesses(loop, &accesses);
     array_each(access, &accesses) {
         const struct expr *root = (*access)->location->root;
         if ((*access)->kind != EXPR_STORE || !root || root->kind != EXPR_OBJECT ||

@@ -8,7 +8,7 @@
 
 static const struct refusal COMPUTED_GOTO = {"a computed goto cannot be compiled", "use a switch"};
 
-static LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from)
+LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from)
 {
     unsigned which = 0;
     while (LLVMGetIncomingBlock(phi, which) != from)

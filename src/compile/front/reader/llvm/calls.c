@@ -127,6 +127,13 @@ bool is_failure_call(LLVMValueRef instruction)
     return LLVMIsACallInst(instruction) && calls_any(instruction, FAILURES);
 }
 
+void define_at_limit(LLVMValueRef instruction)
+{
+    static const char *const names[] = {"llvm.ctlz.", "llvm.cttz.", "llvm.abs.", NULL};
+    if (LLVMIsACallInst(instruction) && calls_any(instruction, names))
+        LLVMSetOperand(instruction, 1, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(instruction, 1))));
+}
+
 bool is_without_effect(LLVMValueRef call)
 {
     return calls_any(call, WITHOUT_EFFECT);

@@ -8,6 +8,7 @@
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
+#include <string.h>
 
 enum { LIMB_BITS = 64, MOST_SCALARS_IN_A_VALUE = 64 };
 
@@ -71,6 +72,8 @@ enum assembly { ASSEMBLY_NONE, ASSEMBLY_EMPTY, ASSEMBLY_PASSES_ON, ASSEMBLY_OTHE
 /* ---- values.c */
 
 struct scalars scalars_of(struct module_decoder *module, LLVMTypeRef type);
+/* How many come before the part that an extractvalue or an insertvalue names. */
+uint32_t scalars_before(struct module_decoder *module, LLVMValueRef instruction);
 uint64_t bytes_of(const struct module_decoder *module, LLVMTypeRef type);
 /* An aggregate is a struct or an array. */
 bool is_aggregate(LLVMTypeRef type);
@@ -112,6 +115,7 @@ operand emit_temporary(struct function_decoder *decoder, struct instruction inst
 /* ---- branches.c */
 
 void decode_terminator(struct function_decoder *decoder, LLVMValueRef source);
+LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef from);
 
 /* ---- instructions.c and calls.c: any instruction but a terminator */
 
@@ -123,8 +127,7 @@ LLVMTypeRef struct_around(LLVMValueRef address);
 bool is_flexible(LLVMValueRef member, LLVMTypeRef array);
 
 void decode_call(struct function_decoder *decoder, LLVMValueRef call);
-/* Whether it calls a function of that name, as a builtin has it, which the kernel does not define.
- */
+/* Whether it calls a function that the kernel does not define, named as in a struct builtin. */
 bool calls_library(LLVMValueRef call, const char *pattern);
 const struct builtin *builtin_of(LLVMValueRef call);
 enum assembly assembly_of(LLVMValueRef call);
@@ -133,6 +136,9 @@ bool is_without_effect(LLVMValueRef call);
 bool is_failure_call(LLVMValueRef instruction);
 
 bool is_library_function(LLVMValueRef function);
+/* Where a call counts the zeros of 0, or takes the magnitude of the least integer, makes it give
+ * the width or wrap, as the reader does. LLVM would take the result as poison. */
+void define_at_limit(LLVMValueRef instruction);
 /* Gives the module a function of its own for each library function whose address is taken. */
 void wrap_library_functions(LLVMModuleRef module);
 
@@ -142,6 +148,11 @@ void wrap_library_functions(LLVMModuleRef module);
 bool decode_wide(struct function_decoder *decoder, LLVMValueRef source);
 void refuse_if_wide(struct function_decoder *decoder, LLVMValueRef value);
 uint64_t constant_limb(LLVMValueRef constant, uint32_t limb);
+
+static inline unsigned attribute_kind(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
 
 static inline uint64_t key_of(const void *handle)
 {

@@ -124,7 +124,7 @@ static void number_slots(struct function_decoder *decoder, LLVMValueRef source)
 /* A struct that is passed in memory is the callee's own, so it starts with a copy. */
 static void copy_struct_parameters(struct function_decoder *decoder, LLVMValueRef source)
 {
-    unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+    unsigned by_value = attribute_kind("byval");
     for (unsigned i = 0; i < LLVMCountParams(source); i++) {
         LLVMAttributeRef attribute = LLVMGetEnumAttributeAtIndex(source, i + 1, by_value);
         if (!attribute)

@@ -227,21 +227,6 @@ static void decode_access(struct function_decoder *decoder, LLVMValueRef source)
     }
 }
 
-/* How many scalars come before the part that an extractvalue or an insertvalue names. */
-static uint32_t scalars_before(struct function_decoder *decoder, LLVMValueRef source)
-{
-    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(source, 0));
-    uint32_t count = 0;
-    for (unsigned level = 0; level < LLVMGetNumIndices(source); level++) {
-        LLVMTypeRef aggregate = type;
-        for (unsigned i = 0; i <= LLVMGetIndices(source)[level]; i++) {
-            count += i ? scalars_of(decoder->module, type).list.count : 0;
-            type = element_type(aggregate, i);
-        }
-    }
-    return count;
-}
-
 void decode_instruction(struct function_decoder *decoder, LLVMValueRef source)
 {
     uint32_t result = operand_of(decoder, source);
@@ -275,11 +260,12 @@ void decode_instruction(struct function_decoder *decoder, LLVMValueRef source)
         break;
     case LLVMExtractValue:
         emit_copies(decoder, result,
-                    nth_operand(decoder, source, 0) + scalars_before(decoder, source), source);
+                    nth_operand(decoder, source, 0) + scalars_before(decoder->module, source),
+                    source);
         break;
     case LLVMInsertValue:
         emit_copies(decoder, result, nth_operand(decoder, source, 0), source);
-        emit_copies(decoder, result + scalars_before(decoder, source),
+        emit_copies(decoder, result + scalars_before(decoder->module, source),
                     nth_operand(decoder, source, 1), LLVMGetOperand(source, 1));
         break;
     case LLVMAlloca:

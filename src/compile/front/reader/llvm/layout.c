@@ -25,7 +25,7 @@ struct layout {
     struct settings settings;
     struct place place; /* of the entry */
     const char *entry;
-    struct text *text; /* NULL where nothing is laid out */
+struct text *text; /* NULL where nothing is laid out */
     makespan_error *error;
 };
 
@@ -133,8 +133,7 @@ static const struct setting *setting_for(struct layout *layout, const char *name
     return NULL;
 }
 
-/* A number as any option takes it, or hexadecimal after 0x, and within what `bits` bits can hold.
- */
+/* A number as any option takes it, or hexadecimal after 0x. It must fit `bits` bits. */
 static bool read_setting(struct layout *layout, const struct setting *setting, uint32_t bits,
                          bool is_signed, uint64_t *value)
 {

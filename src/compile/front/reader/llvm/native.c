@@ -86,25 +86,18 @@ static void drop_unreachable(LLVMModuleRef source, LLVMValueRef entry)
     LLVMDisposePassBuilderOptions(options);
 }
 
-/* The reader gives a count of zero's zeros the width, and so must this computer. */
-static void survey_instruction(struct native *native, LLVMValueRef instruction)
-{
-    struct arena *arena = native->module->arena;
-    if (LLVMIsAAllocaInst(instruction))
-        array_push(arena, &native->locals, variable_of(native->module, instruction));
-    const char *callee =
-        LLVMIsACallInst(instruction) ? name_of(arena, LLVMGetCalledValue(instruction)) : "";
-    if (text_starts_with(callee, "llvm.ctlz.") || text_starts_with(callee, "llvm.cttz."))
-        LLVMSetOperand(instruction, 1, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(instruction, 1))));
-}
-
 static void survey(struct native *native, LLVMModuleRef source)
 {
     for (LLVMValueRef function = LLVMGetFirstFunction(source); function;
          function = LLVMGetNextFunction(function))
-        each_block(block, function)
-            each_instruction(instruction, block)
-                survey_instruction(native, instruction);
+        each_block(block, function) {
+            each_instruction(instruction, block) {
+                define_at_limit(instruction);
+                if (LLVMIsAAllocaInst(instruction))
+                    array_push(native->module->arena, &native->locals,
+                               variable_of(native->module, instruction));
+            }
+        }
     for (LLVMValueRef global = LLVMGetFirstGlobal(source); global;
          global = LLVMGetNextGlobal(global)) {
         LLVMSetThreadLocal(global, false);

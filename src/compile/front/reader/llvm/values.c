@@ -106,6 +106,19 @@ struct scalars scalars_of(struct module_decoder *module, LLVMTypeRef type)
     return scalars;
 }
 
+uint32_t scalars_before(struct module_decoder *module, LLVMValueRef instruction)
+{
+    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(instruction, 0));
+    uint32_t count = 0;
+    for (unsigned level = 0; level < LLVMGetNumIndices(instruction); level++) {
+        unsigned index = LLVMGetIndices(instruction)[level];
+        for (unsigned i = 0; i < index; i++)
+            count += scalars_of(module, element_type(type, i)).list.count;
+        type = element_type(type, index);
+    }
+    return count;
+}
+
 uint32_t global_number(struct module_decoder *module, LLVMValueRef global)
 {
     if (map_get(&module->global_numbers, key_of(global)) == MAP_ABSENT) {

@@ -49,7 +49,7 @@ static struct expr *overflows(enum expr_kind kind, struct expr *a, struct expr *
                               bool is_signed)
 {
     struct expr *whole = build(kind, a, b), *wrapped = build_wrap(whole, bits, is_signed);
-    if (bits <= 32)
+    if (bits <= WORD)
         return differs(whole, wrapped);
     if (kind == EXPR_MULTIPLY) {
         struct expr *quotient = build_wrap(build(EXPR_DIVIDE, wrapped, a), bits, is_signed);
@@ -69,7 +69,7 @@ static struct expr *saturate(enum expr_kind kind, struct expr *a, struct expr *b
 {
     struct routine *routine = a->region->routine;
     struct range type = range_of_type(bits, is_signed);
-    if (bits <= 32)
+    if (bits <= WORD)
         return build_with(EXPR_MIN, build_with(EXPR_MAX, build(kind, a, b), type.low), type.high);
     struct expr *goes_down = build_with(EXPR_XOR, build_with(EXPR_LESS, b, 0), kind != EXPR_ADD);
     return build_select(overflows(kind, a, b, bits, is_signed),

@@ -144,10 +144,7 @@ static struct expr **values_for_phis(struct lowering *lowering, const struct flo
     ARRAY(struct expr *) values = {0};
     each_phi(phi, target)
     {
-        unsigned which = 0;
-        while (LLVMGetIncomingBlock(phi, which) != from->source)
-            which++;
-        LLVMValueRef incoming = LLVMGetIncomingValue(phi, which);
+        LLVMValueRef incoming = incoming_value(phi, from->source);
         struct expr **parts = values_of(lowering, incoming);
         for (size_t i = 0, count = scalars_within(lowering, phi).list.count; i < count; i++)
             array_push(lowering->routine->arena, &values, LLVMIsUndef(incoming) ? NULL : parts[i]);

@@ -5,8 +5,7 @@ enum { MOST_PLAIN_ACCESSES = 16 };
 
 static const struct access ANYWHERE = {0};
 
-/* A run of bytes, as elements that are as large as its length and its pointers' alignments allow.
- */
+/* A run of bytes, as the largest elements that its length and its pointers' alignments allow. */
 struct run {
     struct expr *count;
     uint32_t bytes; /* of an element */
@@ -26,8 +25,6 @@ static struct run run_of(struct lowering *lowering, LLVMValueRef call, uint64_t 
     uint64_t multiples = is_constant(length) ? (uint64_t)length->number : 1;
     if (scaled->kind == EXPR_MULTIPLY && is_constant(scaled->operands[1]))
         multiples = (uint64_t)scaled->operands[1]->number;
-    if (scaled->kind == EXPR_SHIFT_LEFT && is_constant(scaled->operands[1]))
-        multiples = (uint64_t)power_of_two(scaled->operands[1]->number);
     int shift = __builtin_ctzll(alignments | multiples | WORD_BYTES);
     return (struct run){build_with(EXPR_SHIFT_RIGHT, length, shift), 1U << shift};
 }
@@ -112,7 +109,7 @@ struct expr *lower_comparison_of_bytes(struct lowering *lowering, LLVMValueRef c
     struct routine *routine = lowering->routine;
     struct run run = run_of(lowering, call, 1);
     struct region *loop = open_run(routine, run, lowering->guard);
-    struct expr *found = add_carried(loop, build_constant(routine, 0), 16, true, 1), *bytes[2];
+    struct expr *found = add_carried(loop, build_constant(routine, 0), HALF, true, 1), *bytes[2];
     for (unsigned side = 0; side < 2; side++)
         bytes[side] = build_load(element_at(operand_value(lowering, call, side), run, loop->index),
                                  build_constant(routine, 1), 8, false, ANYWHERE);

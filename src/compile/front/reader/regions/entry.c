@@ -1,3 +1,4 @@
+/* Gives the entry's parameters their values, as its form says, and has its body lowered twice. */
 #include "compile/front/reader/regions/entry.h"
 
 #include "compile/front/reader/llvm/types.h"
@@ -7,8 +8,6 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
-
-enum { MEMORY_ALIGNMENT = 128 };
 
 static LLVMAttributeRef attribute_of(LLVMValueRef function, unsigned index, const char *name)
 {
@@ -146,8 +145,7 @@ static void print_signature(struct module_decoder *module, LLVMValueRef entry, s
         struct type element = read_type(arena, NULL);
         if (binding->kind == BOUND_ARRAY)
             element = pointee_of(arena, read_type(arena, types[i + 1]));
-        text_format(text, "takes %" PRIu64 " %d %d %d", MAX(element.bytes, 1),
-                    element.kind == TYPE_INTEGER, element.is_signed, element.is_constant);
+        text_format(text, "takes %" PRIu64, element.kind == TYPE_INTEGER ? element.bytes : 0);
         if (binding->kind == BOUND_CONSTANT)
             text_format(text, " %u %u", (uint32_t)(binding->constant >> WORD_BITS),
                         (uint32_t)binding->constant);

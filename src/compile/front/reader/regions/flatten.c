@@ -1,3 +1,4 @@
+/* Prepares the module so that LLVM's passes keep the C's meaning, and runs them. */
 #include "compile/front/reader/regions/flatten.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -37,7 +38,7 @@ static void mark_member_subscript(LLVMValueRef address)
 }
 
 /* Gives a meaning to what LLVM would fold to poison, as docs/kernels.md promises. */
-static void define_instruction(struct arena *arena, LLVMBuilderRef builder, LLVMValueRef source)
+static void define_instruction(LLVMBuilderRef builder, LLVMValueRef source)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(source);
     LLVMTypeRef type = LLVMTypeOf(source);
@@ -47,17 +48,14 @@ static void define_instruction(struct arena *arena, LLVMBuilderRef builder, LLVM
         LLVMValueRef mask = LLVMConstInt(type, LLVMGetIntTypeWidth(type) - 1, false);
         LLVMSetOperand(source, 1, LLVMBuildAnd(builder, LLVMGetOperand(source, 1), mask, ""));
     } else if (opcode == LLVMCall) {
-        const char *callee = name_of(arena, LLVMGetCalledValue(source));
-        if (text_starts_with(callee, "llvm.ctlz.") || text_starts_with(callee, "llvm.cttz.") ||
-            text_starts_with(callee, "llvm.abs."))
-            LLVMSetOperand(source, 1, LLVMConstNull(LLVMTypeOf(LLVMGetOperand(source, 1))));
+        define_at_limit(source);
         LLVMRemoveCallSiteEnumAttribute(source, LLVMAttributeFunctionIndex,
                                         attribute_kind("noinline"));
     }
 }
 
 /* Without its call, the way to a failure is unreachable, and LLVM makes an assumption of it. */
-static void prepare_function(struct arena *arena, LLVMValueRef function, bool is_entry)
+static void prepare_function(LLVMValueRef function, bool is_entry)
 {
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
@@ -67,7 +65,7 @@ static void prepare_function(struct arena *arena, LLVMValueRef function, bool is
         if (LLVMIsAUnreachableInst(last) && before && is_failure_call(before))
             LLVMInstructionEraseFromParent(before);
         each_instruction(source, block) {
-            define_instruction(arena, builder, source);
+            define_instruction(builder, source);
             if (LLVMIsAGetElementPtrInst(source))
                 mark_member_subscript(source);
         }
@@ -157,7 +155,7 @@ bool flatten_entry(struct module_decoder *module, LLVMValueRef entry, makespan_e
     for (LLVMValueRef function = LLVMGetFirstFunction(source); function;
          function = LLVMGetNextFunction(function))
         if (!LLVMIsDeclaration(function))
-            prepare_function(module->arena, function, function == entry);
+            prepare_function(function, function == entry);
     bool is_sound = run_passes(source, PRUNING, error);
     for (int round = 0; is_sound && round < MOST_ROUNDS; round++) {
         if (inlined_size(&(struct map){module->arena}, entry) > MOST_INLINED_INSTRUCTIONS)

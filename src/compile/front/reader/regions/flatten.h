@@ -11,9 +11,4 @@ bool flatten_entry(struct module_decoder *module, LLVMValueRef entry, makespan_e
 /* Whether a value is the first subscript of a member array, which is then its source type. */
 bool is_member_subscript(LLVMValueRef address);
 
-static inline unsigned attribute_kind(const char *name)
-{
-    return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
 #endif

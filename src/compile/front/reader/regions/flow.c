@@ -1,3 +1,4 @@
+/* Numbers the blocks, and finds each loop by walking back from its latch, the innermost first. */
 #include "compile/front/reader/regions/flow.h"
 
 typedef ARRAY(LLVMBasicBlockRef) block_list;

@@ -216,20 +216,6 @@ static struct expr *compute(struct lowering *lowering, LLVMValueRef source, LLVM
     }
 }
 
-/* Where the member that the instruction's indices name starts, among its struct's scalars. */
-static size_t first_scalar(struct lowering *lowering, LLVMValueRef source)
-{
-    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(source, 0));
-    size_t first = 0;
-    for (unsigned level = 0; level < LLVMGetNumIndices(source); level++) {
-        unsigned index = LLVMGetIndices(source)[level];
-        for (unsigned i = 0; i < index; i++)
-            first += scalars_of(lowering->module, element_type(type, i)).list.count;
-        type = element_type(type, index);
-    }
-    return first;
-}
-
 static struct expr **compute_aggregate(struct lowering *lowering, LLVMValueRef source)
 {
     struct expr **values = zeros_like(lowering, source);
@@ -244,7 +230,7 @@ static struct expr **compute_aggregate(struct lowering *lowering, LLVMValueRef s
     memcpy(values, first, count * sizeof *values);
     if (LLVMIsAInsertValueInst(source)) {
         LLVMValueRef member = LLVMGetOperand(source, 1);
-        memcpy(values + first_scalar(lowering, source), values_of(lowering, member),
+        memcpy(values + scalars_before(lowering->module, source), values_of(lowering, member),
                scalars_within(lowering, member).list.count * sizeof *values);
     }
     return values;
@@ -267,7 +253,7 @@ void lower_instruction(struct lowering *lowering, LLVMValueRef source)
     else if (opcode == LLVMExtractValue)
         define_values(lowering, source,
                       values_of(lowering, LLVMGetOperand(source, 0)) +
-                          first_scalar(lowering, source));
+                          scalars_before(lowering->module, source));
     else if (opcode == LLVMInsertValue || opcode == LLVMSelect || opcode == LLVMFreeze)
         define_values(lowering, source, compute_aggregate(lowering, source));
     else

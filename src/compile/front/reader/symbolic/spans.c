@@ -3,9 +3,9 @@
  * only where compilers agree with C:
  *
  *     m->table[i]                      within table
- *     p = m->table; p[i]               within table, and wherever else the range of i shows it to
- * go m->grid[2][i]                    the same, within the row m->grid[0][i] within grid, as that
- * is how people go through all of it
+ *     p = m->table; p[i]               within table, and wherever the range of i shows it to go
+ *     m->grid[2][i]                    the same, within the row
+ *     m->grid[0][i]                    within grid, as that is how people go through all of it
  *     ((struct outer *)p)->member      anywhere in the object again, as after container_of
  */
 #include "compile/front/reader/symbolic/memory.h"

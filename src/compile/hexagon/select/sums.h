@@ -1,6 +1,6 @@
 /* A vector sum, while its products are being added to it. */
-#ifndef COMPILE_HEXAGON_SELECT_SUM_H
-#define COMPILE_HEXAGON_SELECT_SUM_H
+#ifndef COMPILE_HEXAGON_SELECT_SUMS_H
+#define COMPILE_HEXAGON_SELECT_SUMS_H
 
 #include "compile/hexagon/select/terms.h"
 
@@ -14,8 +14,7 @@ struct sum {
     struct terms terms;
 };
 
-/* ---- sum.c. The syntax is "Vd... = f(...)", which becomes "Vx... += f(...)" where there is a sum.
- */
+/* ---- sums.c. The syntax "Vd = f(...)" becomes "Vx += f(...)" where there is a sum already. */
 
 void add_to_part(struct sum *sum, unsigned part, const char *syntax, const char *type,
                  struct operand a, struct operand b);
@@ -23,8 +22,6 @@ void add_to_part(struct sum *sum, unsigned part, const char *syntax, const char 
 /* Of an instruction that gives the even and the odd lanes of a narrow part. */
 void add_to_pair(struct sum *sum, unsigned part, const char *syntax, const char *type,
                  struct operand a, struct operand b);
-
-void add_value(struct sum *sum, struct value value, bool is_negated);
 
 /* ---- dots.c. Each returns whether it added any products, which it marks as done. */
 
