@@ -59,14 +59,17 @@ static struct expr *wrapped_gap(const struct side *low, const struct side *high,
 }
 
 /* The trips in which low < high + slack. A counter of a word or more is taken not to wrap round
- * past its limit. */
-static struct expr *trips_below(const struct side *low, const struct side *high, int slack)
+ * past its limit, as the loop would then hardly end. But an unsigned one that counts down to a
+ * constant may well do so, where another test ends the loop too. */
+static struct expr *trips_below(const struct side *low, const struct side *high, int slack,
+                                bool is_only_test)
 {
     exact rate = low->step - high->step;
     unsigned bits = MIN(low->bits, high->bits);
     if (rate <= 0 || rate > MOST_STEP || low->step < 0 || high->step > 0)
         return NULL;
-    if (bits < WORD &&
+    bool counts_down = is_constant(low->first) && !low->step && high->type.low >= 0;
+    if ((bits < WORD || (counts_down && !is_only_test)) &&
         (low->step ? high->step || high->first->range.high + slack + rate - 1 > low->type.high
                    : low->first->range.low - slack - rate + 1 < high->type.low))
         return NULL;
@@ -88,18 +91,21 @@ static struct expr *trips_below(const struct side *low, const struct side *high,
                         build_constant(gap->region->routine, 0));
 }
 
-/* The trips until the two meet. */
-static struct expr *trips_unequal(const struct side *a, const struct side *b)
+/* The trips until the two meet. They may step over each other, where another test ends the loop. */
+static struct expr *trips_unequal(const struct side *a, const struct side *b, bool is_only_test)
 {
     exact rate = a->step - b->step;
     if (rate < 0)
-        return trips_unequal(b, a);
+        return trips_unequal(b, a, is_only_test);
     const struct side *moving = a->step ? a : b, *other = a->step ? b : a;
     if (rate == 0 || rate > MOST_STEP || (moving->bits < WORD && rate != 1) ||
         (other->step ? other->bits != moving->bits || other->type.low != moving->type.low
                      : !range_within(other->first->range, moving->type)))
         return NULL;
-    struct expr *trips = build_with(EXPR_DIVIDE, wrapped_gap(a, b, moving->bits), rate);
+    struct expr *gap = wrapped_gap(a, b, moving->bits), *trips = build_with(EXPR_DIVIDE, gap, rate);
+    if (!is_only_test)
+        trips = build_select(build_with(EXPR_EQUAL, build_with(EXPR_REMAINDER, gap, rate), 0),
+                             trips, build_constant(gap->region->routine, UINT32_MAX));
     return range_fits(trips->range, WORD, false) ? trips : NULL;
 }
 
@@ -131,9 +137,10 @@ static struct expr *trips_by_formula(struct copier *copier, const struct region 
         !read_side(copier, loop, comparison->operands[0], &a) ||
         !read_side(copier, loop, comparison->operands[1], &b))
         return NULL;
+    bool is_only_test = truth == loop->repeats;
     if (comparison->kind == EXPR_EQUAL)
-        return negated ? trips_unequal(&a, &b) : NULL;
-    return negated ? trips_below(&b, &a, 1) : trips_below(&a, &b, 0);
+        return negated ? trips_unequal(&a, &b, is_only_test) : NULL;
+    return negated ? trips_below(&b, &a, 1, is_only_test) : trips_below(&a, &b, 0, is_only_test);
 }
 
 /* Copies into `needed` the values that the expression follows from, if it needs nothing else. */
