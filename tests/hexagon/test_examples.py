@@ -28,3 +28,5 @@ def test_example(path):
     verdict = report(*arguments_for(path), cwd=ROOT)
     assert verdict["proof"] == "tested" and verdict["code_bytes"] <= 16384
     assert verdict["cycles"] <= MOST_CYCLES[path.stem]
+    for loop in verdict["sections"]["loops"]["rows"]:
+        assert loop["lanes"] <= 128 and loop["copies"] <= 4 * loop["interval"]

@@ -40,7 +40,7 @@ static struct named_loop name_loop(struct arena *arena, const struct loop_summar
 {
     struct named_loop loop = {summary, place_name(arena, summary->place, path), 1, 1};
     for (const struct region *region = summary->source; region; region = region->parent) {
-        loop.lanes *= MAX(region->lanes, 1);
+        loop.lanes = MAX(loop.lanes, region->lanes);
         loop.copies *= MAX(region->copies, 1);
         loop.is_fallback |= region->is_fallback;
     }

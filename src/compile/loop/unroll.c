@@ -64,7 +64,6 @@ static void jam_loop(struct copier *copies, uint32_t count, const struct region 
     struct expr ***starts = arena_array(arena, struct expr **, count);
     struct expr ***values = arena_array(arena, struct expr **, count);
     struct region *copy = open_copy(copies, loop, copy_expr(copies, loop->trips));
-    copy->copies *= count;
     for (uint32_t k = 0; k < count; k++) {
         starts[k] = carry_values(&copies[k], loop, copy, copy_initial_values(&copies[k], loop));
         values[k] = arena_copy(arena, starts[k], loop->carried.count, sizeof *starts[k]);

@@ -117,7 +117,7 @@ struct region {
     ARRAY(struct expr *) body;
 
     /* What the loop passes have made of it: */
-    uint32_t lanes, copies; /* the copies are of its own body, or of a loop's round it */
+    uint32_t lanes, copies; /* the trips of the source that one of its own does side by side */
     double likely_trips;    /* for estimates, where its count is not known */
     bool is_fallback;       /* for the calls that fail a version's test */
     bool is_remainder;      /* for the trips that do not fill a vector, or a round of copies */
