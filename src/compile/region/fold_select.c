@@ -104,6 +104,17 @@ struct expr *fold_choice(const struct expr *select, unsigned bits)
     return choice;
 }
 
+static struct expr *choice_of_truths(struct expr *truth, struct expr *then, struct expr *otherwise)
+{
+    if (is_constant(otherwise))
+        return otherwise->number ? build(EXPR_OR, build_not(truth), then)
+                                 : build(EXPR_AND, truth, then);
+    if (is_number(then, 1))
+        return build(EXPR_OR, truth, otherwise);
+    return build(EXPR_OR, build(EXPR_AND, truth, then),
+                 build(EXPR_AND, build_not(truth), otherwise));
+}
+
 struct expr *fold_select(const struct expr *shape)
 {
     struct expr *truth = shape->operands[0], *then = shape->operands[1];
@@ -113,8 +124,7 @@ struct expr *fold_select(const struct expr *shape)
     if ((x = negated_truth(truth)))
         return build_select(x, otherwise, then);
     if (is_truth(then) && is_truth(otherwise))
-        return build(EXPR_OR, build(EXPR_AND, truth, then),
-                     build(EXPR_AND, build_not(truth), otherwise));
+        return choice_of_truths(truth, then, otherwise);
     if (then->kind == EXPR_SELECT && implies(truth, then->operands[0]))
         return build_select(truth, then->operands[1], otherwise);
     if (otherwise->kind == EXPR_SELECT && implies(otherwise->operands[0], truth))

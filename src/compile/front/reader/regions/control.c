@@ -58,14 +58,7 @@ static uint32_t position_of(const struct level *level, const struct flow_block *
 /* NULL is a value that does not matter. */
 static struct expr *choose(struct expr *condition, struct expr *yes, struct expr *no)
 {
-    if (!yes || !no || yes == no)
-        return yes ? yes : no;
-    if (!is_truth(yes) || !is_truth(no) || (!is_constant(yes) && !is_constant(no)))
-        return build_select(condition, yes, no);
-    if (is_constant(no))
-        return no->number ? build(EXPR_OR, build_not(condition), yes)
-                          : build(EXPR_AND, condition, yes);
-    return yes->number ? build(EXPR_OR, condition, no) : build(EXPR_AND, build_not(condition), no);
+    return yes && no ? build_select(condition, yes, no) : yes ? yes : no;
 }
 
 /* What arrives at `target`, given that the node `from` runs. */
@@ -112,18 +105,42 @@ static void add_edge(struct level *level, uint32_t from, struct edge edge)
 
 /* ---- Phis */
 
+/* Whether a value is only ever 0 or 1. Those in `seen` are taken to be. */
+static bool is_zero_or_one(struct map *seen, LLVMValueRef value)
+{
+    if (map_get(seen, key_of(value)) != MAP_ABSENT || LLVMIsUndef(value))
+        return true;
+    if (LLVMIsAConstantInt(value))
+        return LLVMConstIntGetZExtValue(value) <= 1;
+    if (LLVMIsAZExtInst(value))
+        return LLVMGetIntTypeWidth(LLVMTypeOf(LLVMGetOperand(value, 0))) == 1;
+    map_put(seen, key_of(value), 0);
+    bool holds = LLVMIsAPHINode(value) || LLVMIsASelectInst(value);
+    for (int i = LLVMIsASelectInst(value) != NULL; holds && i < LLVMGetNumOperands(value); i++)
+        holds = is_zero_or_one(seen, LLVMGetOperand(value, i));
+    return holds;
+}
+
+/* clang keeps a `bool` in a byte. As one bit it needs no casts, which would hide a reduction. */
+static struct phi_type type_of_phi(struct arena *arena, LLVMValueRef phi,
+                                   const struct scalar *scalar)
+{
+    if (scalar->is_pointer)
+        return (struct phi_type){ADDRESS_BITS, .is_pointer = true};
+    if (scalar->bits == 1 || (scalar->bits == BYTE && is_zero_or_one(&(struct map){arena}, phi)))
+        return (struct phi_type){1};
+    return (struct phi_type){scalar->bits, is_used_as_signed(phi)};
+}
+
 static phi_types types_of_phis(struct lowering *lowering, const struct flow_block *block)
 {
+    struct arena *arena = lowering->routine->arena;
     phi_types types = {0};
     each_phi(phi, block)
     {
         struct scalars scalars = scalars_within(lowering, phi);
         array_each(scalar, &scalars.list)
-            array_push(
-                lowering->routine->arena, &types,
-                scalar->is_pointer
-                    ? (struct phi_type){ADDRESS_BITS, .is_pointer = true}
-                    : (struct phi_type){scalar->bits, scalar->bits > 1 && is_used_as_signed(phi)});
+            array_push(arena, &types, type_of_phi(arena, phi, scalar));
     }
     return types;
 }
@@ -155,7 +172,8 @@ static struct expr **values_for_phis(struct lowering *lowering, const struct flo
 static struct expr **decide_phis(struct level *level, uint32_t from,
                                  const struct flow_block *target)
 {
-    size_t count = types_of_phis(level->lowering, target).count;
+    size_t count = 0;
+    each_phi(phi, target) count += scalars_within(level->lowering, phi).list.count;
     struct expr **values = arena_array(level->lowering->routine->arena, struct expr *, count + 1);
     for (size_t i = 0; i < count; i++)
         values[i] = decide(level, from, target, (int)i);
