@@ -11,7 +11,7 @@ extern "C" {
 
 /* Zeroed, these are the defaults. */
 typedef struct makespan_hexagon_options {
-    makespan_kernel_options kernel; /* `outputs` and `arrays` are not needed, and not looked at */
+    makespan_kernel_options kernel; /* its `arrays` is not needed, and not looked at */
     bool naive;                     /* no loop is vectorised or unrolled */
     const char *dump_after;         /* a stage: its routine is the verdict's key "dump" */
 

@@ -16,6 +16,7 @@ static const struct {
     {"time", NULL, "there is no search"},
     {"disable", NULL, "it has other passes, which --naive turns off"},
     {"proof-effort", "0", "its code is tested, and not proved"},
+    {"loops", "keep", "its loops are always kept"},
     {"array", NULL, "the function takes arrays of any length"},
 };
 

@@ -85,6 +85,9 @@ def test_checks_stop_at_an_invalid_input(body, valid, invalid, tmp_path):
         ("return n > 1 ? f(n - 1) - f(n - 2) : 1;", "recursive"),
         ("int g(int); return g(n);", "'g' is not defined"),
         ("void exit(int); if (n) exit(1); return 0;", "'exit' is not defined"),
+        ("static _Thread_local int total; return total += n;", "thread-local"),
+        ("extern _Atomic int total; total = n; return 0;", "atomic"),
+        pytest.param("n = (n ^ 5) * n;" * 3000 + "return n;", "in a chain", id="long chain"),
         ("int a[n]; a[n / 2] = n; return a[n / 3];", "variable length"),
         ('__asm__("nop"); return 0;', "inline assembly"),
     ],
@@ -92,3 +95,10 @@ def test_checks_stop_at_an_invalid_input(body, valid, invalid, tmp_path):
 def test_refusal_names_its_line(body, cause, tmp_path):
     said = printed(tmp_path, f"int f(int n)\n{{\n{body}\n}}", status=2)
     assert re.search(r"f\.c:6:\d+: ", said) and cause in said
+
+
+def test_a_static_cannot_be_shared_with_a_function_that_is_left_out(tmp_path):
+    shared = "static int last[2]; int f(int n) { return last[n & 1] += n; }\n"
+    reset = "void reset(void) { last[0] = last[1] = 0; }"
+    assert "'last' is also used" in printed(tmp_path, shared + reset, status=2)
+    assert 'object "last" static' in printed(tmp_path, shared + "static " + reset)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -58,6 +59,8 @@ def test_leaves_the_users_own_files_alone(tmp_path):
         (["-o", "peak.o"], "name a .s file"),
         (["--time", "1"], "there is no search"),
         (["--array", "samples=9"], "any length"),
+        (["--loops", "unroll"], "always kept"),
+        (["--outputs", "samples"], "writes all that the C does"),
         (["--call", "cuont=9"], "count"),
         (["--call", "count=5000000000"], "does not fit"),
         (["--compare=no-such-clang"], "there is no no-such-clang"),
@@ -97,6 +100,7 @@ def test_draws_what_the_function_loads(tmp_path):
         }"""
     verdict = compiled(tmp_path, source, "--entry", "step", "--naive")
     assert verdict["inputs_checked"] > 50 > verdict["host_inputs_checked"]
+    assert verdict["call"].endswith("each count in memory = 4096") and verdict["packets"] > 4096
 
 
 def test_globals_statics_and_arguments_on_the_stack(tmp_path):
@@ -149,3 +153,26 @@ def test_a_load_that_is_never_used_does_not_spoil_the_test(tmp_path):
     source = "int kernel(const int *a, const int *b) { int unused = a[1] + *b; return *a; }"
     verdict = compiled(tmp_path, source)
     assert verdict["host_inputs_checked"] == verdict["inputs_checked"] > 100
+
+
+def test_a_pointer_to_the_end_is_drawn_as_a_count(tmp_path):
+    source = "int kernel(short *p, short *end) { int s = 0; while (p != end) s += *p++; return s; }"
+    verdict = compiled(tmp_path, source, "--naive")
+    assert verdict["call"] == "kernel() with end = p + 4096" and verdict["packets"] > 4096
+    assert verdict["host_inputs_checked"] == verdict["inputs_checked"] > 50
+
+
+def test_outputs_are_checked_and_kept(tmp_path):
+    source = "struct memory { int a, b; }; void kernel(struct memory *m) { m->b = m->a++; }"
+    assert compiled(tmp_path, source, "--outputs=b")["proof"] == "tested"
+    assert "not a field" in refusal("compile", tmp_path / "k.c", *HEXAGON, "--outputs=c")
+
+
+@pytest.mark.skipif(not shutil.which("clang") or not shutil.which("ld.lld"), reason="no tools")
+def test_functions_that_are_compiled_apart_share_a_global_variable(tmp_path):
+    source = "int total = 5; void add(int n) { total += n; } int get(void) { return total; }"
+    for entry in ("add", "get"):
+        compiled(tmp_path, source, "--entry", entry, "-o", f"{entry}.s")
+    assemble = ["clang", "--target=hexagon", "-mv66", "-c", "add.s", "get.s"]
+    subprocess.run(assemble, cwd=tmp_path, check=True)
+    subprocess.run(["ld.lld", "--entry=get", "add.o", "get.o"], cwd=tmp_path, check=True)

@@ -28,3 +28,20 @@ void kernel(struct memory *m) {
     }
 }""")
     assert report("compile", tmp_path / "k.c", "--machine", "hexagon")["proof"] == "tested"
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        pytest.param("for (int i = 0; k > 0 && i < n; i++, k -= 4) p[i] = i;", id="past zero"),
+        pytest.param(
+            "while (n-- > 0) { unsigned x = *p;"
+            " for (int r = 0; r < 1400; r++) x = (x ^ k) * 33; *p++ = x; }",
+            id="too long a chain to unroll",
+        ),
+    ],
+)
+def test_loop_that_must_stay_as_it_is(loop, tmp_path):
+    (tmp_path / "k.c").write_text(f"void kernel(unsigned *p, int n, unsigned k) {{ {loop} }}")
+    verdict = report("compile", tmp_path / "k.c", "--machine", "hexagon", "--call", "n=9,k=6")
+    assert verdict["proof"] == "tested"

@@ -1,24 +1,34 @@
 /* Reading the C reader's routines. For a function, it prints the signature before them:
  *
  *     prototype "int f(const short *a, int n);" 1     whether the result is signed
- *     takes 2                                         the bytes of each integer that it points to
+ *     takes 2                                         the bytes of each element that it points to
  *     takes 0 0 64                                    and the high and low words of an --arg
  */
 #include "compile/front/routine.h"
 
+#include "base/text.h"
 #include "compile/front/kernel.h"
 #include "compile/ir/tokens.h"
 #include "compile/region/build.h"
 #include "compile/region/text.h"
+#include "compile/region/uses.h"
 
 static bool parse_routines(struct arena *arena, const char *text, struct c_routine *loaded,
                            makespan_error *error)
 {
     loaded->routine = routine_parse(arena, &text, error);
     loaded->checked = loaded->routine ? routine_parse(arena, &text, error) : NULL;
-    return loaded->checked ||
-           fail_internal(error, "the C reader's routine is not sound at its line %d: %s",
-                         error->line, arena_string(arena, error->message));
+    if (!loaded->checked)
+        return fail_internal(error, "the C reader's routine is not sound at its line %d: %s",
+                             error->line, arena_string(arena, error->message));
+    const struct expr *end = end_of_long_chain(arena, loaded->routine);
+    if (!end)
+        return true;
+    error_set(error, MAKESPAN_BAD_INPUT, end->place,
+              "this is over the limit of %s operations in a chain, where each needs the last",
+              text_count(arena, MOST_CHAINED_OPERATIONS));
+    error_hint(error, "write it as a loop");
+    return false;
 }
 
 static bool parse_function(struct arena *arena, const char *text, struct c_routine *loaded,
@@ -59,6 +69,21 @@ static bool parse_function(struct arena *arena, const char *text, struct c_routi
     return true;
 }
 
+/* All memory ends as the C leaves it, and so the outputs do; but a name may be wrong. */
+static bool check_outputs(makespan_kernel *kernel, const struct routine *routine,
+                          const makespan_control *control, makespan_error *error)
+{
+    if (!*kernel->options.outputs)
+        return true;
+    if (!routine->parameters.count || !is_whole_memory(routine->parameters.items))
+        return fail(error, "on Hexagon, --outputs needs a kernel whose one parameter is its "
+                           "`struct memory`: any other function writes all that the C does");
+    struct c_routine *laid_out = arena_new(kernel->arena, struct c_routine);
+    kernel->loops = laid_out;
+    return routine_of_kernel(kernel, process_run, control, laid_out, error) &&
+           kernel_mark_outputs(kernel, error);
+}
+
 bool routine_load(struct arena *arena, const char *path, const makespan_kernel_options *options,
                   struct c_routine *loaded, makespan_error *error)
 {
@@ -70,7 +95,8 @@ bool routine_load(struct arena *arena, const char *path, const makespan_kernel_o
     if (!text)
         return false;
     *loaded = (struct c_routine){.source = kernel->source};
-    return parse_function(arena, text, loaded, error);
+    return parse_function(arena, text, loaded, error) &&
+           check_outputs(kernel, loaded->routine, own.control, error);
 }
 
 bool routine_of_kernel(makespan_kernel *kernel, kernel_reader *reader,

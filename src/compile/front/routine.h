@@ -15,14 +15,15 @@ struct c_routine {
     /* C, after the declarations of its structs. It needs stdint.h and stddef.h. */
     const char *prototype;
     /* For each parameter: */
-    uint32_t *element_bytes; /* of the integers that it points to, or 0 */
+    uint32_t *element_bytes; /* of what it points to, or of the elements of that; or 0 */
     struct expr **arguments; /* the constant that --arg makes of it, or NULL */
     bool returns_signed;
     const char *source; /* the text of the first file */
 };
 
 /* Reads the entry as a function of Hexagon's ABI, where `long` and pointers have 32 bits, `char` is
- * unsigned and an enum is as short as it can be. `outputs` and `arrays` are not looked at. */
+ * unsigned and an enum is as short as it can be. `outputs` are only checked, and `arrays` is
+ * not looked at. */
 bool routine_load(struct arena *arena, const char *path, const makespan_kernel_options *options,
                   struct c_routine *loaded, makespan_error *error);
 

@@ -6,6 +6,7 @@
 #include "base/control.h"
 #include "base/random.h"
 #include "compile/region/overlap.h"
+#include "compile/region/uses.h"
 
 #include <math.h>
 #include <string.h>
@@ -110,6 +111,8 @@ static struct obstacle try_choice(struct searcher *searcher, const struct choice
     struct routine *routine = search->apply(search->context, searcher->nest, &plan, arena);
     uint64_t hash = hash_of(routine);
     searcher->work += routine->exprs.count;
+    if (end_of_long_chain(arena, routine))
+        obstruct(&plan, loop->place, "its chain of operations would be too long");
     if (!plan.obstacle.text && map_get(&searcher->tried, hash) == MAP_ABSENT) {
         struct candidate *rival = rival_of(searcher, plan.choices);
         double to_beat = beam->count ? BEAM_SPREAD * beam->all->cost : INFINITY;

@@ -3,6 +3,8 @@
 
 #include "compile/region/overlap.h"
 
+#include <sys/param.h>
+
 struct marker {
     struct arena *arena;
     struct uses uses;
@@ -113,6 +115,21 @@ struct dependents find_dependents(struct arena *arena, const struct expr *source
         }
     }
     return dependents;
+}
+
+const struct expr *end_of_long_chain(struct arena *arena, const struct routine *routine)
+{
+    uint32_t *lengths = arena_array(arena, uint32_t, routine->exprs.count);
+    array_each(item, &routine->exprs) {
+        const struct expr *expr = *item;
+        uint32_t longest = 0;
+        for (int i = 0; i < 3 && expr->operands[i]; i++)
+            longest = MAX(longest, lengths[expr->operands[i]->id]);
+        lengths[expr->id] = longest + (expr->lanes > 1 ? WEIGHT_OF_A_VECTOR : 1);
+        if (lengths[expr->id] > MOST_CHAINED_OPERATIONS)
+            return expr;
+    }
+    return NULL;
 }
 
 uint32_t *region_sizes(struct arena *arena, const struct routine *routine, const struct uses *uses)

@@ -43,6 +43,13 @@ static inline bool is_dependent(const struct dependents *dependents, const struc
     return expr && expr->id < dependents->length && dependents->marks[expr->id];
 }
 
+/* The passes and the selectors recurse through operands, so the stack limits a chain of them. An
+ * operation on vectors takes more of it, and counts as several. */
+enum { MOST_CHAINED_OPERATIONS = 6000, WEIGHT_OF_A_VECTOR = 3 };
+
+/* The first expression that is beyond that limit, or NULL. */
+const struct expr *end_of_long_chain(struct arena *arena, const struct routine *routine);
+
 /* The number of live expressions of each region, with those of its inner ones, by its id. */
 uint32_t *region_sizes(struct arena *arena, const struct routine *routine, const struct uses *uses);
 

@@ -144,3 +144,22 @@ void high_product(uint32_t *out, const uint32_t *in, int count)
     for (int i = 0; i < count; i++)
         out[i] = (uint32_t)(6 * (uint64_t)in[i] >> 16) + in[i] / 9;
 }
+
+/* An odd `stop` is stepped over. */
+void step_over_a_stop(int16_t *out, int count, int stop)
+{
+    for (int i = 0; i != stop && i < count; i += 2)
+        out[i] = (int16_t)i;
+}
+
+_Bool differs_in_any_row(const uint8_t *first, const uint8_t *second, int width)
+{
+    _Bool differs = 0;
+    for (int y = 0; y < 3; y++) {
+        for (int x = 0; x < width; x++) {
+            _Bool here = first[512 * y + x] != second[512 * y + x];
+            differs = differs || here;
+        }
+    }
+    return differs;
+}

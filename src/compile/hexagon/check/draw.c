@@ -62,7 +62,7 @@ static size_t count_role(const struct drawer *drawer, enum role role)
 
 static bool has_counts(const struct drawer *drawer)
 {
-    return count_role(drawer, ROLE_COUNT) || drawer->prober.roles.loads_counts;
+    return count_role(drawer, ROLE_COUNT) || drawer->prober.roles.loaded_counts;
 }
 
 static bool is_memory_alone(const struct drawer *drawer)
@@ -90,7 +90,7 @@ static struct routine_outcome attempt(struct drawer *drawer)
     for (size_t i = 0; outcome.end == ROUTINE_RETURNED && i < drawer->count; i++) {
         if (role_of(drawer, i) != ROLE_COUNT)
             continue;
-        exact count = array_last(&drawn->calls).arguments[i];
+        exact count = drawer->recipe.integers[i];
         drawn->least_count = drawn->has_counts ? MIN(drawn->least_count, count) : count;
         drawn->most_count = drawn->has_counts ? MAX(drawn->most_count, count) : count;
         drawn->has_counts = true;
@@ -221,7 +221,7 @@ static void place_before_page(struct drawer *drawer, int32_t least_alignment)
 
 static bool may_overlap(const struct drawer *drawer, size_t number)
 {
-    return drawer->parameters[number].is_pointer && !drawer->parameters[number].is_restrict;
+    return role_of(drawer, number) == ROLE_POINTER && !drawer->parameters[number].is_restrict;
 }
 
 /* Moves one pointer into another's array: onto it, close by, or to where the two barely meet. */
@@ -297,6 +297,8 @@ static bool set_typical(struct drawer *drawer, const char *const *settings, int3
     for (size_t i = 0; i < drawer->count; i++)
         if (role_of(drawer, i) == ROLE_COUNT)
             width = MAX(width, is_given[i] ? drawer->recipe.integers[i] : count);
+    if (drawer->prober.roles.loaded_counts)
+        width = MAX(width, count);
     const exact values[] = {[ROLE_DATA] = datum,
                             [ROLE_SHIFT] = 4,
                             [ROLE_OFFSET] = MAX(4 * width, VECTOR_BYTES),
@@ -307,6 +309,8 @@ static bool set_typical(struct drawer *drawer, const char *const *settings, int3
             set_integer(drawer, i, values[role_of(drawer, i)]);
         drawer->recipe.placements[i] = (struct placement){i};
     }
+    drawer->recipe.loaded_counts[0] = drawer->recipe.loaded_counts[1] = count;
+    drawer->recipe.stride = (uint32_t)values[ROLE_OFFSET];
     return true;
 }
 
@@ -325,9 +329,10 @@ static bool draw_typical(struct drawer *drawer, const makespan_hexagon_options *
                          struct routine_outcome *outcome, makespan_error *error)
 {
     static const int32_t first_counts[] = {0, 4096, 256, 64, 16}, data[] = {77, 1024, 1, 0};
-    static const uint32_t limits[] = {0, 64, 16, 4, 1};
+    static const uint32_t limits[] = {0, 64, 16, 4, 1, 1, 1};
     bool is_stated = options->memory || (options->call && *options->call);
-    size_t counts = count_role(drawer, ROLE_COUNT), size = 0, datum = 0;
+    size_t counts = count_role(drawer, ROLE_COUNT) + drawer->prober.roles.loaded_counts;
+    size_t size = 0, datum = 0;
     int32_t count = first_counts[MIN(counts, COUNT_OF(first_counts) - 1)];
     struct recipe *recipe = &drawer->recipe;
     recipe->memory = options->memory;
@@ -343,7 +348,9 @@ static bool draw_typical(struct drawer *drawer, const makespan_hexagon_options *
         /* A kernel's whole memory is first taken as it comes, with any counts. */
         recipe->draws_counts = size || !is_memory_alone(drawer);
         recipe->index_limit = limits[size];
-        recipe->loaded_counts[0] = recipe->loaded_counts[1] = limits[MAX(size, 1)];
+        /* An offset that is no stride but an index faults as one, and is then drawn as the others.
+         */
+        recipe->stride = recipe->draws_counts && size <= 1 ? recipe->stride : 0;
         bool is_last = size + 1 == COUNT_OF(limits);
         recipe->most_steps =
             is_stated || is_last || !has_counts(drawer) ? MOST_STEPS : STEPS_OF_A_TYPICAL_CALL;
@@ -355,12 +362,27 @@ static bool draw_typical(struct drawer *drawer, const makespan_hexagon_options *
         size += !has_asserted || !datum;
     }
     recipe->memory = NULL;
+    recipe->stride = 0;
     if (outcome->end == ROUTINE_RETURNED)
         return true;
     makespan_error *obstacle = &drawer->drawn->obstacle;
     explain(outcome, obstacle);
     return !is_stated || fail_at(error, outcome->where ? outcome->where->place : NOWHERE,
                                  "the stated call is not valid: %s", obstacle->message);
+}
+
+/* The sizes of the call that has just been made, where its integer arguments do not show them. */
+static const char *unstated_sizes(const struct drawer *drawer)
+{
+    struct text text = {drawer->prober.arena};
+    for (size_t i = 0; i < drawer->count; i++)
+        if (drawer->parameters[i].is_pointer && role_of(drawer, i) == ROLE_COUNT)
+            text_format(&text, ", %s = %s + %u", drawer->parameters[i].name,
+                        drawer->parameters[drawer->prober.roles.starts[i]].name,
+                        (uint32_t)drawer->recipe.integers[i]);
+    if (drawer->prober.roles.loaded_counts && drawer->recipe.draws_counts)
+        text_format(&text, ", each count in memory = %u", drawer->recipe.loaded_counts[0]);
+    return text.length ? arena_format(text.arena, " with%s", text_string(&text) + 1) : "";
 }
 
 /* ---- The others */
@@ -423,6 +445,7 @@ bool draw_calls(struct arena *arena, const struct c_routine *source,
         return false;
 
     bool is_typical = drawn->calls.count;
+    const char *sizes = is_typical && !options->memory ? unstated_sizes(&drawer) : "";
     bool is_always_long = is_typical && (is_memory_alone(&drawer) || !has_counts(&drawer));
     uint64_t least_steps = is_always_long ? 2 * typical.steps : 0;
     int draws = is_memory_alone(&drawer) ? DRAWS_OF_MEMORY_ALONE : DRAWS;
@@ -441,7 +464,8 @@ bool draw_calls(struct arena *arena, const struct c_routine *source,
         return fail_with(error, MAKESPAN_INTERNAL, drawer.unsound->place,
                          "the C was misread: a value is outside the range that was found for it");
     if (drawn->calls.count)
-        drawn->typical = call_text(arena, routine, drawn->calls.items, !is_typical);
+        drawn->typical = arena_format(
+            arena, "%s%s", call_text(arena, routine, drawn->calls.items, !is_typical), sizes);
     return true;
 }
 

@@ -124,26 +124,31 @@ static void touch(const struct probing *probing, struct array *array, int32_t fi
 }
 
 /* Gives a value that steers the routine, and has not been seen yet, one that suits its role. */
-static void draw_by_role(struct probing *probing, size_t number, int32_t at, uint32_t bytes,
-                         enum role role)
+static void draw_by_role(struct probing *probing, size_t number, int32_t at,
+                         const struct expr *load)
 {
     enum { SHIFT_LIMIT = 16 };
     const struct recipe *recipe = probing->recipe;
     const struct array *array = &probing->arrays.items[number];
-    uint64_t bits = hash_combine(~array->seed, (uint64_t)at);
-    uint64_t value = recipe->loaded_counts[bits % 2];
+    enum role role = probing->prober->roles.of_expr[load->id];
+    uint64_t bits = hash_combine(~array->seed, (uint64_t)at), value;
     if (role == ROLE_POINTER) {
         const char *name = arena_format(probing->arena, "*(%s + %d bytes)", array->name, at);
+        int32_t offset =
+            bits % 2 && !recipe->stride ? (int32_t)(bits % VECTOR_BYTES) & -GROUP_BYTES : 0;
         const struct array *target =
-            add_array(probing, name, (struct extent){-REACH_BYTES, REACH_BYTES},
-                      GROUP_BYTES * (int32_t)(bits % 2 ? bits % VECTOR_BYTES / GROUP_BYTES : 0), 0);
+            add_array(probing, name, (struct extent){-REACH_BYTES, REACH_BYTES}, offset, 0);
         value = target ? target->pointer : 0;
-    } else if (role == ROLE_COUNT ? !recipe->draws_counts : !recipe->index_limit) {
-        return;
-    } else if (role != ROLE_COUNT) {
+    } else if (role == ROLE_COUNT && recipe->draws_counts) {
+        value = MIN(recipe->loaded_counts[bits % 2], (uint64_t)load->range.high);
+    } else if (role == ROLE_OFFSET && recipe->stride && !load->operands[ADDRESS]->region->parent) {
+        value = MIN(recipe->stride, (uint64_t)load->range.high);
+    } else if (role != ROLE_COUNT && recipe->index_limit) {
         value = bits % (role == ROLE_SHIFT ? SHIFT_LIMIT : recipe->index_limit);
+    } else {
+        return;
     }
-    set_input(&probing->arrays.items[number], at, &value, bytes);
+    set_input(&probing->arrays.items[number], at, &value, load->bits / BYTE);
 }
 
 static uint8_t *locate(void *context, const struct expr *access, uint32_t address)
@@ -169,7 +174,7 @@ static uint8_t *locate(void *context, const struct expr *access, uint32_t addres
         array->is_written = true;
     else if (probing->prober->roles.of_expr[access->id] &&
              !memchr(array->was_touched + index, 1, bytes))
-        draw_by_role(probing, number, at, bytes, probing->prober->roles.of_expr[access->id]);
+        draw_by_role(probing, number, at, access);
     array = &probing->arrays.items[number];
     memset(array->was_touched + index, 1, bytes);
     return array->after + index;
@@ -212,6 +217,12 @@ static bool add_parameters(struct probing *probing, exact *arguments, size_t *ow
         arguments[i] = exact_wrap(recipe->integers[i], parameter->bits, parameter->is_signed);
         if (!parameter->is_pointer)
             continue;
+        if (probing->prober->roles.of_parameter[i] == ROLE_COUNT) {
+            uint32_t start = probing->prober->roles.starts[i];
+            arguments[i] = arguments[start] + arguments[i] * MAX(source->element_bytes[start], 1);
+            owners[i] = owners[start];
+            continue;
+        }
         int32_t readable = (int32_t)MIN(parameter->readable_bytes, END_ADDRESS);
         bool is_whole = readable && is_whole_memory(parameter); /* so nothing lies beyond it */
         struct extent allowed = {is_whole ? 0 : -REACH_BYTES, readable + !is_whole * REACH_BYTES};

@@ -35,6 +35,9 @@ struct recipe {
      * and shifts stay as they were filled where the limit is 0. */
     uint32_t loaded_counts[2], index_limit;
     bool draws_counts;
+    /* If not 0, the call is to be counted: this is each offset that is loaded from a fixed place,
+     * and the pointers that are loaded are aligned. */
+    uint32_t stride;
     const makespan_memory *memory; /* all of the kernel's struct, or NULL */
     uint64_t most_steps;
 };

@@ -16,7 +16,10 @@ enum role {
 
 struct roles {
     enum role *of_expr, *of_parameter; /* by id, and by number */
-    bool loads_counts;
+    /* For a pointer that marks the end of an earlier one's array: the number of that one. Its own
+     * role is then that of a count, of the elements between them. */
+    uint32_t *starts;
+    size_t loaded_counts; /* the places that counts are loaded from */
 };
 
 struct roles find_roles(struct arena *arena, const struct routine *routine);

@@ -4,6 +4,7 @@
 #include "compile/hexagon/machine/machine.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { BYTES_IN_A_LINE = 16 };
 
@@ -53,13 +54,15 @@ static void write_object(struct text *text, const struct routine *routine, uint3
         return;
     is_written[number] = true;
     const char *symbol = symbol_of(text->arena, routine, number);
-    text_format(text, "\n    %s\n    .balign %d\n",
-                object->is_constant && !object->relocations.count ? ".section .rodata" : ".data",
-                VECTOR_BYTES);
+    bool is_read_only = object->is_constant && !object->relocations.count;
+    text_format(text, "\n    .section %s", is_read_only ? ".rodata" : ".data");
+    /* The linker keeps one copy of a group, so functions that are compiled apart can share it. */
     if (object->linkage == OBJECT_EXPORTED)
-        text_format(text, "    .globl %s\n    .type %s,@object\n    .size %s,%u\n", symbol, symbol,
-                    symbol, object->bytes);
-    text_format(text, "%s:", symbol);
+        text_format(text,
+                    ".shared,\"%sG\",@progbits,%s,comdat\n    .globl %s\n    .type %s,@object\n    "
+                    ".size %s,%u",
+                    is_read_only ? "a" : "aw", symbol, symbol, symbol, symbol, object->bytes);
+    text_format(text, "\n    .balign %u\n%s:", MAX(object->alignment, VECTOR_BYTES), symbol);
     write_contents(text, routine, object);
     array_each(relocation, &object->relocations)
         write_object(text, routine, relocation->object, is_written);

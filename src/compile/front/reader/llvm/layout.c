@@ -25,8 +25,10 @@ struct layout {
     struct settings settings;
     struct place place; /* of the entry */
     const char *entry;
-struct text *text; /* NULL where nothing is laid out */
+    struct text *text; /* NULL where nothing is laid out */
     makespan_error *error;
+    LLVMValueRef *types; /* of the result, and then of each parameter */
+    size_t type_count;
 };
 
 /* A part of a field: its name with `[]` for each index, and each index's count and stride. */
@@ -243,12 +245,11 @@ static bool check_names(struct layout *layout, LLVMValueRef entry)
     return true;
 }
 
-static bool bind_parameters(struct layout *layout, LLVMValueRef entry, LLVMValueRef *types,
-                            size_t count)
+static bool bind_parameters(struct layout *layout, LLVMValueRef entry)
 {
-    for (size_t i = 1; i < count; i++) {
-        struct type type = read_type(layout->arena, types[i]);
-        if (type.kind == TYPE_STRUCT || count != LLVMCountParams(entry) + 1) {
+    for (size_t i = 1; i < layout->type_count; i++) {
+        struct type type = read_type(layout->arena, layout->types[i]);
+        if (type.kind == TYPE_STRUCT || layout->type_count != LLVMCountParams(entry) + 1) {
             error_set(layout->error, MAKESPAN_BAD_INPUT, layout->place,
                       "%s takes or returns a struct by value, or has variable arguments",
                       layout->entry);
@@ -277,28 +278,38 @@ static bool bind_struct(struct layout *layout, struct type memory)
     return true;
 }
 
+static struct layout layout_of(struct module_decoder *module, LLVMValueRef entry,
+                               struct settings settings, struct text *text, makespan_error *error)
+{
+    struct layout layout = {module->arena,
+                            module->program,
+                            settings,
+                            place_of(module, entry),
+                            name_of(module->arena, entry),
+                            text,
+                            error};
+    layout.type_count = read_signature(module->arena, entry, &layout.types);
+    return layout;
+}
+
 bool lay_out_memory(struct module_decoder *module, LLVMValueRef entry, struct settings settings,
                     struct text *text, makespan_error *error)
 {
     struct arena *arena = module->arena;
-    struct layout layout = {
-        arena, module->program, settings, place_of(module, entry), name_of(arena, entry), text,
-        error};
-    LLVMValueRef *types;
-    size_t count = read_signature(arena, entry, &types);
+    struct layout layout = layout_of(module, entry, settings, text, error);
 
     if (!check_names(&layout, entry))
         return false;
-    struct type first = read_type(arena, count == 2 ? types[1] : NULL);
+    struct type first = read_type(arena, layout.type_count == 2 ? layout.types[1] : NULL);
     struct type memory = read_type(arena, first.kind == TYPE_POINTER ? first.element : NULL);
     bool is_struct =
         memory.kind == TYPE_STRUCT && settings.count == 0 && LLVMCountParams(entry) == 1;
     text_format(text, "parameters %d\n", !is_struct);
-    if (is_struct ? !bind_struct(&layout, memory) : !bind_parameters(&layout, entry, types, count))
+    if (is_struct ? !bind_struct(&layout, memory) : !bind_parameters(&layout, entry))
         return false;
     LLVMTypeRef returned = LLVMGetReturnType(LLVMGlobalGetValueType(entry));
-    if (types[0] && !bind_scalar(&layout, "return", read_type(arena, types[0]), returned,
-                                 &module->program->result))
+    if (layout.types[0] && !bind_scalar(&layout, "return", read_type(arena, layout.types[0]),
+                                        returned, &module->program->result))
         return false;
     if (module->program->memory_bytes)
         return true;
@@ -311,14 +322,10 @@ bool bind_arguments(struct module_decoder *module, LLVMValueRef entry, struct se
                     makespan_error *error)
 {
     struct arena *arena = module->arena;
-    struct layout layout = {
-        arena, module->program, settings, place_of(module, entry), name_of(arena, entry), NULL,
-        error};
-    LLVMValueRef *types;
-    size_t count = read_signature(arena, entry, &types);
-    if (!check_names(&layout, entry) || !bind_parameters(&layout, entry, types, count))
+    struct layout layout = layout_of(module, entry, settings, NULL, error);
+    if (!check_names(&layout, entry) || !bind_parameters(&layout, entry))
         return false;
-    struct type result = read_type(arena, types[0]);
+    struct type result = read_type(arena, layout.types[0]);
     if (result.kind == TYPE_POINTER)
         module->program->result = (struct binding){BOUND_ARRAY, .bits = WORD_BITS};
     return result.kind == TYPE_VOID || result.kind == TYPE_POINTER ||

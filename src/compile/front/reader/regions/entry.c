@@ -145,7 +145,7 @@ static void print_signature(struct module_decoder *module, LLVMValueRef entry, s
         struct type element = read_type(arena, NULL);
         if (binding->kind == BOUND_ARRAY)
             element = pointee_of(arena, read_type(arena, types[i + 1]));
-        text_format(text, "takes %" PRIu64, element.kind == TYPE_INTEGER ? element.bytes : 0);
+        text_format(text, "takes %" PRIu64, element.kind == TYPE_VOID ? 0 : element.bytes);
         if (binding->kind == BOUND_CONSTANT)
             text_format(text, " %u %u", (uint32_t)(binding->constant >> WORD_BITS),
                         (uint32_t)binding->constant);
@@ -162,7 +162,7 @@ bool print_routines(struct module_decoder *module, LLVMValueRef entry, struct se
         return false;
     if (form != ENTRY_LAID_OUT)
         print_signature(module, entry, text);
-    if (!flatten_entry(module, entry, error))
+    if (!flatten_entry(module, entry, form != ENTRY_LAID_OUT, error))
         return false;
     if (LLVMCountBasicBlocks(entry) > MOST_BLOCKS)
         return fail_at(error, place_of(module, entry), "this is over the limit of %s basic blocks",

@@ -10,8 +10,8 @@ enum { MOST_INLINED_INSTRUCTIONS = 1000000, MOST_ROUNDS = 8 };
 static const char INLINING[] = "always-inline,function(sroa,early-cse,simplifycfg),globaldce";
 static const char TIDYING[] = "function(sroa,early-cse,simplifycfg)";
 static const char SHAPING[] = "function(fix-irreducible,loop-simplify,lcssa)";
-/* Finds what the entry reaches, and keeps each function small. Tail recursion becomes a loop. */
-static const char PRUNING[] = "globaldce,function(sroa,simplifycfg,tailcallelim)";
+/* Makes each function small before it is inlined. Tail recursion becomes a loop. */
+static const char SHRINKING[] = "function(sroa,simplifycfg,tailcallelim)";
 
 static unsigned member_mark(LLVMValueRef value)
 {
@@ -148,15 +148,69 @@ static bool run_passes(LLVMModuleRef source, const char *passes, makespan_error 
     return false;
 }
 
-bool flatten_entry(struct module_decoder *module, LLVMValueRef entry, makespan_error *error)
+static uint32_t count_instructions_using(LLVMValueRef value)
+{
+    uint32_t count = 0;
+    for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        count += LLVMIsAConstantExpr(user) ? count_instructions_using(user)
+                                           : LLVMIsAInstruction(user) != NULL;
+    }
+    return count;
+}
+
+/* Notes the uses of each static variable that may change. Returns one that has lost some of those
+ * that were noted before, and not all. */
+static LLVMValueRef count_uses_of_statics(LLVMModuleRef source, struct map *counts)
+{
+    for (LLVMValueRef global = LLVMGetFirstGlobal(source); global;
+         global = LLVMGetNextGlobal(global)) {
+        if (LLVMGetLinkage(global) != LLVMInternalLinkage || LLVMIsGlobalConstant(global))
+            continue;
+        uint32_t count = count_instructions_using(global), before = map_get(counts, key_of(global));
+        if (count && before != MAP_ABSENT && count < before)
+            return global;
+        map_put(counts, key_of(global), count);
+    }
+    return NULL;
+}
+
+/* Drops the functions that the entry does not reach. The compiled code has its own copy of each
+ * static variable, so those functions could not share one with it. */
+static bool keep_reachable(struct module_decoder *module, LLVMValueRef entry, bool is_linked,
+                           makespan_error *error)
 {
     LLVMModuleRef source = LLVMGetGlobalParent(entry);
+    struct map counts = {module->arena};
+    LLVMSetLinkage(entry, LLVMExternalLinkage);
+    if (!run_passes(source, "globaldce", error))
+        return false;
     find_constant_tables(source);
+    count_uses_of_statics(source, &counts);
     for (LLVMValueRef function = LLVMGetFirstFunction(source); function;
          function = LLVMGetNextFunction(function))
         if (!LLVMIsDeclaration(function))
             prepare_function(function, function == entry);
-    bool is_sound = run_passes(source, PRUNING, error);
+    if (!run_passes(source, "globaldce", error))
+        return false;
+    LLVMValueRef shared = is_linked ? count_uses_of_statics(source, &counts) : NULL;
+    if (!shared)
+        return true;
+    error_set(error, MAKESPAN_BAD_INPUT, place_of(module, shared),
+              "the static variable '%s' is also used by a function that %s does not call, and the "
+              "compiled code would have a copy of its own",
+              variable_name(module->arena, shared), name_of(module->arena, entry));
+    error_hint(error,
+               "pass a pointer to it, or define it in another file and declare it `extern` here");
+    return false;
+}
+
+bool flatten_entry(struct module_decoder *module, LLVMValueRef entry, bool is_linked,
+                   makespan_error *error)
+{
+    LLVMModuleRef source = LLVMGetGlobalParent(entry);
+    bool is_sound =
+        keep_reachable(module, entry, is_linked, error) && run_passes(source, SHRINKING, error);
     for (int round = 0; is_sound && round < MOST_ROUNDS; round++) {
         if (inlined_size(&(struct map){module->arena}, entry) > MOST_INLINED_INSTRUCTIONS)
             return fail_at(error, place_of(module, entry),

@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "compile/front/reader/llvm/decoder.h"
 
-bool flatten_entry(struct module_decoder *module, LLVMValueRef entry, makespan_error *error);
+/* `is_linked` says that it is to become part of a program, with the rest of its source. */
+bool flatten_entry(struct module_decoder *module, LLVMValueRef entry, bool is_linked,
+                   makespan_error *error);
 
 /* Whether a value is the first subscript of a member array, which is then its source type. */
 bool is_member_subscript(LLVMValueRef address);

@@ -17,7 +17,9 @@ struct lowering {
     struct map numbers; /* from an LLVM value to its place in `values` */
     ARRAY(struct expr **) values;
     struct map objects;
-    struct access *extents; /* for each of LLVM's parameters, where they share one of ours */
+    /* For each of LLVM's parameters, where they share one of ours. NULL for a function that is to
+     * be linked into a program. */
+    struct access *extents;
     bool is_refused;
     makespan_error *error;
 };

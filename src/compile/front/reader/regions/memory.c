@@ -28,6 +28,11 @@ static void describe_global(struct lowering *lowering, LLVMValueRef variable, st
     struct module_decoder *module = lowering->module;
     LLVMLinkage linkage = LLVMGetLinkage(variable);
     object->is_constant = LLVMIsGlobalConstant(variable);
+    if (LLVMIsThreadLocal(variable) && !object->is_constant && !lowering->extents)
+        refuse_here(lowering,
+                    arena_format(module->arena, "'%s' is thread-local, which cannot be compiled",
+                                 variable_name(module->arena, variable)),
+                    "pass a pointer to it");
     if (LLVMIsDeclaration(variable) && !lowering->extents) {
         object->linkage = OBJECT_EXTERNAL;
         object->bytes = LLVMTypeIsSized(LLVMGlobalGetValueType(variable))

@@ -242,7 +242,10 @@ void lower_instruction(struct lowering *lowering, LLVMValueRef source)
     scalars_within(lowering, source);
     if (lowering->is_refused)
         return;
-    if (opcode == LLVMCall)
+    if ((opcode == LLVMLoad || opcode == LLVMStore) &&
+        LLVMGetOrdering(source) != LLVMAtomicOrderingNotAtomic && !lowering->extents)
+        refuse_here(lowering, "an atomic access cannot be compiled", "make it in the caller");
+    else if (opcode == LLVMCall)
         lower_call(lowering, source);
     else if (opcode == LLVMLoad)
         lower_load(lowering, source);
