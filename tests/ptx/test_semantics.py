@@ -289,6 +289,30 @@ def test_asynchronous_reductions_commute_and_stores_do_not(ptx):
     assert "missing-fence" in ptx(unfenced, "--cluster=2", status=FAULT)
 
 
+def test_a_bulk_copy_between_blocks_reads_its_source_until_it_completes(ptx):
+    body = f"""@%p0 st.shared.v4.u32 [s+16], {{1, 1, 1, 1}}; fence.proxy.async; {PEERS} {MEET}
+        @%p0 mbarrier.expect_tx.shared.b64 [bar], 16; @%p0 mbarrier.arrive.shared.b64 _, [bar];
+        @%p0 cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes
+        [%r2], [s+16], 16, [%r3]; {wait()} {RECEIVE}"""
+    refill = "@%p0 st.shared.u32 [s+16], 2;"
+    assert ptx(body + MEET + refill, "--cluster=2") == set()
+    assert ptx(body + refill + MEET, "--cluster=2", status=FAULT) == {"race"}
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        "setp.lt.u32 %p1, %r0, 32; @%p1 bar.sync 1, 64; @!%p1 bar.sync 1, 96;",
+        "bar.sync 16;",
+        "bar.sync 1, 48;",
+        "bar.warp.sync 1;",
+        "barrier.cluster.arrive; barrier.cluster.arrive;",
+    ],
+)
+def test_barriers_that_are_misused(ptx, misuse):
+    assert ptx(misuse, status=FAULT) == {"barrier-misuse"}
+
+
 def test_a_bulk_load_over_what_was_read(ptx):
     load = """@%p0 mbarrier.arrive.expect_tx.shared.b64 _, [bar], 256;
         @%p0 cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes
