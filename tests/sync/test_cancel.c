@@ -1,6 +1,7 @@
 /* A call that is cancelled stops soon, and gives no result that looks like a finished one. */
 #include "testing.h"
 
+#include <limits.h>
 #include <makespan/ptx.h>
 #include <makespan/sync.h>
 #include <stdio.h>
@@ -10,7 +11,7 @@
 enum { MOST_LATE_LINES = 1 };
 
 struct watcher {
-    long polls_left, late_lines;
+    long polls_left, late_lines, left_at_derivation;
 };
 
 static bool is_cancelled(void *user)
@@ -22,7 +23,8 @@ static bool is_cancelled(void *user)
 static void see_progress(void *user, const char *line)
 {
     struct watcher *watcher = user;
-    (void)line;
+    if (strstr(line, "deriving"))
+        watcher->left_at_derivation = watcher->polls_left;
     watcher->late_lines += watcher->polls_left < 0;
 }
 
@@ -102,11 +104,36 @@ TEST(a_cancelled_derivation_is_not_replaced_by_coarse_waits)
     cancel_throughout(repair, MAKESPAN_OK);
 }
 
+static makespan_verdict *reorder(struct watcher *watcher)
+{
+    makespan_error error = {0};
+    makespan_control control = {see_progress, is_cancelled, watcher};
+    return makespan_sync_text(
+        "k",
+        "engine P, C serial\nbuffer x\nP: slow takes 5\nP: put writes x\nC: get reads x takes 5",
+        &(makespan_sync_options){.reorder = true, .effort.threads = 1, .control = &control},
+        &error);
+}
+
+/* The search ends just before the last derivation. */
+TEST(a_cancelled_search_gives_its_best_order)
+{
+    struct watcher whole = {LONG_MAX};
+    makespan_verdict_free(reorder(&whole));
+    struct watcher cut = {LONG_MAX - whole.left_at_derivation - 10};
+    makespan_verdict *verdict = reorder(&cut);
+    assert_true(cut.polls_left < 0);
+    assert_non_null(verdict);
+    assert_int_equal(makespan_verdict_number(verdict, "total_time"), 6);
+    makespan_verdict_free(verdict);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_further_setting_is_checked),
         cmocka_unit_test(one_long_setting_is_polled_as_it_goes),
-        cmocka_unit_test(a_cancelled_derivation_is_not_replaced_by_coarse_waits)};
+        cmocka_unit_test(a_cancelled_derivation_is_not_replaced_by_coarse_waits),
+        cmocka_unit_test(a_cancelled_search_gives_its_best_order)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -87,6 +87,16 @@ def test_a_flat_array_is_taken_in_rows(check, row, status):
     assert result["headline"].endswith("from n = 11, m = 1." if status else "every m >= 1.")
 
 
+def test_signals_on_some_residues_are_counted(check):
+    text = "param n in 0..\n" + HEAD + "buffer y[n]\nfor t in 0..n {\nif t % 3 != 0 {\n"
+    text += (
+        "L: a writes y[t]\nL: signal full count 2\n}\n}\nfor t in 0..n {\nif t % 3 != 0 SKIP {\n"
+    )
+    text += "V: wait full count 2\nV: b reads y[t]\n}\n}"
+    assert check(text.replace("SKIP", ""))["holds_for_all_trip_counts"]
+    assert "races from n = 53" in check(text.replace("SKIP", "&& t != 50"), status=1)["headline"]
+
+
 def test_a_buffer_that_is_too_small_is_no_proof(check):
     body = HEAD + "for t in 0..n {\nL: load writes tile[t]\n}"
     assert "with n=9 t=8" in check("param n in 0..\n" + body, status=2)
