@@ -12,7 +12,7 @@
 #include "sync/check/scopes.h"
 #include "sync/check/shadow.h"
 
-enum { MOST_HOPEFUL_PASSES = 4, STEPS_BETWEEN_POLLS = 1024 };
+enum { MOST_OPTIMISTIC_PASSES = 4, STEPS_BETWEEN_POLLS = 1024 };
 
 struct pass {
     struct arena *arena, *lasting;
@@ -303,7 +303,7 @@ struct order sync_order(struct arena *arena, const struct machine *machine, cons
         arena_destroy(pass->arena);
         if (!order.is_whole || !sync_unsettle(order.pairing, false))
             return order;
-        if (passes == MOST_HOPEFUL_PASSES)
+        if (passes == MOST_OPTIMISTIC_PASSES)
             sync_unsettle(order.pairing, true);
     }
 }

@@ -1,6 +1,6 @@
 /* Depth-first search of the executions, for traces whose waiters compete.
  *
- * Only states with a choice are remembered, each by a 96-bit hash.
+ * Only states with a choice are remembered, each by a 95-bit hash.
  */
 #include "sync/decide/search.h"
 

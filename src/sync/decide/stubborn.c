@@ -231,11 +231,6 @@ static void consider(struct reducer *reducer, uint32_t step)
         array_push(reducer->arena, &reducer->ready, step);
 }
 
-static int compare_steps(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static void list_ready_steps(struct reducer *reducer)
 {
     reducer->ready.count = 0;
@@ -250,7 +245,7 @@ static void list_ready_steps(struct reducer *reducer)
             consider(reducer, end_of(engine->signals.items[ordinal]));
     }
     /* The oldest first, so that no queue runs far ahead for nothing. */
-    array_sort(&reducer->ready, compare_steps);
+    array_sort(&reducer->ready, compare_uint32);
 }
 
 void sync_choose_steps(struct reducer *reducer, bool watches_memory, bool delays_reads,

@@ -38,10 +38,9 @@ struct lock_analysis {
 /* The first run is also one of a trace that has fewer waits. */
 struct order sync_order_relaxed(struct lock_analysis *analysis, const struct trace *trace);
 
-/* These fill in `lock_of` and `locks`: with the relaxed semaphores each by itself, or else with
+/* Fills in `lock_of` and `locks`: with the relaxed semaphores each by itself, or with `joins`, with
  * those that pass a count round joined. False where none are joined. */
-void sync_choose_single_locks(struct lock_analysis *analysis);
-bool sync_choose_joint_locks(struct lock_analysis *analysis);
+bool sync_choose_locks(struct lock_analysis *analysis, bool joins);
 /* Fills in `sections` and `members`. For single locks, true shows that nothing hangs. */
 bool sync_find_sections(struct lock_analysis *analysis);
 /* True where the counts of the semaphores and flags show that nothing hangs. */

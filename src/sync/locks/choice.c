@@ -12,15 +12,6 @@ static uint32_t root_of(uint32_t *parents, uint32_t object)
     return object;
 }
 
-static uint32_t *separate_objects(const struct lock_analysis *analysis)
-{
-    size_t count = analysis->relaxed.objects.count;
-    uint32_t *parents = arena_array(analysis->arena, uint32_t, count);
-    for (size_t object = 0; object < count; object++)
-        parents[object] = object;
-    return parents;
-}
-
 /* A lock has a relaxed semaphore, starts raised, and gets back all that is taken from it. */
 static void make_locks(struct lock_analysis *analysis, uint32_t *parents)
 {
@@ -40,11 +31,6 @@ static void make_locks(struct lock_analysis *analysis, uint32_t *parents)
         lock->holds &= lock->count > 0 && left[root] == lock->count && root < MOST_LOCKS;
         analysis->lock_of[object] = lock->holds ? root : NONE;
     }
-}
-
-void sync_choose_single_locks(struct lock_analysis *analysis)
-{
-    make_locks(analysis, separate_objects(analysis));
 }
 
 /* A signal is taken to pass on the count of its queue's latest wait that has not been passed on.
@@ -71,12 +57,14 @@ static bool join_in_queue(const struct lock_analysis *analysis, const struct eng
     return has_joined;
 }
 
-bool sync_choose_joint_locks(struct lock_analysis *analysis)
+bool sync_choose_locks(struct lock_analysis *analysis, bool joins)
 {
-    uint32_t *parents = separate_objects(analysis);
+    uint32_t *parents = arena_array(analysis->arena, uint32_t, analysis->relaxed.objects.count);
     bool has_joined = false;
+    for (size_t object = 0; object < analysis->relaxed.objects.count; object++)
+        parents[object] = object;
     array_each(engine, &analysis->relaxed.engines)
-        has_joined |= join_in_queue(analysis, engine, parents);
+        has_joined |= joins && join_in_queue(analysis, engine, parents);
     make_locks(analysis, parents);
     return has_joined;
 }

@@ -22,7 +22,7 @@ struct balances {
     int64_t least[STOP_KINDS][MOST_SETS];
 };
 
-struct census {
+struct counting {
     const struct trace *trace;
     uint32_t *numbers; /* of the counted objects, from 1 */
     int count;
@@ -38,105 +38,105 @@ static bool holds(unsigned set, int member)
 }
 
 /* False where there are too many. */
-static bool count_object(struct census *census, const struct operation *wait, bool is_relaxed)
+static bool count_object(struct counting *counting, const struct operation *wait, bool is_relaxed)
 {
-    const struct object *object = object_of(census->trace, wait);
-    uint32_t *number = &census->numbers[wait->object];
-    if (!*number && census->count == MOST_COUNTED)
+    const struct object *object = object_of(counting->trace, wait);
+    uint32_t *number = &counting->numbers[wait->object];
+    if (!*number && counting->count == MOST_COUNTED)
         return false;
-    *number = *number ? *number : (uint32_t)++census->count;
-    census->relaxed |= (unsigned)is_relaxed << (*number - 1);
-    census->initial[*number - 1] = object->kind == OBJECT_SEMAPHORE ? object->count : 0;
-    if (wait->amount > census->largest_wait[*number - 1])
-        census->largest_wait[*number - 1] = wait->amount;
+    *number = *number ? *number : (uint32_t)++counting->count;
+    counting->relaxed |= (unsigned)is_relaxed << (*number - 1);
+    counting->initial[*number - 1] = object->kind == OBJECT_SEMAPHORE ? object->count : 0;
+    if (wait->amount > counting->largest_wait[*number - 1])
+        counting->largest_wait[*number - 1] = wait->amount;
     return true;
 }
 
 /* Every relaxed semaphore, and as many others as fit. No flag is signalled twice, so it adds up. */
-static bool choose_objects(struct census *census, const bool *is_relaxed)
+static bool choose_objects(struct counting *counting, const bool *is_relaxed)
 {
-    array_each(op, &census->trace->operations)
-        if (op->kind == OP_WAIT && is_relaxed[op->object] && !count_object(census, op, true))
+    array_each(op, &counting->trace->operations)
+        if (op->kind == OP_WAIT && is_relaxed[op->object] && !count_object(counting, op, true))
             return false;
-    array_each(op, &census->trace->operations)
-        if (op->kind == OP_WAIT && consumes(object_of(census->trace, op)))
-            count_object(census, op, false);
+    array_each(op, &counting->trace->operations)
+        if (op->kind == OP_WAIT && consumes(object_of(counting->trace, op)))
+            count_object(counting, op, false);
     return true;
 }
 
-static void note_stop(struct census *census, int64_t *least, const int64_t *added)
+static void note_stop(struct counting *counting, int64_t *least, const int64_t *added)
 {
     int64_t sums[MOST_SETS];
     sums[0] = 0;
-    for (unsigned set = 1; set < 1U << census->count; set++) {
+    for (unsigned set = 1; set < 1U << counting->count; set++) {
         sums[set] = sums[set & (set - 1)] + added[__builtin_ctz(set)];
         least[set] = sums[set] < least[set] ? sums[set] : least[set];
     }
-    census->work += 1 + (1 << census->count) / SETS_PER_UNIT;
+    counting->work += 1 + (1 << counting->count) / SETS_PER_UNIT;
 }
 
-static void walk_queue(struct census *census, uint32_t engine, struct balances *balances)
+static void walk_queue(struct counting *counting, uint32_t engine, struct balances *balances)
 {
-    const struct trace *trace = census->trace;
+    const struct trace *trace = counting->trace;
     int64_t added[MOST_COUNTED] = {0};
     for (int stop = 0; stop < STOP_KINDS; stop++)
-        for (unsigned set = 0; set < 1U << census->count; set++)
+        for (unsigned set = 0; set < 1U << counting->count; set++)
             balances->least[stop][set] = NO_STOP;
     array_each(index, &trace->engines.items[engine].queue) {
         const struct operation *op = operation_at(trace, *index);
-        uint32_t number = uses_level(op) ? census->numbers[op->object] : 0;
+        uint32_t number = uses_level(op) ? counting->numbers[op->object] : 0;
         bool is_gated = op->gate != NONE && operation_at(trace, op->gate)->engine != engine;
         if (is_gated || (!has_end(op) && !number && op->kind != OP_DRAIN))
-            note_stop(census, balances->least[STOP_ELSEWHERE], added);
+            note_stop(counting, balances->least[STOP_ELSEWHERE], added);
         if (!number)
             continue;
         const struct object *object = object_of(trace, op);
         if (op->kind == OP_WAIT) {
-            note_stop(census, balances->least[number - 1], added);
+            note_stop(counting, balances->least[number - 1], added);
             added[number - 1] -= op->amount;
         } else {
             added[number - 1] += object->kind == OBJECT_FLAG ? object->count : op->amount;
         }
     }
-    note_stop(census, balances->least[STOP_ELSEWHERE], added);
+    note_stop(counting, balances->least[STOP_ELSEWHERE], added);
 }
 
 /* The least that the levels of `subset` can add up to, where the queues are blocked on each of
  * `blocked` and on no other counted object. */
-static int64_t least_total(const struct census *census, unsigned blocked, unsigned subset)
+static int64_t least_total(const struct counting *counting, unsigned blocked, unsigned subset)
 {
     int64_t total = 0, extra[MOST_COUNTED], largest_extra = 0;
-    for (int object = 0; object < census->count; object++) {
-        total += holds(subset, object) ? census->initial[object] : 0;
+    for (int object = 0; object < counting->count; object++) {
+        total += holds(subset, object) ? counting->initial[object] : 0;
         extra[object] = NO_STOP;
     }
-    for (size_t engine = 0; engine < census->trace->engines.count; engine++) {
-        const struct balances *queue = &census->queues[engine];
+    for (size_t engine = 0; engine < counting->trace->engines.count; engine++) {
+        const struct balances *queue = &counting->queues[engine];
         int64_t least = queue->least[STOP_ELSEWHERE][subset];
-        for (int stop = 0; stop < census->count; stop++)
+        for (int stop = 0; stop < counting->count; stop++)
             if (holds(blocked, stop) && queue->least[stop][subset] < least)
                 least = queue->least[stop][subset];
         total += least;
         /* Some queue has stopped at each, though it may have added less at another place. */
-        for (int stop = 0; stop < census->count; stop++)
+        for (int stop = 0; stop < counting->count; stop++)
             if (queue->least[stop][subset] != NO_STOP &&
                 queue->least[stop][subset] - least < extra[stop])
                 extra[stop] = queue->least[stop][subset] - least;
     }
-    for (int stop = 0; stop < census->count; stop++)
+    for (int stop = 0; stop < counting->count; stop++)
         if (holds(blocked, stop) && extra[stop] > largest_extra)
             largest_extra = extra[stop];
     return total + largest_extra;
 }
 
-static bool is_ruled_out(struct census *census, unsigned blocked)
+static bool is_ruled_out(struct counting *counting, unsigned blocked)
 {
     for (unsigned subset = blocked; subset; subset = (subset - 1) & blocked) {
         int64_t most_that_blocks = 0;
-        for (int object = 0; object < census->count; object++)
-            most_that_blocks += holds(subset, object) ? census->largest_wait[object] - 1 : 0;
-        census->work += (int64_t)census->trace->engines.count;
-        if (least_total(census, blocked, subset) > most_that_blocks)
+        for (int object = 0; object < counting->count; object++)
+            most_that_blocks += holds(subset, object) ? counting->largest_wait[object] - 1 : 0;
+        counting->work += (int64_t)counting->trace->engines.count;
+        if (least_total(counting, blocked, subset) > most_that_blocks)
             return true;
     }
     return false;
@@ -145,17 +145,18 @@ static bool is_ruled_out(struct census *census, unsigned blocked)
 bool sync_counts_rule_out_deadlock(struct lock_analysis *analysis)
 {
     const struct trace *trace = analysis->decision->trace;
-    struct census census = {trace, arena_array(analysis->arena, uint32_t, trace->objects.count)};
+    struct counting counting = {trace,
+                                arena_array(analysis->arena, uint32_t, trace->objects.count)};
     /* A command in a collective may never finish, and hold back signals that have been passed. */
-    if (trace->collective_instances.count || !choose_objects(&census, analysis->is_relaxed))
+    if (trace->collective_instances.count || !choose_objects(&counting, analysis->is_relaxed))
         return false;
-    census.queues = arena_array(analysis->arena, struct balances, trace->engines.count);
+    counting.queues = arena_array(analysis->arena, struct balances, trace->engines.count);
     for (size_t engine = 0; engine < trace->engines.count; engine++)
-        walk_queue(&census, engine, &census.queues[engine]);
+        walk_queue(&counting, engine, &counting.queues[engine]);
     /* The relaxed trace cannot hang, so some queue would be blocked on a relaxed semaphore. */
     bool is_live = true;
-    for (unsigned blocked = 1; is_live && blocked < 1U << census.count; blocked++)
-        is_live = !(blocked & census.relaxed) || is_ruled_out(&census, blocked);
-    analysis->decision->budget -= census.work;
+    for (unsigned blocked = 1; is_live && blocked < 1U << counting.count; blocked++)
+        is_live = !(blocked & counting.relaxed) || is_ruled_out(&counting, blocked);
+    analysis->decision->budget -= counting.work;
     return is_live;
 }

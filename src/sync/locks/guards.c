@@ -1,14 +1,14 @@
 /* Gives each access the lock that guards it. Accesses with one lock then commute, as atomics do.
  *
  * Any choice among a command's sections is sound. The useful one is the lock that others hold there
- * too, so each change votes for the locks that it is made under.
+ * too, so each lock is scored by the changes that are made under it.
  */
 #include "sync/locks/analysis.h"
 
-struct ballot {
+struct scores {
     struct lock_analysis *analysis;
     struct map by_cell, by_buffer; /* with the lock */
-    uint32_t *best;                /* for each access: the support for its lock so far */
+    uint32_t *best;                /* for each access: the score of its lock so far */
 };
 
 /* Sections that do not exclude each other can guard only reads. */
@@ -17,39 +17,39 @@ static bool can_guard(const struct section *section, const struct access *access
     return section->is_exclusive || access->mode == ACCESS_READ;
 }
 
-static uint64_t cell_key(const struct ballot *ballot, const struct access *access, uint32_t lock)
+static uint64_t cell_key(const struct scores *scores, const struct access *access, uint32_t lock)
 {
-    return key_of_pair(lock, strips_of(&ballot->analysis->relaxed, access).first);
+    return key_of_pair(lock, strips_of(&scores->analysis->relaxed, access).first);
 }
 
-static void vote(struct ballot *ballot, struct membership member)
+static void add_scores(struct scores *scores, struct membership member)
 {
-    const struct trace *trace = &ballot->analysis->relaxed;
-    const struct section *section = &ballot->analysis->sections.items[member.section];
+    const struct trace *trace = &scores->analysis->relaxed;
+    const struct section *section = &scores->analysis->sections.items[member.section];
     access_each(access, trace, operation_at(trace, member.command)) {
         if (access->mode == ACCESS_READ || !section->is_exclusive)
             continue;
-        uint64_t key = cell_key(ballot, access, section->lock);
-        map_put(&ballot->by_cell, key, map_get_or(&ballot->by_cell, key, 0) + 1);
-        map_put(&ballot->by_buffer, key_of_pair(section->lock, access->buffer), 1);
+        uint64_t key = cell_key(scores, access, section->lock);
+        map_put(&scores->by_cell, key, map_get_or(&scores->by_cell, key, 0) + 1);
+        map_put(&scores->by_buffer, key_of_pair(section->lock, access->buffer), 1);
     }
 }
 
 /* A buffer that is only read under a lock stays unguarded, so that it may be read outside too. */
-static void elect(struct ballot *ballot, struct membership member)
+static void choose_lock(struct scores *scores, struct membership member)
 {
-    struct lock_analysis *analysis = ballot->analysis;
+    struct lock_analysis *analysis = scores->analysis;
     const struct operation *op = operation_at(&analysis->relaxed, member.command);
     const struct section *section = &analysis->sections.items[member.section];
     for (uint32_t at = op->low; at < op->high; at++) {
         struct access *access = &analysis->relaxed.accesses.items[at];
-        uint32_t support =
-            map_get_or(&ballot->by_buffer, key_of_pair(section->lock, access->buffer), 0) +
-            map_get_or(&ballot->by_cell, cell_key(ballot, access, section->lock), 0);
-        bool wins = support == ballot->best[at] ? section->lock + 1 < access->lock
-                                                : support > ballot->best[at];
+        uint32_t score =
+            map_get_or(&scores->by_buffer, key_of_pair(section->lock, access->buffer), 0) +
+            map_get_or(&scores->by_cell, cell_key(scores, access, section->lock), 0);
+        bool wins =
+            score == scores->best[at] ? section->lock + 1 < access->lock : score > scores->best[at];
         if (wins && can_guard(section, access)) {
-            ballot->best[at] = support;
+            scores->best[at] = score;
             access->lock = section->lock + 1;
             analysis->guards[at] = member.section;
         }
@@ -58,7 +58,7 @@ static void elect(struct ballot *ballot, struct membership member)
 
 void sync_choose_guards(struct lock_analysis *analysis)
 {
-    struct ballot ballot = {
+    struct scores scores = {
         analysis,
         {analysis->arena},
         {analysis->arena},
@@ -66,8 +66,8 @@ void sync_choose_guards(struct lock_analysis *analysis)
     array_each(access, &analysis->relaxed.accesses)
         access->lock = 0;
     array_each(member, &analysis->members)
-        vote(&ballot, *member);
+        add_scores(&scores, *member);
     array_each(member, &analysis->members)
         if (analysis->locks[analysis->sections.items[member->section].lock].holds)
-            elect(&ballot, *member);
+            choose_lock(&scores, *member);
 }

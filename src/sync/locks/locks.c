@@ -99,25 +99,19 @@ static bool has_no_race(struct lock_analysis *analysis)
     return guarded.is_whole && !guarded.candidate_races.count;
 }
 
-static bool has_no_race_under_joint_locks(struct lock_analysis *analysis)
-{
-    if (!sync_choose_joint_locks(analysis))
-        return false;
-    sync_find_sections(analysis);
-    return has_no_race(analysis);
-}
-
 static bool prove(struct lock_analysis *analysis)
 {
     if (!relax(analysis))
         return false;
-    sync_choose_single_locks(analysis);
+    sync_choose_locks(analysis, false);
     bool holders_let_go = sync_find_sections(analysis);
-    if (!has_no_race(analysis) && !has_no_race_under_joint_locks(analysis))
-        return false;
-    if (!holders_let_go && !sync_counts_rule_out_deadlock(analysis))
-        return false;
-    if (!sync_versions_are_fixed(analysis))
+    bool is_race_free = has_no_race(analysis);
+    if (!is_race_free && sync_choose_locks(analysis, true)) {
+        sync_find_sections(analysis);
+        is_race_free = has_no_race(analysis);
+    }
+    if (!is_race_free || (!holders_let_go && !sync_counts_rule_out_deadlock(analysis)) ||
+        !sync_versions_are_fixed(analysis))
         return false;
     analysis->decision->method = holders_let_go ? METHOD_LOCKS : METHOD_COUNTING;
     return true;

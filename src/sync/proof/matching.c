@@ -24,13 +24,13 @@ struct sources {
     struct relation spare; /* the waits for which that brings more than they need */
 };
 
-static void note_unmatched(struct matcher *matcher, struct relation lonely, const char *why)
+static void note_unmatched(struct matcher *matcher, struct relation unmatched, const char *why)
 {
     struct matching *matching = &matcher->matching;
-    if (is_empty(lonely))
+    if (is_empty(unmatched))
         return;
     matching->unmatched =
-        sync_either_set(matcher->solver, matching->unmatched, sync_settings_of(lonely));
+        sync_either_set(matcher->solver, matching->unmatched, sync_settings_of(unmatched));
     if (!matching->cause)
         matching->cause = arena_format(matcher->solver->arena, why, matcher->symbol->name);
 }

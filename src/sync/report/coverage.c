@@ -42,14 +42,14 @@ void sync_decide_open_ranges(struct report *report, struct program *program)
 
 void sync_look_past_ranges(struct report *report)
 {
-    bool has_closed = false, *is_spoilt = arena_array(report->arena, bool, report->modes.count);
+    bool has_closed = false, *is_unproved = arena_array(report->arena, bool, report->modes.count);
     setting_list safe = {0};
     array_each(parameter, &report->program->parameters)
         has_closed |= parameter->is_trip_count && !parameter->is_open;
     array_each(outcome, &report->outcomes)
-        is_spoilt[outcome->mode] |= !is_proved(outcome);
+        is_unproved[outcome->mode] |= !is_proved(outcome);
     array_each(outcome, &report->outcomes)
-        if (!is_spoilt[outcome->mode])
+        if (!is_unproved[outcome->mode])
             array_push(report->arena, &safe, outcome->values);
     if (has_closed && safe.count && (!report->open || holds_at_all_counts(report->open)))
         report->beyond = decide_counts(report, &safe);

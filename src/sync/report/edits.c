@@ -236,6 +236,13 @@ static void propose_insertion(struct proposer *proposer, const char *text, int l
                                     {{line + after, text}}});
 }
 
+static void propose_beside(struct proposer *proposer, const struct statement *command,
+                           const char *action, bool after)
+{
+    const char *text = arena_format(proposer->arena, "%s: %s", label_of(proposer, command), action);
+    propose_insertion(proposer, text, command->line, after);
+}
+
 /* The signal that a wait lacks, or the wait that a signal does, at a command of another engine. */
 static void propose_partner(struct proposer *proposer, const struct statement *statement,
                             const struct statement *command)
@@ -266,12 +273,6 @@ static void propose_lock(struct proposer *proposer, const struct statement *wait
                                     {{command->line, take}, {command->line + 1, give}}});
 }
 
-static void propose_drain(struct proposer *proposer, const struct statement *command, bool after)
-{
-    const char *text = arena_format(proposer->arena, "%s: drain", label_of(proposer, command));
-    propose_insertion(proposer, text, command->line, after);
-}
-
 static void propose_additions(struct proposer *proposer)
 {
     struct arena *arena = proposer->arena;
@@ -282,11 +283,10 @@ static void propose_additions(struct proposer *proposer)
     if (!earlier || !later)
         return;
     if (proposer->finding->kind == FAULT_MISSING_FENCE) {
-        const char *fence = arena_format(arena, "%s: fence proxy", label_of(proposer, earlier));
-        propose_insertion(proposer, fence, earlier->line, true);
+        propose_beside(proposer, earlier, "fence proxy", true);
         return;
     }
-    propose_drain(proposer, later, false);
+    propose_beside(proposer, later, "drain", false);
     const char *name = arena_format(arena, "after_line_%d", earlier->line);
     const char *signal = arena_format(arena, "%s: signal %s", label_of(proposer, earlier), name);
     const char *wait = arena_format(arena, "%s: wait %s", label_of(proposer, later), name);
@@ -343,7 +343,7 @@ edit_list sync_propose_edits(struct arena *arena, const struct program *program,
             propose_lock(&proposer, *statement, *command);
     array_each(command, &commands)
         if ((*command)->target.symbol && finding->kind == FAULT_DEADLOCK)
-            propose_drain(&proposer, *command, true);
+            propose_beside(&proposer, *command, "drain", true);
     propose_additions(&proposer);
     return proposer.edits;
 }

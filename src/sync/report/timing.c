@@ -14,7 +14,7 @@ struct engine_clock {
     int running;
 };
 
-struct stopwatch {
+struct timed_run {
     const struct trace *trace;
     struct timing *timing;
     struct engine_clock *clocks;
@@ -22,27 +22,27 @@ struct stopwatch {
     entry_list *entries;
 };
 
-static void add_entry(struct stopwatch *watch, uint32_t index, int64_t start, int64_t end)
+static void add_entry(struct timed_run *run, uint32_t index, int64_t start, int64_t end)
 {
-    if (!watch->arena || watch->entries->count == MOST_ENTRIES)
+    if (!run->arena || run->entries->count == MOST_ENTRIES)
         return;
-    const struct trace *trace = watch->trace;
+    const struct trace *trace = run->trace;
     const struct operation *op = operation_at(trace, index);
-    array_push(watch->arena, watch->entries,
-               (struct timeline_entry){watch->timing->engines.items[op->engine].name,
-                                       sync_action_text(watch->arena, trace, index),
-                                       sync_trip_text(watch->arena, trace, index), "",
+    array_push(run->arena, run->entries,
+               (struct timeline_entry){run->timing->engines.items[op->engine].name,
+                                       sync_action_text(run->arena, trace, index),
+                                       sync_trip_text(run->arena, trace, index), "",
                                        place_of(trace, index).line, start, end,
                                        .mark = op->kind == OP_COMMAND ? SPAN_PLAIN : SPAN_WAITING});
 }
 
-static void see_command(struct stopwatch *watch, uint32_t step, const struct operation *op,
+static void see_command(struct timed_run *run, uint32_t step, const struct operation *op,
                         int64_t now)
 {
-    struct engine_clock *clock = &watch->clocks[op->engine];
-    struct engine_time *figures = &watch->timing->engines.items[op->engine];
+    struct engine_clock *clock = &run->clocks[op->engine];
+    struct engine_time *figures = &run->timing->engines.items[op->engine];
     if (is_end(step)) {
-        add_entry(watch, op_of(step), clock->started_at, now);
+        add_entry(run, op_of(step), clock->started_at, now);
         clock->last_end = clock->idle_since = now;
         clock->running--;
         return;
@@ -57,15 +57,15 @@ static void see_command(struct stopwatch *watch, uint32_t step, const struct ope
 
 static void see_step(void *user, uint32_t step, int64_t now)
 {
-    struct stopwatch *watch = user;
-    const struct operation *op = operation_at(watch->trace, op_of(step));
-    struct engine_clock *clock = &watch->clocks[op->engine];
+    struct timed_run *run = user;
+    const struct operation *op = operation_at(run->trace, op_of(step));
+    struct engine_clock *clock = &run->clocks[op->engine];
     if (op->kind == OP_COMMAND) {
-        see_command(watch, step, op, now);
+        see_command(run, step, op, now);
     } else if (op->kind != OP_SIGNAL && op->kind != OP_ISSUE && !clock->running &&
                now > clock->idle_since) {
-        watch->timing->engines.items[op->engine].waiting += now - clock->idle_since;
-        add_entry(watch, op_of(step), clock->idle_since, now);
+        run->timing->engines.items[op->engine].waiting += now - clock->idle_since;
+        add_entry(run, op_of(step), clock->idle_since, now);
         clock->idle_since = now;
     }
 }
@@ -97,7 +97,7 @@ void sync_gather_timing(struct report *report, struct featured_run *featured,
 {
     const struct trace *trace = decision->trace;
     struct outcome *outcome = &array_last(&report->outcomes);
-    struct stopwatch watch = {
+    struct timed_run run = {
         trace, &outcome->timing,
         arena_array(decision->arena, struct engine_clock, trace->engines.count)};
     count_work(report->arena, decision, &outcome->timing);
@@ -107,12 +107,12 @@ void sync_gather_timing(struct report *report, struct featured_run *featured,
         arena_destroy(featured->arena);
         featured->outcome = report->outcomes.count - 1;
         featured->entries = (entry_list){0};
-        watch.arena = featured->arena = arena_create();
-        watch.entries = &featured->entries;
+        run.arena = featured->arena = arena_create();
+        run.entries = &featured->entries;
     }
     struct machine *machine = sync_machine_create(decision->arena, trace, 0);
     outcome->timing.total =
-        sync_run(machine, &(struct run_plan){PACE_TIMED}, (struct observer){see_step, &watch});
+        sync_run(machine, &(struct run_plan){PACE_TIMED}, (struct observer){see_step, &run});
     outcome->timing.ends = !(machine->found & fault_bit(FAULT_DEADLOCK));
 }
 

@@ -180,9 +180,11 @@ static void follow_copies(struct pass *pass, const struct ptx_event *event)
     size_t kept = 0;
     if (event->kind == EVENT_ACCESS)
         array_push(pass->arena, copies, event - log->events.items);
-    if (event->kind != EVENT_SIGNAL && event->kind != EVENT_GROUP_WAIT)
+    if (event->kind == EVENT_SIGNAL)
+        copies->count = 0;
+    if (event->kind != EVENT_GROUP_WAIT)
         return;
-    for (size_t i = 0; event->kind == EVENT_GROUP_WAIT && i < copies->count; i++, pass->work++) {
+    for (size_t i = 0; i < copies->count; i++, pass->work++) {
         const struct ptx_event *copy = &log->events.items[copies->items[i]];
         if (copy->phase >= event->phase) {
             copies->items[kept++] = copies->items[i];

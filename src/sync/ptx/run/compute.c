@@ -22,10 +22,10 @@ static uint64_t window_of(enum ptx_space space)
 
 static bool commutes(const struct ptx_instruction *instruction)
 {
-    return instruction->input_count == 2 && (text_starts_with(instruction->mnemonic, "add") ||
+    return instruction->input_count == 2 && (text_starts_with(instruction->mnemonic, "add.") ||
                                              text_starts_with(instruction->mnemonic, "mul.") ||
-                                             text_starts_with(instruction->mnemonic, "min") ||
-                                             text_starts_with(instruction->mnemonic, "max"));
+                                             text_starts_with(instruction->mnemonic, "min.") ||
+                                             text_starts_with(instruction->mnemonic, "max."));
 }
 
 static void leave_unknown(struct ptx_run *run, struct ptx_thread *thread)

@@ -83,12 +83,12 @@ bool ptx_use_mbarrier(struct ptx_run *run, struct ptx_thread *thread, uint32_t a
         thread->awaited = address;
         return false;
     }
-    uint32_t spoiler = ptx_other_writer(run, address, MBARRIER_BYTES, PTX_MBARRIER_INIT);
-    if (spoiler != NONE)
+    uint32_t overwriter = ptx_other_writer(run, address, MBARRIER_BYTES, PTX_MBARRIER_INIT);
+    if (overwriter != NONE)
         return ptx_fault(run, thread, "barrier-misuse",
                          "%s uses an mbarrier at %s, which line %d has overwritten",
                          ptx_name_of(run, thread), ptx_name_bytes(run, address, MBARRIER_BYTES),
-                         ptx_line_of(run->kernel, spoiler));
+                         ptx_line_of(run->kernel, overwriter));
     const struct mbarrier *found = &run->mbarriers->all.items[*mbarrier];
     if (phase_of(found) > found->last_phase &&
         ptx_current(run, thread)->opcode != PTX_MBARRIER_WAIT)

@@ -7,6 +7,7 @@
 #include "sync/ptx/run/compute.h"
 
 enum { MATRIX_ROW_BYTES = 16, FIRST_ALIGNMENT = 1024 };
+enum { BYTES_READ_PER_STEP = 8, BYTES_WRITTEN_PER_STEP = 4 }; /* of the budget */
 
 /* A pointer argument that is not given gets an aligned address, far from the others. */
 enum { POINTER_SHIFT = 36 };
@@ -194,7 +195,7 @@ static void read_as(struct ptx_run *run, struct ptx_thread *thread, enum ptx_uni
     thread->has_unfenced_read |= unit == UNIT_THREAD;
     for (uint32_t i = 0; i < bytes; i++)
         written += first[i].event != 0;
-    run->budget -= bytes / 8;
+    run->budget -= bytes / BYTES_READ_PER_STEP;
     if (written < bytes)
         note_unwritten(run, thread, address, bytes, !written);
     if (bytes && first->event && ptx_line_of(run->kernel, thread->at) == run->launch->explain_line)
@@ -252,7 +253,7 @@ void ptx_write_shared(struct ptx_run *run, struct ptx_thread *thread, enum ptx_u
     bool is_atomic = ptx_current(run, thread)->mode == MODE_ATOMIC;
     ptx_add_access(run, thread, unit, is_atomic ? ACCESS_ATOMIC : ACCESS_WRITE, address,
                    address + bytes);
-    run->budget -= bytes / 4;
+    run->budget -= bytes / BYTES_WRITTEN_PER_STEP;
     for (uint32_t i = 0; i < bytes; i++)
         write_byte(run, thread, address + i, byte_of(value, i));
 }
@@ -377,7 +378,7 @@ static void forget_local(struct ptx_run *run, struct ptx_thread *thread, struct 
 {
     for (uint32_t i = 0; thread->local && i < run->kernel->local_bytes; i++)
         thread->local[i] = ptx_fresh(run, cause.taint, cause.origin);
-    run->budget -= run->kernel->local_bytes / 4;
+    run->budget -= run->kernel->local_bytes / BYTES_WRITTEN_PER_STEP;
 }
 
 static void access_local(struct ptx_run *run, struct ptx_thread *thread, struct ptx_value pointer)
