@@ -96,7 +96,7 @@ double time_packets(struct function *function)
                 merge_into(entries + (index + 1) * count, ready, count);
             else if (!machine->is_interlocked)
                 for (size_t i = 0; i < count; i++)
-                    block->drain = MAX(block->drain, ready[i]);
+                    block->drain = MAX((int32_t)block->drain, ready[i]);
             cycles += block->drain * block->frequency;
         }
     }
