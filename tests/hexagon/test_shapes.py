@@ -38,6 +38,7 @@ void kernel(struct memory *m) {
             "while (n-- > 0) { unsigned x = *p;"
             " for (int r = 0; r < 1400; r++) x = (x ^ k) * 33; *p++ = x; }",
             id="too long a chain to unroll",
+            marks=pytest.mark.skipif(SANITIZED, reason="the limit is for a stack of plain frames"),
         ),
     ],
 )
