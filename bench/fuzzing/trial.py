@@ -121,6 +121,8 @@ def draw_loop_trial(seed: int) -> Trial:
     kernel = loops.Kernel(source)
     kernel.has_memory = True
     (shape,) = source.random.choices(list(loops.SHAPES), list(loops.SHAPES.values()))
+    if shape is loops.fields:  # These machines keep no pointers in memory.
+        shape = loops.elementwise
     shape(kernel)
     if source.chance(0.5):
         source.add_field("spare", "uint32_t", 300)
