@@ -4,6 +4,8 @@
 import argparse
 import json
 import os
+import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -156,6 +158,42 @@ def long_job(folder: Path, repeats: int) -> None:
     print(f"and cachegrind {peer / native:.1f}. The FLOPs are {flops / exact:.3f} times the true.")
 
 
+def real_jobs(folder: Path) -> dict[str, list[str]]:
+    """A few seconds each, of programs that nobody wrote for the profiler."""
+    text = folder / "sources"
+    text.write_bytes(4 * b"".join(map(Path.read_bytes, sorted(ROOT.glob("src/**/*.c")))))
+    rows = "select 1 union all select x + 1 from c limit 600000"
+    query = f"""create table t as with c(x) as ({rows}) select hex(x * 48271 % 1000003) b from c;
+        create index i on t(b); select count(*) from t x join t y on x.b = y.b"""
+    words = "import collections, sys; collections.Counter(open(sys.argv[1]).read().split() * 8)"
+    return {
+        "gzip": ["gzip", "-9", "-c", str(text)],
+        "xz": ["xz", "-2", "-T1", "-c", str(text)],
+        "sort": ["sort", "--parallel=1", *[str(text)] * 4],
+        "sqlite3": ["sqlite3", ":memory:", query],
+        "python3": ["/usr/bin/python3", "-c", words, str(text)],
+    }
+
+
+def estimates(folder: Path) -> None:
+    """A --skip that the program never passes counts its instructions exactly, and says so."""
+    for name, job in real_jobs(folder).items():
+        native = usage_of(job)[0]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        line = [MAKESPAN, "profile", "--model", "edan", "--skip", "1000G", "--", *job]
+        said = subprocess.run(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE).stderr
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        skipping = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        true = int(re.findall(rb"after ([0-9,]+) instr", said)[0].replace(b",", b""))
+        sampling = usage_of([MAKESPAN, "profile", f"--json={folder}/report.json", "--", *job])[0]
+        report = json.loads((folder / "report.json").read_text())
+        found, low, high = (report[f"instructions{end}"] / true for end in ("", "_low", "_high"))
+        print(
+            f"{name:8} {native:4.1f} s; --skip takes {skipping / native:.1f} times that;", end=" "
+        )
+        print(f"windows take {sampling:.1f} s, and find {found:.2f} ({low:.2f} to {high:.2f})")
+
+
 def speed(folder: Path) -> None:
     tools = {
         "cachegrind": cachegrind(folder),
@@ -190,7 +228,7 @@ def memory(folder: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ("changes", "accuracy", "caches", "long", "speed", "memory")
+    parts = ("changes", "accuracy", "caches", "long", "estimates", "speed", "memory")
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--hardware", help="for the predictions (default: calibrate this computer)")
     parser.add_argument("--repeats", type=int, default=8000, help="of the long job's product")
@@ -205,6 +243,7 @@ def main() -> int:
             "accuracy": lambda: accuracy(folder, hardware),
             "caches": lambda: cache_times(folder),
             "long": lambda: long_job(folder, arguments.repeats),
+            "estimates": lambda: estimates(folder),
             "speed": lambda: speed(folder),
             "memory": lambda: memory(folder),
         }

@@ -62,7 +62,8 @@ static void fill_site(struct record *record, uint32_t number)
         .compute_vertices = 1,
     };
     record->sites[number].counts.accesses[number % STRIDE_KINDS][false] = RUNS;
-    record->objects[number] = (struct object){{RUNS, RUNS, {RUNS, RUNS}}, .kind = number, "name"};
+    record->objects[number] =
+        (struct object){{RUNS, RUNS, RUNS, {RUNS, RUNS}}, .kind = number, "name"};
     record->checkpoints[number] =
         (struct checkpoint){number * RUNS, RUNS, number, .ticks = {number}};
     record->blocks[number] = (struct block_record){RUNS, number, 1};

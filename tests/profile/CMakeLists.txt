@@ -1,4 +1,4 @@
-foreach(name copier graph timing decoders lanes)
+foreach(name copier graph timing decoders lanes windows)
   if(MAKESPAN_WITH_PROFILE)
     target_link_libraries(test_profile_${name} PRIVATE makespan-engine makespan)
   else()
@@ -8,3 +8,4 @@ endforeach()
 
 set(tracer ${PROJECT_SOURCE_DIR}/src/profile/tracer)
 target_sources(test_profile_copier PRIVATE ${tracer}/copier.c ${tracer}/emitter.c ${tracer}/probes.c)
+target_sources(test_profile_windows PRIVATE ${tracer}/choice.c)

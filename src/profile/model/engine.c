@@ -1,5 +1,6 @@
 /* Starting the models, and taking each executed block through them. */
 #include "profile/model/engine_state.h"
+#include "profile/model/recapture.h"
 #include "profile/model/stride.h"
 #include "profile/model/timing.h"
 
@@ -176,6 +177,18 @@ void profile_engine_empty_caches(struct engine *engine)
         if ((*core)->timing)
             profile_timing_empty_caches((*core)->timing);
     profile_sweep_empty(&engine->sweep);
+}
+
+void profile_engine_keep_caches(struct engine *engine)
+{
+    const struct timing_settings *timing = &engine->record->settings.timing;
+    struct recapture **recapture = &engine->memory.recapture;
+    if (timing->level_count < 2)
+        return;
+    if (!*recapture)
+        *recapture = profile_recapture_create(
+            engine->arena, timing->levels[timing->level_count - 1].shape.size / timing->line);
+    profile_recapture_restart(*recapture);
 }
 
 uint64_t profile_engine_warming_fills(const struct engine *engine)

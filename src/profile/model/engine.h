@@ -42,8 +42,10 @@ bool profile_engine_replay(struct engine *engine, struct core *core, struct bloc
 /* For memory that the kernel has written, mapped or unmapped. */
 void profile_engine_forget(struct engine *engine, uint64_t address, uint64_t size);
 
-/* For a stretch of the run that it has not seen. */
+/* For a stretch of the run that it has not seen. After the first its figures are those of a cold
+ * start; after the second, estimates of a warm one: see recapture.h. */
 void profile_engine_empty_caches(struct engine *engine);
+void profile_engine_keep_caches(struct engine *engine);
 /* The lines that have come from memory for blocks that were not measured. */
 uint64_t profile_engine_warming_fills(const struct engine *engine);
 

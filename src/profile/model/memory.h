@@ -35,6 +35,7 @@ struct memory {
     } pages[KNOWN_PAGES];
     struct shared_line *lines; /* NULL while there is one core */
     uint64_t warming_fills;
+    struct recapture *recapture; /* NULL until a stretch between windows has gone unseen */
 };
 
 /* The counts of the object that a site has just accessed. */

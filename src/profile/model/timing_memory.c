@@ -1,5 +1,6 @@
 /* When an access ends: its page, its line, and the stores before it. The lanes that stand for a
  * changed program differ from the others only here. */
+#include "profile/model/recapture.h"
 #include "profile/model/timing.h"
 #include "profile/model/timing_state.h"
 
@@ -81,11 +82,10 @@ ALWAYS_INLINE void translate(struct timing *timing, struct request *request)
 
 /* Brings a line from beyond the core's own caches, and returns when it arrives. Where a prefetcher
  * asked first, the demand needs no buffer. */
-ALWAYS_INLINE struct lanes bring(struct timing *timing, uint64_t line, struct request *request,
-                                 struct lanes latency, struct lanes turn_over)
+ALWAYS_INLINE struct lanes bring(struct timing *timing, const uint32_t *triggers,
+                                 struct request *request, struct lanes latency,
+                                 struct lanes turn_over)
 {
-    uint32_t triggers[PREFETCHERS];
-    profile_hierarchy_prefetch(&timing->hierarchy, line, request->access, request->site, triggers);
     struct lanes *buffer = &timing->buffers_free[timing->next_buffer];
     struct lanes demanded = later(request->start, *buffer), asked = demanded, covered = {0};
     for (unsigned i = 0; i < PREFETCHERS; i++) {
@@ -111,6 +111,21 @@ ALWAYS_INLINE struct lanes bring(struct timing *timing, uint64_t line, struct re
     return arrival;
 }
 
+/* Turns a miss of the last cache into a hit, where it comes only from too little warming. */
+NEVER_INLINE void correct_for_warming(struct timing *timing, uint64_t line,
+                                      const struct request *request, struct fetched *fetched)
+{
+    struct memory *memory = timing->memory;
+    if (request->access->stride != STRIDE_IRREGULAR) {
+        profile_recapture_mark(memory->recapture, line);
+    } else if (profile_recapture_spares(memory->recapture, line,
+                                        (uint32_t)(request->site - memory->record->sites),
+                                        fetched->level == timing->hierarchy.level_count)) {
+        request->site->counts.misses[--fetched->level]--;
+        timing->counts->fills--;
+    }
+}
+
 /* For a line that has missed the nearest cache, and evicted an entry there. */
 ALWAYS_INLINE struct lanes fetch(struct timing *timing, uint64_t line, uint64_t evicted,
                                  struct request *request)
@@ -120,6 +135,8 @@ ALWAYS_INLINE struct lanes fetch(struct timing *timing, uint64_t line, uint64_t 
     uint64_t write_backs = timing->counts->write_backs;
     struct fetched fetched =
         profile_hierarchy_fetch(hierarchy, line, evicted, timing->counts, &site->counts);
+    if (timing->memory->recapture)
+        correct_for_warming(timing, line, request, &fetched);
     bool is_from_memory = fetched.level == hierarchy->level_count;
     struct lanes latency = latency_of(timing, fetched.level), turn = timing->fill_ticks;
     if (!is_from_memory)
@@ -150,8 +167,11 @@ ALWAYS_INLINE struct lanes fetch(struct timing *timing, uint64_t line, uint64_t 
             profile_memory_object(timing->memory, site, request->access->address);
         ++*(is_from_memory ? &object->memory_misses : &object->outer_hits);
         site->counts.memory_misses += is_from_memory;
+        uint32_t triggers[PREFETCHERS];
+        profile_hierarchy_prefetch(hierarchy, line, request->access, site, triggers);
+        object->ticks += (uint64_t)(*triggers ? line_ticks : lane_of(latency, LANE_BASE));
         ready = later(delayed(request->start, timing->hit_ticks),
-                      bring(timing, line, request, latency, turn_over));
+                      bring(timing, triggers, request, latency, turn_over));
     }
     /* A store retires before its line arrives, but not while the lines are far behind. */
     request->start = later(request->start, lanes_difference(ready, latency));
@@ -242,9 +262,12 @@ void profile_timing_warm(struct timing *timing, const struct access *accesses)
             tlb_translate(&timing->tlb, timing->memory, access->address, &entry) ==
                 TRANSLATED_BY_WALK)
             hierarchy_touch(hierarchy, entry >> shift, false);
-        for (uint64_t line = access->address >> shift; line <= last; line++)
-            timing->memory->warming_fills +=
-                hierarchy_touch(hierarchy, line, access->is_store) == hierarchy->level_count;
+        for (uint64_t line = access->address >> shift; line <= last; line++) {
+            unsigned level = hierarchy_touch(hierarchy, line, access->is_store);
+            timing->memory->warming_fills += level == hierarchy->level_count;
+            if (level && timing->memory->recapture)
+                profile_recapture_mark(timing->memory->recapture, line);
+        }
     }
 }
 

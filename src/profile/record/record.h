@@ -199,6 +199,7 @@ enum object_kind {
 enum { MOST_OBJECT_NAME_BYTES = 256 };
 
 struct object_counts {
+    uint64_t ticks; /* that its lines took to come; for one that was prefetched, only its turn */
     uint64_t outer_hits; /* in a cache beyond the second */
     uint64_t memory_misses, handovers[SHARING_KINDS];
     uint64_t presumed; /* of those, in blocks whose allocation was not seen */

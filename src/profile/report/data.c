@@ -20,9 +20,7 @@ typedef ARRAY(struct datum) datum_list;
 
 static double ticks_of(const struct timing_settings *timing, const struct object_counts *counts)
 {
-    double outer = timing->level_count ? timing->levels[timing->level_count - 1].ticks : 0;
-    return (double)counts->memory_misses * timing->memory_ticks[LANE_BASE] +
-           (double)counts->outer_hits * outer +
+    return (double)counts->ticks +
            ((double)counts->handovers[SHARING_TRUE] + (double)counts->handovers[SHARING_FALSE]) *
                timing->handover_ticks;
 }

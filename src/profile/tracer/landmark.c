@@ -81,7 +81,7 @@ static bool set_at(struct space *space, uint64_t pad, uint64_t address, const ui
 }
 
 /* Code that is made at run time may be read or moved by its maker, so it is left alone. */
-bool landmark_set(struct space *space, const struct traced_block *traced)
+bool landmark_set(struct space *space, const struct traced_block *traced, uint64_t end)
 {
     const struct block_source *source = &traced->block->source;
     const struct mapping *mapping = profile_address_map_find(&space->map, source->address);
@@ -89,7 +89,7 @@ bool landmark_set(struct space *space, const struct traced_block *traced)
         traced->handling != HANDLING_COPY || space->landmark.used == PAD_BYTES / 2)
         return false;
     for (const uint64_t *pad = space->landmark.pads; pad < space->landmark.pads + PADS; pad++)
-        for (size_t i = 0, at = 0; i < source->instruction_count; at += source->lengths[i++])
+        for (size_t i = 0, at = 0; source->address + at < end; at += source->lengths[i++])
             if (*pad && is_near(*pad, source->address) &&
                 set_at(space, *pad, source->address + at, source->bytes + at, source->lengths[i]))
                 return true;

@@ -24,8 +24,9 @@ struct landmark {
 struct space;
 struct traced_block;
 
-/* Makes one of a block's instructions the landmark. False where none of them can be moved. */
-bool landmark_set(struct space *space, const struct traced_block *traced);
+/* Makes one of a block's instructions before `end` the landmark. False where none of them can be
+ * moved. */
+bool landmark_set(struct space *space, const struct traced_block *traced, uint64_t end);
 uint64_t landmark_count(const struct space *space);
 void landmark_lift(struct space *space);
 

@@ -4,6 +4,7 @@
 #include "base/control.h"
 #include "base/random.h"
 #include "profile/model/estimate.h"
+#include "profile/tracer/choice.h"
 #include "profile/tracer/phase.h"
 
 #include <math.h>
@@ -17,14 +18,11 @@ enum {
     WARMING_SLICE = 1000000,
     MOST_WARMING_SLICES = 8,
     RARE_MISSES_A_SLICE = 100,
-    /* A landmark should run about this often in a window: enough to count, too seldom to slow. */
-    BEST_RUNS = 256,
-    LEAST_RUNS = 5,
     /* A landmark slows a loop whose rounds are shorter than this in the model, unless they prove to
      * be much longer on the processor. */
     LEAST_CYCLES_A_RUN = 16,
     LEAST_MEASURED_CYCLES_A_RUN = 48,
-    MOST_LANDMARKS_TRIED = 64,
+    CHEAP_CYCLES_A_RUN = 200, /* so that it may stay for TIMED_SHARE of the stretch */
     MOST_TIMING_TICKS = 25,
     LEAST_SAMPLED_TICKS = 3,
     /* A stretch ends early once the program is out of its phase at so many looks in a row. That may
@@ -40,11 +38,10 @@ enum {
 #define MEASURING_SECONDS 0.04
 #define WARMING_SECONDS 0.08
 #define TIMING_SECONDS 0.0015
+#define TIMED_SHARE 0.75
 #define LEAST_STRETCH_SECONDS 0.003
-#define STRETCH_GROWTH 0.25      /* of the free time so far */
-#define STRETCH_BY_WINDOW 10.0   /* at most, in the time that a window takes */
-#define LONGEST_WAIT_SHARE 0.25  /* of the window, between two runs of a landmark */
-#define LEAST_PROCESS_SHARE 0.05 /* of the window, for a process to stand for the others */
+#define STRETCH_GROWTH 0.25    /* of the free time so far */
+#define STRETCH_BY_WINDOW 10.0 /* at most, in the time that a window takes */
 /* A landmark that shows a time further than this from the model's has met another phase. Only page
  * faults make the same code slower still. */
 #define FASTEST_RATIO 0.25
@@ -73,7 +70,7 @@ struct sampler {
     unsigned steps;
 
     struct phase phase;
-    unsigned looks_outside, early_windows;
+    unsigned ticks, looks_outside, early_windows;
 
     struct window window, last_window;
     /* Where the landmark is. Processes get unequal shares of the processors, so that one's own
@@ -137,15 +134,16 @@ static double rate_of(struct sampler *sampler)
 {
     const struct window *window = &sampler->window;
     double user_share = 1 - kernel_share(sampler->stretch);
-    if (!window->native_seconds) {
-        double timed = (double)sampler->results->timed_windows;
-        return user_share * window->instructions /
-               (window->seconds * (timed ? exp(sampler->log_ratios / timed) : 1));
-    }
+    double timed = (double)sampler->results->timed_windows;
+    double usual_ratio = timed ? exp(sampler->log_ratios / timed) : 1;
+    if (!window->native_seconds)
+        return user_share * window->instructions / (window->seconds * usual_ratio);
+    /* A processor that has been much slower than the model does not suddenly beat it. */
+    double seconds =
+        fmax(window->native_seconds, window->seconds * fmin(1, FASTEST_RATIO * usual_ratio));
     sampler->results->timed_windows++;
-    sampler->log_ratios +=
-        log(fmax(FASTEST_RATIO, user_share * window->native_seconds / window->seconds));
-    return window->instructions / window->native_seconds;
+    sampler->log_ratios += log(fmax(FASTEST_RATIO, user_share * seconds / window->seconds));
+    return window->instructions / seconds;
 }
 
 /* The variance of a systematic sample is estimated from the differences between neighbours. */
@@ -180,29 +178,6 @@ static void extend_window(struct sampler *sampler)
 
 /* ---- Landmarks */
 
-struct candidate {
-    double distance; /* from BEST_RUNS */
-    const struct thread *thread;
-    const struct traced_block *traced;
-};
-
-static int compare_candidates(const void *left, const void *right)
-{
-    return COMPARE(((const struct candidate *)left)->distance,
-                   ((const struct candidate *)right)->distance);
-}
-
-static bool runs_steadily(const struct sampler *sampler, const struct space *space,
-                          const struct block_runs *runs)
-{
-    double own = (double)space->measured, share = own / sampler->window.instructions;
-    double longest = LONGEST_WAIT_SHARE * own;
-    return runs->count >= LEAST_RUNS && share >= LEAST_PROCESS_SHARE &&
-
-           (double)runs->longest_wait <= longest &&
-           (double)(runs->last - runs->first) >= own - 2 * longest;
-}
-
 /* 0 for one that has gone. */
 static double process_seconds(pid_t process)
 {
@@ -210,43 +185,24 @@ static double process_seconds(pid_t process)
     return tracee_process_time(process, &time) ? time.seconds : 0;
 }
 
-/* It also clears the runs, for the next window. */
 static void set_landmark(struct sampler *sampler)
 {
-    struct arena *scratch = arena_create();
-    ARRAY(struct candidate) candidates = {0};
-    struct map seen = {scratch};
-    array_each(thread, &sampler->tracer->threads) {
-        struct space *space = (*thread)->space;
-        if (!space || map_get(&seen, (uintptr_t)space) != MAP_ABSENT)
-            continue;
-        map_put(&seen, (uintptr_t)space, 0);
-        array_each(traced, &space->blocks) {
-            struct block_runs *runs = &(*traced)->runs;
-            if (runs_steadily(sampler, space, runs)) {
-                struct traced_block *as_it_ran = arena_copy(scratch, *traced, 1, sizeof **traced);
-                array_push(scratch, &candidates,
-                           (struct candidate){fabs(log((double)runs->count / BEST_RUNS)), *thread,
-                                              as_it_ran});
-            }
-            runs->count = 0;
-        }
-        space->measured = 0;
-    }
-    array_sort(&candidates, compare_candidates);
-    for (size_t i = 0; i < candidates.count && i < MOST_LANDMARKS_TRIED && !sampler->timed; i++) {
-        const struct block_runs *runs = &candidates.items[i].traced->runs;
-        const struct thread *thread = candidates.items[i].thread;
-        if (!landmark_set(thread->space, candidates.items[i].traced))
-            continue;
-        sampler->timed = thread->space;
-        sampler->timed_process = thread->process;
-        sampler->timed_since = process_seconds(thread->process);
-        sampler->timed->users++;
-        sampler->window.instructions_a_run =
-            (double)(runs->last - runs->first) / (double)(runs->count - 1);
-    }
-    arena_destroy(scratch);
+    struct choice choice = choose_landmark(sampler->tracer, sampler->window.instructions);
+    if (!choice.thread)
+        return;
+    sampler->timed = choice.thread->space;
+    sampler->timed->users++;
+    sampler->timed_process = choice.thread->process;
+    sampler->timed_since = process_seconds(sampler->timed_process);
+    sampler->window.instructions_a_run = choice.instructions_a_run;
+}
+
+static double predicted_cycles_a_run(const struct sampler *sampler)
+{
+    const struct timing_settings *timing = &sampler->tracer->record->settings.timing;
+    const struct window *window = &sampler->window;
+    return window->seconds / (timing->tick_seconds * timing->ticks_per_cycle) *
+           window->instructions_a_run / window->instructions;
 }
 
 static void read_landmark(struct sampler *sampler, double seconds, bool is_in_phase)
@@ -256,14 +212,12 @@ static void read_landmark(struct sampler *sampler, double seconds, bool is_in_ph
     landmark_lift(sampler->timed);
     space_release(sampler->timed);
     sampler->timed = NULL;
-    if (runs < LEAST_RUNS)
+    if (runs < LEAST_LANDMARK_RUNS)
         return;
     double native = seconds * window->instructions / (runs * window->instructions_a_run);
-    const struct timing_settings *timing = &sampler->tracer->record->settings.timing;
-    double cycle = timing->tick_seconds * timing->ticks_per_cycle;
-    double predicted_run = window->seconds * window->instructions_a_run / window->instructions;
-    if (predicted_run < LEAST_CYCLES_A_RUN * cycle &&
-        seconds / runs < LEAST_MEASURED_CYCLES_A_RUN * cycle)
+    double predicted = predicted_cycles_a_run(sampler);
+    if (predicted < LEAST_CYCLES_A_RUN &&
+        predicted * native / window->seconds < LEAST_MEASURED_CYCLES_A_RUN)
         return;
     if (native >= FASTEST_RATIO * window->seconds &&
         (native <= SLOWEST_RATIO * window->seconds || is_in_phase))
@@ -315,8 +269,27 @@ static void close_window(struct sampler *sampler)
         run_free(sampler);
 }
 
+static bool has_left_phase(struct sampler *sampler)
+{
+    if (sampler->looks_outside == LOOKS_TO_LEAVE)
+        return true;
+    if (++sampler->ticks % TICKS_BETWEEN_LOOKS ||
+        sampler->early_windows >= FIRST_EARLY_WINDOWS + sampler->results->windows / EARLY_ONE_IN)
+        return false;
+    threads_stop_running(sampler->tracer);
+    bool is_outside = phase_is_left(&sampler->phase, sampler->tracer);
+    sampler->looks_outside = is_outside ? sampler->looks_outside + 1 : 0;
+    sampler->early_windows += sampler->looks_outside == LOOKS_TO_LEAVE;
+    return sampler->looks_outside == LOOKS_TO_LEAVE;
+}
+
+/* The longer it counts, the more of the stretch's slow spells are in the rate. */
 static void time_landmark(struct sampler *sampler)
 {
+    bool is_cheap = predicted_cycles_a_run(sampler) >= CHEAP_CYCLES_A_RUN;
+    if (is_cheap && clock_seconds() - sampler->closed_at < TIMED_SHARE * sampler->stretch_seconds &&
+        !has_left_phase(sampler))
+        return;
     threads_stop_running(sampler->tracer);
     double seconds = process_seconds(sampler->timed_process) - sampler->timed_since;
     if (seconds >= 0 && seconds < TIMING_SECONDS && ++sampler->steps < MOST_TIMING_TICKS)
@@ -327,18 +300,10 @@ static void time_landmark(struct sampler *sampler)
 
 static bool is_stretch_over(struct sampler *sampler)
 {
-    struct tracer *tracer = sampler->tracer;
-    if (clock_seconds() - sampler->closed_at >= sampler->stretch_seconds &&
-        threads_time(tracer).seconds - sampler->closed_time.seconds >= sampler->stretch_seconds)
-        return true;
-    if (++sampler->steps % TICKS_BETWEEN_LOOKS ||
-        sampler->early_windows >= FIRST_EARLY_WINDOWS + sampler->results->windows / EARLY_ONE_IN)
-        return false;
-    threads_stop_running(tracer);
-    sampler->looks_outside =
-        phase_is_left(&sampler->phase, tracer) ? sampler->looks_outside + 1 : 0;
-    sampler->early_windows += sampler->looks_outside == LOOKS_TO_LEAVE;
-    return sampler->looks_outside == LOOKS_TO_LEAVE;
+    return has_left_phase(sampler) ||
+           (clock_seconds() - sampler->closed_at >= sampler->stretch_seconds &&
+            threads_time(sampler->tracer).seconds - sampler->closed_time.seconds >=
+                sampler->stretch_seconds);
 }
 
 static void start_warming(struct sampler *sampler)
@@ -353,6 +318,7 @@ static void start_warming(struct sampler *sampler)
         profile_address_map_forget(&(*thread)->space->pages);
     }
     profile_engine_pages_changed(tracer->engine);
+    profile_engine_keep_caches(tracer->engine);
     sampler->opened_at = clock_thread_seconds();
     sampler->fills = profile_engine_warming_fills(tracer->engine);
     begin(sampler, STAGE_WARM);

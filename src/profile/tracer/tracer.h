@@ -9,7 +9,8 @@
  *     replay.c        from a log to the engine
  *     system_calls.c  what a system call means to the models
  *     sampler.c       the windows of a long run
- *     phase.c         whether the program has moved on from the last of them
+ *     choice.c        the landmark that times each
+ *     phase.c         whether the program has moved on from the last
  *     hot.c           --hot, which only asks running threads where they are
  */
 #ifndef PROFILE_TRACER_TRACER_H
