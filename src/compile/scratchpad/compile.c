@@ -1,6 +1,5 @@
-/* makespan_compile, for machines with one word-addressed scratch. A kernel that keeps its loops
- * goes to rolled/. For any other: check how the C was read, find a program, prove it, and report.
- */
+/* makespan_compile, for machines with one word-addressed scratch: check how the C was read, find a
+ * program, prove it, and report. A kernel that keeps its loops goes to rolled/ instead. */
 #include "base/guard.h"
 #include "base/text.h"
 #include "compile/check/check.h"
@@ -58,9 +57,9 @@ static bool is_large(const makespan_kernel *kernel)
     return kernel->loops || scalar_selects_for_locals(kernel->ir) > MOST_SELECTS_TO_UNROLL;
 }
 
-/* Of a kernel that is small enough to unroll, but has no program in that form: as where a loop
- * whose count is data needs the result of every trip at its end. `error` says why, and stays unless
- * the loops can be kept. */
+/* For a small kernel that has no unrolled program, as where a loop whose count is data must hold
+ * the result of every trip until its end. `error` says why, and stays if the loops are refused too.
+ */
 static makespan_verdict *keep_loops_instead(const makespan_kernel *kernel,
                                             const makespan_machine *machine,
                                             const makespan_compile_options *options,

@@ -19,8 +19,8 @@ static inline bool group_is_pick(const struct ir *ir, const struct ir_node *node
 }
 
 /* Packs like nodes of a pruned scalar graph into vectors, and tags each lookup with a number
- * from 1. With `wide_first`, a few adjacent stores do not make all their operands
- * as narrow as they are. */
+ * from 1. With `wide_first`, a few adjacent stores do not make all their operands as narrow as
+ * they are. */
 struct ir *group_vectorise(const struct pass_context *context, const struct ir *ir,
                            bool wide_first);
 

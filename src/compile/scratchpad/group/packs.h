@@ -20,7 +20,7 @@ struct packing {
     const struct ir *ir;
     uint32_t lanes;
     ARRAY(struct pack) packs; /* number 0 is unused */
-    uint32_t *pack_of;        /* each node, or 0 */
+    uint32_t *pack_of;        /* for each node; 0 where it is in none */
     const uint32_t *epoch;    /* of each node: see ir_find_epochs */
     struct map by_nodes;
     size_t grown; /* the packs whose operands have been packed in their turn */

@@ -22,7 +22,7 @@ struct placer {
     struct rebuild rebuild;
     struct workspace *workspace;
     struct local *locals; /* by space */
-    int64_t selects;      /* of those that have been opened */
+    int64_t selects;      /* for all the arrays that have no place in memory */
 };
 
 static bool is_local_access(const struct ir *ir, const struct ir_node *node)

@@ -11,7 +11,7 @@ struct ir *scalar_prune(const struct pass_context *context, const struct ir *ir)
 struct ir *scalar_simplify(const struct pass_context *context, const struct ir *ir);
 
 bool scalar_has_locals(const struct ir *ir);
-/* About as many as the local arrays take that are too long for memory to lend them its words. */
+/* Counts those for the arrays that are longer than all of memory, and so cannot be placed in it. */
 int64_t scalar_selects_for_locals(const struct ir *ir);
 
 /* Leaves no local array: each becomes selects, or moves to the machine's memory. Fails where the
