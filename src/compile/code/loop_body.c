@@ -58,7 +58,7 @@ static read_list find_reads(const struct loop_body *body)
 
 /* Where a value lies in a group: it is `lane` of the one that starts with `first`, as that was made
  * `lag` trips after it. */
-struct position {
+struct group_place {
     uint32_t first, lane;
     int32_t lag;
 };
@@ -66,7 +66,7 @@ struct position {
 struct isolator {
     struct loop_body body;
     uint64_t *last_reads; /* the greatest `read_time` of each value */
-    struct position *positions;
+    struct group_place *places;
     struct operations out;
 };
 
@@ -75,12 +75,12 @@ static uint64_t read_time(uint32_t node, struct source source)
     return (uint64_t)source.distance << 32 | node;
 }
 
-static struct position position_in(const struct loop_body *body, const uint32_t *group,
+static struct group_place place_in(const struct loop_body *body, const uint32_t *group,
                                    unsigned lane)
 {
     struct source first = source_of(body, group[0]);
-    return (struct position){first.value, lane,
-                             source_of(body, group[lane]).distance - first.distance};
+    return (struct group_place){first.value, lane,
+                                source_of(body, group[lane]).distance - first.distance};
 }
 
 static void isolate_input(struct isolator *isolator, uint32_t node, const struct field *field,
@@ -91,25 +91,24 @@ static void isolate_input(struct isolator *isolator, uint32_t node, const struct
     bool varies = field->tied != NOT_TIED, is_in_place = true;
     for (unsigned lane = 0; lane < field->width; lane++) {
         struct source source = source_of(body, group[lane]);
-        struct position has = isolator->positions[source.value],
-                        wants = position_in(body, group, lane);
+        struct group_place has = isolator->places[source.value],
+                           wants = place_in(body, group, lane);
         varies |= body->values[source.value].is_made;
         is_in_place &= has.first == wants.first && has.lane == lane && has.lag == wants.lag;
     }
     for (unsigned lane = 0; lane < field->width; lane++) {
         struct source source = source_of(body, group[lane]);
         bool is_read_later = isolator->last_reads[source.value] != read_time(node, source);
-        bool must_move =
-            (varies && !body->values[source.value].is_made) ||
-            (field->tied != NOT_TIED && is_read_later) ||
-            (field->width > 1 && !is_in_place && isolator->positions[source.value].first);
+        bool must_move = (varies && !body->values[source.value].is_made) ||
+                         (field->tied != NOT_TIED && is_read_later) ||
+                         (field->width > 1 && !is_in_place && isolator->places[source.value].first);
         if (must_move) {
             uint32_t moved = operation->inputs[field->at + lane] =
                 new_value_like(body->function, group[lane]);
             body->function->target->move(body->function, &isolator->out, moved, group[lane]);
             array_last(&isolator->out)->place = operation->place;
         } else if (field->width > 1) {
-            isolator->positions[source.value] = position_in(body, group, lane);
+            isolator->places[source.value] = place_in(body, group, lane);
         }
     }
 }
@@ -119,7 +118,7 @@ struct loop_body isolated_loop_body(struct function *function, const struct loop
     size_t count = function->values.count;
     struct isolator isolator = {read_loop_body(function, loop),
                                 arena_array(function->arena, uint64_t, count),
-                                arena_array(function->arena, struct position, count)};
+                                arena_array(function->arena, struct group_place, count)};
     read_list reads = find_reads(&isolator.body);
     array_each(read, &reads)
         if (read_time(read->node, read->source) > isolator.last_reads[read->source.value])
@@ -129,8 +128,8 @@ struct loop_body isolated_loop_body(struct function *function, const struct loop
             const struct field *fields = (*step)->opcode->results;
             const struct field *field = &fields[field_at(fields, i)];
             if (field->width > 1)
-                isolator.positions[(*step)->results[i]] =
-                    (struct position){(*step)->results[field->at], i - field->at};
+                isolator.places[(*step)->results[i]] =
+                    (struct group_place){(*step)->results[field->at], i - field->at};
         }
     }
     for (uint32_t node = 0; node < loop->body.count; node++) {

@@ -32,6 +32,7 @@ struct routine *copy_routine(struct copier *copier, struct routine *from, struct
 
 /* The same; but `from` itself, unless the pass has set `has_changed`. */
 struct routine *rewrite_routine(struct copier *copier, struct routine *from, struct arena *arena);
+
 /* Another copier, in the same state, whose bindings then go their own way. */
 struct copier copier_fork(const struct copier *copier);
 
@@ -81,11 +82,10 @@ void hand_on(const struct region *old, struct expr *const *starts, struct expr *
 /* Once the loop is closed: replaces each start by its result. */
 void take_results(const struct region *old, struct expr **starts);
 
-/* Does both, and closes the copy between them. `values` are handed on, and replaced by the results.
- */
+/* Hands the values on, closes the copy, and replaces them by its results. */
 void close_with_values(struct copier *copier, const struct region *old, struct region *copy,
                        struct expr **starts, struct expr **values);
-/* Ends the trip, and then does that. */
+/* The same, after end_trip. */
 void close_copy(struct copier *copier, const struct region *old, struct region *copy,
                 struct expr **starts, struct expr **values);
 

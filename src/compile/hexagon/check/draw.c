@@ -309,7 +309,8 @@ static bool set_typical(struct drawer *drawer, const char *const *settings, int3
             set_integer(drawer, i, values[role_of(drawer, i)]);
         drawer->recipe.placements[i] = (struct placement){i};
     }
-    drawer->recipe.loaded_counts[0] = drawer->recipe.loaded_counts[1] = count;
+    drawer->recipe.loaded_counts[0] = drawer->recipe.loaded_counts[1] =
+        MIN(count, drawer->prober.roles.most_loaded_count);
     drawer->recipe.stride = (uint32_t)values[ROLE_OFFSET];
     return true;
 }

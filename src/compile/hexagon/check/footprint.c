@@ -140,7 +140,7 @@ static void draw_by_role(struct probing *probing, size_t number, int32_t at,
             add_array(probing, name, (struct extent){-REACH_BYTES, REACH_BYTES}, offset, 0);
         value = target ? target->pointer : 0;
     } else if (role == ROLE_COUNT && recipe->draws_counts) {
-        value = MIN(recipe->loaded_counts[bits % 2], (uint64_t)load->range.high);
+        value = recipe->loaded_counts[bits % 2];
     } else if (role == ROLE_OFFSET && recipe->stride && !load->operands[ADDRESS]->region->parent) {
         value = MIN(recipe->stride, (uint64_t)load->range.high);
     } else if (role != ROLE_COUNT && recipe->index_limit) {

@@ -120,7 +120,7 @@ struct roles find_roles(struct arena *arena, const struct routine *routine)
     size_t count = routine->exprs.count, parameters = routine->parameters.count;
     struct roles roles = {arena_array(arena, enum role, count),
                           arena_array(arena, enum role, parameters),
-                          arena_array(arena, uint32_t, parameters)};
+                          arena_array(arena, uint32_t, parameters), .most_loaded_count = INT32_MAX};
     struct finder finder = {arena, roles.of_expr, arena_array(arena, bool, count),
                             arena_array(arena, const struct expr *, count)};
     array_each(expr, &routine->exprs) {
@@ -149,6 +149,7 @@ struct roles find_roles(struct arena *arena, const struct routine *routine)
         if (roles.of_expr[(*access)->id] == ROLE_COUNT && !holds_count[address]) {
             holds_count[address] = true;
             roles.loaded_counts++;
+            roles.most_loaded_count = MIN(roles.most_loaded_count, (*access)->range.high);
         }
     }
     for (size_t i = 0; i < parameters; i++)

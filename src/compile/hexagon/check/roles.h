@@ -19,7 +19,8 @@ struct roles {
     /* For a pointer that marks the end of an earlier one's array: the number of that one. Its own
      * role is then that of a count, of the elements between them. */
     uint32_t *starts;
-    size_t loaded_counts; /* the places that counts are loaded from */
+    size_t loaded_counts;    /* the places that counts are loaded from */
+    exact most_loaded_count; /* that the types of all those hold */
 };
 
 struct roles find_roles(struct arena *arena, const struct routine *routine);
