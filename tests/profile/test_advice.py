@@ -30,6 +30,17 @@ APART long lookup(long *table, long ahead) {
     }
     return sum;
 }
+/* Chains of two, as in a hash table; and now and then a few lines that share a set. */
+APART long probe(volatile long *table) {
+    long at = 0;
+    for (long i = 0; i < 10000; i++) {
+        at = table[place(i) + at];
+        if (i % 2) __asm__ volatile("xor %k0, %k0" : "=r"(at));
+        __asm__ volatile(".rept 100; nop; .endr");
+        for (long k = 0; i % 256 == 0 && k < 32; k++) table[k % 16 * 512];
+    }
+    return at;
+}
 /* The threads keep in step, so that they take turns however they are scheduled. */
 static void *count(void *counter) {
     for (long round = 1; round <= 20; round++) {
@@ -57,6 +68,7 @@ int main(int argc, char **argv) {
     pthread_barrier_init(&barrier, 0, 2);
     if (IS("matrix")) matrix(block, one, other), matrix(block, one, other);
     if (IS("lookup")) lookup(block, one);
+    if (IS("probe")) probe(block);
     if (IS("count")) pair(count, counters, counters + one);
     if (IS("wait")) pair(work, counters, 0);
 }
@@ -111,6 +123,12 @@ def test_prefetch(program):
     assert_gain_is_that_of_the_change(plain, ahead, "prefetch")
     assert ahead["software_prefetches"] == ahead["loads"] - 1 == 10000
     assert plain["page_walks"] > 8000
+
+
+def test_a_few_conflicts_do_not_claim_the_gain_of_another_change(program):
+    verdict = report("profile", "--function", "probe", "--", program, "probe", 0)
+    assert rows(verdict, "levels")[1]["conflicts"] > 500
+    assert "pointer-chase" in kinds(verdict) and "padding" not in kinds(verdict)
 
 
 def test_false_sharing_is_told_from_true(program):

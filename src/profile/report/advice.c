@@ -14,6 +14,7 @@
 #define HEAVY_SPILLING 0.15
 /* One that has this many prefetch instructions for each miss prefetches already. */
 #define PREFETCHES_A_MISS 0.5
+#define MOST_GAIN_BY_COST 2.0
 enum { MOST_ADVICE = 4, LEAST_INSTRUCTIONS = 10000, LEAST_MISSES = 100 };
 
 /* No lane has these changes, so all that is known is how much there is to gain. */
@@ -83,13 +84,15 @@ static bool advise_on_loop_order(struct report *report, const struct culprit *fu
     return true;
 }
 
-/* One lane mends several things. Each has its part of the gain by what its misses cost. */
+/* One lane mends several things. Each has its part of the gain by what its misses cost. That cost
+ * leaves out their waits for each other, but no gain is far beyond it. */
 static double mended(const struct report *report, const struct culprit *function, enum count cost)
 {
     const double *counts = function->counts;
-    return saving(report, function, COUNT_SAVED + LANE_MENDED) *
-           ratio(counts[cost], counts[COUNT_CONFLICT_COST] + counts[COUNT_IRREGULAR_COST] +
-                                   counts[COUNT_FALSE_SHARING_COST]);
+    double part = ratio(counts[cost], counts[COUNT_CONFLICT_COST] + counts[COUNT_IRREGULAR_COST] +
+                                          counts[COUNT_FALSE_SHARING_COST]);
+    return fmin(part * saving(report, function, COUNT_SAVED + LANE_MENDED),
+                MOST_GAIN_BY_COST * saving(report, function, cost));
 }
 
 static bool advise_on_conflicts(struct report *report, const struct culprit *function)
@@ -188,7 +191,8 @@ static bool advise_on_waste(struct report *report, const struct culprit *functio
     double useful = function->counts[COUNT_USEFUL_PREFETCHES];
     double wasted = function->counts[COUNT_PREFETCHES] - useful;
     if (report->grade == GRADE_LOW || wasted <= useful || wasted < LEAST_MISSES ||
-        wasted < LEAST_SHARE * total(report, COUNT_MISSES))
+        wasted < LEAST_SHARE * total(report, COUNT_MISSES) ||
+        profile_pattern_of(function) >= PATTERN_IRREGULAR) /* which has no runs to lengthen */
         return false;
     advise(report, "wasted-prefetch", function,
            "%.0f%% of the prefetches of %s are wasted, since its runs end sooner than the "
