@@ -3,7 +3,6 @@
 #define BASE_FILE_H
 
 #include "base/error.h"
-#include "base/output.h"
 
 #include <stdio.h>
 

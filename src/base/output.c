@@ -1,6 +1,7 @@
 /* All-or-nothing output: write a temporary file, and rename it. */
 #include "base/output.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -41,19 +42,13 @@ int output_descriptor(const char *path)
                : -1;
 }
 
-static const char *beside(struct arena *arena, const char *path, const char *name)
-{
-    return arena_format(arena, "%.*s%s", *name == '/' ? 0 : (int)(basename(path) - path), path,
-                        name);
-}
-
 /* A symbolic link stays, and the file that it names is written, whether or not that exists. */
 static const char *behind_links(struct arena *arena, const char *path)
 {
     char target[PATH_MAX];
     ssize_t length;
     for (int i = 0; i < MOST_LINKS && (length = readlink(path, target, sizeof target)) > 0; i++)
-        path = beside(arena, path, arena_substring(arena, target, (size_t)length));
+        path = file_beside(arena, path, arena_substring(arena, target, (size_t)length));
     return path;
 }
 
@@ -69,8 +64,8 @@ static int open_temporary(struct output *output)
     if (getrandom(&unique, sizeof unique, 0) < 0)
         return -1;
     output->path = behind_links(output->arena, output->name);
-    output->temporary_path = beside(output->arena, output->path,
-                                    arena_format(output->arena, ".makespan-%llx.part", unique));
+    output->temporary_path = file_beside(
+        output->arena, output->path, arena_format(output->arena, ".makespan-%llx.part", unique));
     pthread_sigmask(SIG_BLOCK, &endings, &output->callers_signals);
     return open(output->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
 }

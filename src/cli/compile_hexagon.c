@@ -1,3 +1,4 @@
+/* makespan compile --machine hexagon: the options that differ, and the files that it writes. */
 #include "cli/compile_hexagon.h"
 
 #include "base/text.h"

@@ -3,6 +3,7 @@
 #include "base/document.h"
 #include "base/file.h"
 #include "base/guard.h"
+#include "base/output.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "vliw/challenge.h"

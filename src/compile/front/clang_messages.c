@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "compile/front/clang.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* Takes ":NUMBER" off the end of a text. */

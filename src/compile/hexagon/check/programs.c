@@ -2,6 +2,7 @@
 #include "compile/hexagon/check/programs.h"
 
 #include "base/embedded.h"
+#include "base/output.h"
 #include "compile/front/clang.h"
 #include "compile/hexagon/check/script.h"
 #include "compile/ir/tokens.h"
