@@ -66,7 +66,7 @@ enum { SLOT_SCALE = 2 };
     (*(__typeof__(slots))(void *)((char *)(slots) + (scaled) * (sizeof *(slots) / SLOT_SCALE)))
 
 struct steps {
-    const struct step *first, *end;
+    const struct step *first, *end; /* the one at `end` may be read too */
 };
 
 /* Neighbouring accesses of one instruction are joined, up to this size. */

@@ -34,7 +34,12 @@ ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, str
                           struct access *cursor, enum duty duty)
 {
     graph_reach farthest = NO_REACH, end = NO_REACH;
+    /* Many virtual machines let no load pass a store whose address is unknown, so each target is
+     * read a step ahead. */
+    uint16_t next_target = steps.first->targets[0];
     for (const struct step *step = steps.first; step < steps.end; step++) {
+        uint16_t target = next_target;
+        next_target = step[1].targets[0];
         graph_reach start =
             reach_join(SLOT(slots, step->sources[0]), SLOT(slots, step->sources[1]));
         if (RARELY(step->sources[2] != SLOT_SCALE * SLOT_ZERO))
@@ -54,7 +59,7 @@ ALWAYS_INLINE void replay(struct execution_graph *graph, graph_reach *slots, str
             end = add_pieces(graph, start, step, &moved, duty);
             cursor = moved;
         }
-        SLOT(slots, step->targets[0]) = end;
+        SLOT(slots, target) = end;
         if (RARELY(step->targets[1] != SLOT_SCALE * SLOT_SINK))
             SLOT(slots, step->targets[1]) = end;
         farthest = reach_join(farthest, end);

@@ -318,8 +318,9 @@ static struct version *compile(struct arena *arena, const struct block *block, d
         emit(renamer.scratch, draft, &steps);
 
     struct version *version = arena_new(arena, struct version);
+    array_push(renamer.scratch, &steps, (struct step){0});
     version->steps.first = arena_copy(arena, steps.items, steps.count, sizeof *steps.items);
-    version->steps.end = version->steps.first + steps.count;
+    version->steps.end = version->steps.first + steps.count - 1;
     version->needs = describe(arena, renamer.observed, first_cuts);
     for (unsigned number = 0; number < DIVISIBLE_REGISTERS; number++)
         if (renamer.observed & register_bit(number) && renamer.cuts[number] == first_cuts[number])
