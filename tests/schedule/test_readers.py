@@ -125,6 +125,12 @@ def test_dot_shows_labels_and_takes_attributes_in_any_case(tmp_path):
     assert found["assumptions"] == ["these attributes were not read: 'cost', 'tag'"]
 
 
+def test_dot_labels_may_have_entities(tmp_path):
+    text = 'digraph { a [label=<R&amp;D: vector&lt;int&gt;>]; b [label="Q&A &amp;lt;"]; a -> b }'
+    rows = report("schedule", written(tmp_path, "a.dot", text))["sections"]["tasks"]["rows"]
+    assert [row["task"] for row in rows] == ["R&D: vector<int>", "Q&A &lt;"]
+
+
 def test_decimal_times_and_lags_are_exact(tmp_path):
     text = "tasks: {a: {duration: 0.1}, b: {duration: 1234.2, after: {a: 0.2}}}"
     dot = "digraph { a [duration=0.1] b [duration=1234.2] a -> b [lag=0.2] }"
@@ -166,6 +172,7 @@ def changed(name, old, new):
         (changed("tasks.json", '"name": "4", ', ""), "name"),
         (("tasks.json", '{"tasks": []}'), "has no tasks"),
         (changed("tasks.dot", "-> 4", "-> ]"), "tasks.dot:5: error: syntax error"),
+        (changed("tasks.dot", "-> 4", "-> 4th"), "put a name that starts with a digit in quotes"),
         (changed("tasks.dot", "node [duration=1]", ""), "task '4' has no duration"),
         (changed("tasks.dot", "duration=2", "duration=soon"), "must be a number, not 'soon'"),
         (changed("tasks.dot", "duration=2", "duration=nan"), "must be from 0"),

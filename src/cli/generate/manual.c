@@ -25,7 +25,7 @@ static const char ending[] =
     ".TP\n4\nUndecided: the budget ran out.\n"
     ".SH ENVIRONMENT\n"
     ".TP\n.B NO_COLOR\nTurns colour off.\n"
-    ".TP\n.B MAKESPAN_HELPERS\nThe folder of the C reader and the QEMU plugin.\n"
+    ".TP\n.B MAKESPAN_HELPERS\nThe folder of the C reader, the tracer and other helpers.\n"
     ".SH FILES\n"
     "These are under the prefix of the installation, such as /usr.\n"
     ".TP\n.I share/makespan\nThe examples, and the built-in machine and hardware files.\n"

@@ -100,6 +100,21 @@ static bool check_attributes(const struct task_file *file, Agraph_t *graph)
     return true;
 }
 
+/* Graphviz reads these in any label, and an HTML label cannot do without them. */
+static bool add_entity(struct text *label, const char **at)
+{
+    static const char *const entities[][2] = {
+        {"&amp;", "&"}, {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&nbsp;", " "}};
+    for (size_t i = 0; i < COUNT_OF(entities); i++) {
+        if (text_starts_with(*at, entities[i][0])) {
+            text_add(label, entities[i][1]);
+            *at += strlen(entities[i][0]) - 1;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* On one line, and without the tags of an HTML label. NULL where there is none. */
 static const char *label_of(const struct task_file *file, Agnode_t *node)
 {
@@ -107,6 +122,8 @@ static const char *label_of(const struct task_file *file, Agnode_t *node)
     bool is_html = *at && aghtmlstr((char *)at);
     struct text label = {file->scratch};
     for (; *at; at++) {
+        if (add_entity(&label, &at))
+            continue;
         bool is_escape = !is_html && *at == '\\' && at[1], is_tag = is_html && *at == '<';
         at = is_tag && strchr(at, '>') ? strchr(at, '>') : at + is_escape;
         if (is_escape && *at == 'N')
@@ -217,15 +234,23 @@ static int next_chunk(void *channel, char *buffer, int room)
     return (int)length;
 }
 
-/* libcgraph says "syntax error in line 3 near 'x'". */
-static bool refuse_syntax(const struct task_file *file)
+/* libcgraph says "syntax error in line 3 near 'x'". It only warns where it splits a name such as
+ * 2to3 in two, which would give other tasks than were meant. */
+static bool check_syntax(const struct task_file *file)
 {
     char *message = aglasterr();
+    bool is_split = message && strstr(message, "badly delimited number");
+    if (!agerrors() && !is_split) {
+        free(message);
+        return true;
+    }
     const char *text = message ? message : "syntax error", *line = strstr(text, "in line ");
     if (line)
         file->tasks->place.line = (int)strtol(line + strlen("in line "), NULL, 10);
     error_set(file->error, MAKESPAN_BAD_INPUT, file->tasks->place, "%.*s", (int)strcspn(text, "\n"),
               text);
+    if (is_split)
+        error_hint(file->error, "put a name that starts with a digit in quotes");
     free(message);
     return false;
 }
@@ -248,6 +273,7 @@ static bool read_text(const struct task_file *file)
     discipline.io = &input;
     parse = (struct parse){file->text, .edges_left = SPARE_EDGES + strlen(file->text)};
     agreseterrors();
+    agerr(AGWARN, "\n"); /* replaces the last file's last message */
 #if HAS_AGREADLINE /* an older Graphviz counts lines on from the last file */
     agreadline(1);
 #endif
@@ -260,8 +286,8 @@ static bool read_text(const struct task_file *file)
     HOLD(close_graph, graph);
     if (parse.excess)
         read = refuse(file, "%s", parse.excess);
-    else if (agerrors())
-        read = refuse_syntax(file);
+    else if (!check_syntax(file))
+        read = false;
     else if (has_more)
         read = refuse(file, "the file holds more than one graph");
     else
