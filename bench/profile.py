@@ -26,7 +26,7 @@ TRIES = 3
 
 def build(folder: Path, source: str, *flags: str) -> str:
     binary = folder / "".join((Path(source).stem, *flags))
-    subprocess.run(["gcc", "-g", "-D_GNU_SOURCE", *flags, ROOT / source, "-o", binary], check=True)
+    subprocess.run(["gcc", "-g", "-D_GNU_SOURCE", ROOT / source, *flags, "-o", binary], check=True)
     return str(binary)
 
 
@@ -177,7 +177,9 @@ def real_jobs(folder: Path) -> dict[str, list[str]]:
 
 def estimates(folder: Path) -> None:
     """A --skip that the program never passes counts its instructions exactly, and says so."""
-    for name, job in real_jobs(folder).items():
+    loops = build(folder, "bench/profiled/loops.c", "-O2", "-lm")
+    shapes = {name: [loops, name] for name in ("triad", "dot", "filter", "steps")}
+    for name, job in (real_jobs(folder) | shapes).items():
         native = usage_of(job)[0]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         line = [MAKESPAN, "profile", "--model", "edan", "--skip", "1000G", "--", *job]

@@ -7,5 +7,6 @@ foreach(name copier graph timing decoders lanes windows)
 endforeach()
 
 set(tracer ${PROJECT_SOURCE_DIR}/src/profile/tracer)
-target_sources(test_profile_copier PRIVATE ${tracer}/copier.c ${tracer}/emitter.c ${tracer}/probes.c)
+target_sources(test_profile_copier PRIVATE ${tracer}/copier.c ${tracer}/emitter.c
+  ${tracer}/loop_copier.c ${tracer}/probes.c ${tracer}/writer.c)
 target_sources(test_profile_windows PRIVATE ${tracer}/choice.c)

@@ -5,6 +5,9 @@
 #include "testing.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { ADDRESS = 0x400000, BASE = 0x10000, TRIES = 20000 };
 
@@ -139,6 +142,63 @@ TEST(any_bytes_are_copied_or_stepped_over)
     }
 }
 
+#ifdef __x86_64__
+#include <asm/prctl.h>
+
+/* For each odd rdi down to 1, it adds to rax the number that follows it. */
+static const uint8_t odd_sum[] = "\x40\xF6\xC7\x01\x74\x07"     /*  0: test dil, 1; jz 13 */
+                                 "\x48\x03\x05\x05\x00\x00\x00" /*  6: add rax, [18] */
+                                 "\x48\xFF\xCF\x75\xEE"         /* 13: dec rdi; jnz 0 */
+                                 "\x07\x00\x00\x00\x00\x00\x00";
+
+/* The copy runs here, and its table leads to code that returns. */
+TEST(a_loop_copy_counts_its_instructions_and_notices_a_change)
+{
+    static const uint8_t back[] = {0x65, 0x48, 0x8B, 0x04, 0x25, 0, 0, 0, 0, 0xC3}; /* gs:[0] */
+    struct room {
+        uint8_t code[MOST_COPY_BYTES], back[sizeof back], program[sizeof odd_sum];
+        uint64_t table[TABLE_ENTRIES];
+    } *room = mmap(NULL, sizeof *room, PROT_READ | PROT_WRITE | PROT_EXEC,
+                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(room != MAP_FAILED);
+    memcpy(room->back, back, sizeof back);
+    memcpy(room->program, odd_sum, sizeof odd_sum);
+    for (size_t i = 0; i < TABLE_ENTRIES; i++)
+        room->table[i] = (uintptr_t)room->back;
+    uint64_t start = (uintptr_t)room->program;
+    struct copy_order blocks[] = {
+        {start, odd_sum, odd_sum, 6, .next_in_chain = offsetof(struct room, back)},
+        {start + 6, odd_sum + 6, odd_sum + 6, 12},
+        {start + 13, odd_sum + 13, odd_sum + 13, 5}};
+    struct copy_layout here = {(uintptr_t)room->table, (uintptr_t)room->code};
+    assert_true(copier_copy_loop(arena, &(waypoint_list){0}, &here, blocks, 3, &copy));
+    memcpy(room->code, copy.code, copy.code_bytes);
+    typedef uint64_t function(uint64_t);
+    function *run = (function *)(void *)room->code;
+
+    static volatile struct area area;
+    area = (struct area){.rax = 1000, .target = start};
+    assert_int_equal(syscall(SYS_arch_prctl, ARCH_SET_GS, &area), 0);
+    assert_int_equal(run(101), 1000 + 51 * 7);
+    assert_int_equal(area.looped, 101 * 4 + 51);
+    assert_int_equal(area.target, start + 18);
+
+    area = (struct area){.rax = 1000, .target = start};
+    room->program[15]++;
+    assert_int_equal(run(101), 1000);
+    assert_true(area.looped == 0 && area.target == start);
+    assert_int_equal(syscall(SYS_arch_prctl, ARCH_SET_GS, 0), 0);
+    munmap(room, sizeof *room);
+}
+#endif
+
+TEST(a_loop_with_a_call_gets_no_copy)
+{
+    static const uint8_t bytes[] = {0xE8, 0, 0, 0, 0};
+    struct copy_order block = {ADDRESS, bytes, bytes, sizeof bytes};
+    assert_false(copier_copy_loop(arena, &(waypoint_list){0}, &layout, &block, 1, &copy));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +208,10 @@ int main(void)
         cmocka_unit_test(a_broadcast_loads_one_element_for_sixteen_multiply_adds),
         cmocka_unit_test(an_operand_relative_to_rip_gets_a_free_register),
         cmocka_unit_test(any_bytes_are_copied_or_stepped_over),
+#ifdef __x86_64__
+        cmocka_unit_test(a_loop_copy_counts_its_instructions_and_notices_a_change),
+#endif
+        cmocka_unit_test(a_loop_with_a_call_gets_no_copy),
     };
     arena = arena_create();
     core = profile_core_create(arena);

@@ -289,3 +289,52 @@ def test_a_long_run_is_estimated_from_windows(program, tmp_path):
     )
     assert verdict["traced_share"] < 0.5 and len(rows(verdict, "phases")) > 10
     assert not kinds(verdict) & {"untraced"}
+
+
+# The loop has a branch, and an operand relative to rip. Each handler checks the registers that a
+# loop copy would take for itself. The loop ends in a fault, whose handler lets it go on.
+TIGHT_SOURCE = r"""
+#define _GNU_SOURCE
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+enum { BYTES = 8 << 20 };
+extern char first[], last[];
+long step = 3, faults;
+static char *bytes;
+static void check(int number, siginfo_t *signal, void *context) {
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    int is_inside = registers[REG_RIP] >= (greg_t)first && registers[REG_RIP] < (greg_t)last;
+    if (is_inside && (registers[REG_R15] != 15 || registers[REG_RDI] != 7)) abort();
+    if (number != SIGSEGV) return;
+    if (registers[REG_RIP] != (greg_t)first || signal->si_addr != bytes + BYTES) abort();
+    registers[REG_RIP] = (greg_t)last, faults++;
+}
+int main(void) {
+    struct sigaction action = {.sa_sigaction = check, .sa_flags = SA_SIGINFO};
+    sigaction(SIGSEGV, &action, 0), sigaction(SIGALRM, &action, 0);
+    bytes = mmap(0, BYTES + 4096, 3, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    mprotect(bytes + BYTES, 4096, 0);
+    for (long i = 0; i < BYTES; i += 4096) bytes[i] = 1;
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 3000}, {0, 3000}}, 0);
+    for (int round = 0; round < 50; round++) {
+        register long fifteen __asm__("r15") = 15;
+        long sum = 0, seven = 7, at = (long)bytes;
+        __asm__ volatile("first: cmpb $0, (%1); jne 1f; add step(%%rip), %0;"
+                         "1: inc %1; jmp first; last:"
+                         : "+a"(sum), "+c"(at), "+r"(fifteen), "+D"(seven) :: "memory");
+        if (sum != 3 * (BYTES - BYTES / 4096) || fifteen != 15 || seven != 7) abort();
+    }
+    printf("%ld\n", faults);
+}
+"""
+
+
+def test_a_tight_loop_is_timed_by_a_copy_and_sees_no_change(tmp_path):
+    """A landmark would slow this loop. How near the estimate is, bench/ shows."""
+    tight = build(tmp_path, TIGHT_SOURCE)
+    assert makespan("profile", f"--json={tmp_path}/r.json", "--", tight).stdout == "50\n"
+    verdict = json.loads((tmp_path / "r.json").read_text())
+    assert verdict["exit_status"] == 0 and verdict["timed_windows"] > 0

@@ -22,21 +22,38 @@ bool landmark_set(struct space *space, const struct traced_block *traced, uint64
 TEST(a_landmark_lies_where_no_other_block_runs_through_it)
 {
     struct block code = {.end_address = 140};
-    struct traced_block rare = {&code, .address = 100, .runs = {1000, 0, 999000, 1000}};
-    struct traced_block usual = {&code, .address = 120, .runs = {9000, 100, 999900, 200}};
+    struct thread thread;
+    struct traced_block rare = {&code, .address = 100, .runs = {1000, 0, 999000, 1000, &thread}};
+    struct traced_block usual = {&code, .address = 120, .runs = {9000, 100, 999900, 200, &thread}};
     struct space space = {.blocks = {(struct traced_block *[]){&usual, &rare}, 2},
                           .measured = 1000000};
-    struct thread thread = {.space = &space};
+    thread = (struct thread){.space = &space};
     struct tracer tracer = {.threads = {(struct thread *[]){&thread}, 1}};
     assert_float_equal(choose_landmark(&tracer, 1e6).instructions_a_run, 1000, 1);
     assert_true(landmark_start == 100 && landmark_end == 120);
 
     /* With one long wait, it will not do. The shared piece counts the runs of both. */
-    rare.runs = (struct block_runs){1000, 0, 999000, 500000};
+    rare.runs = (struct block_runs){1000, 0, 999000, 500000, &thread};
     usual.runs.count = 9000;
     space.measured = 1000000;
     assert_float_equal(choose_landmark(&tracer, 1e6).instructions_a_run, 100, 1);
     assert_true(landmark_start == 120 && landmark_end == 140);
+}
+
+/* Under tracing a timer's thread runs at a steady pace too, but natively far more seldom. */
+TEST(a_landmark_is_not_in_a_thread_that_does_little)
+{
+    struct thread worker, timer;
+    struct block work = {.end_address = 110}, tick = {.end_address = 210};
+    struct traced_block working = {&work, .address = 100, .runs = {99000, 0, 999990, 10, &worker}};
+    struct traced_block ticking = {&tick, .address = 200, .runs = {1000, 0, 999000, 1000, &timer}};
+    struct space space = {.blocks = {(struct traced_block *[]){&working, &ticking}, 2},
+                          .measured = 1000000};
+    worker = (struct thread){.space = &space, .measured = 990000};
+    timer = (struct thread){.space = &space, .measured = 10000};
+    struct tracer tracer = {.threads = {(struct thread *[]){&worker, &timer}, 2}};
+    assert_non_null(choose_landmark(&tracer, 1e6).thread);
+    assert_int_equal(landmark_start, 100);
 }
 
 enum { CACHE_LINES = 1 << 19, WARMED = 40000, MEASURED = 20000, WINDOWS = 4 };
@@ -90,6 +107,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_landmark_lies_where_no_other_block_runs_through_it),
         cmocka_unit_test(short_warming_gives_the_misses_of_a_warm_cache),
+        cmocka_unit_test(a_landmark_is_not_in_a_thread_that_does_little),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,7 @@ enum x86_register {
     X86_R9,
     X86_R10,
     X86_R11,
+    X86_R12,
     X86_YMM0 = 16, /* the last byte that is followed stands for the upper half of zmm too */
     X86_FLAGS = X86_YMM0 + 32,
     X86_FLOAT_FLAGS,

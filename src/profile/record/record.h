@@ -300,7 +300,7 @@ struct sampling {
     uint8_t is_open; /* a window is, so the counts are yet to be extended */
     uint64_t windows, timed_windows;
     double estimated_instructions;
-    double free_instructions[2]; /* those of them found by the model's time, and by a landmark */
+    double free_instructions[2]; /* those of them found by the model's time, and by the clock */
     double native_seconds, native_kernel_seconds;
     double instruction_variance, delay_variance; /* the second of seconds at REFERENCE_NS */
 };

@@ -2,9 +2,12 @@
  * waits for locks. */
 #include "profile/report/report.h"
 
-/* How far a rate may be off that a landmark measured, and by what factor one from the model. */
-#define LANDMARK_ERROR 0.15
-#define MODEL_FACTOR 2.0
+/* How far a rate may be off that was measured, and by what factor one from the model. Unless a
+ * fair share of the run has corrected it, the hardware file may be far from this computer. */
+#define MEASURED_ERROR 0.15
+#define CORRECTED_FACTOR 2.0
+#define UNCORRECTED_FACTOR 4.0
+#define FAIR_SHARE 0.25
 #define STANDARD_ERRORS 2
 /* Time outside the model is mentioned from this share of the predicted time. */
 #define NOTABLE_SHARE 0.1
@@ -14,12 +17,12 @@ static void add_ranges(struct report *report)
     const struct sampling *sampling = &report->record->sampling;
     makespan_verdict *verdict = report->verdict;
     double instructions = total(report, COUNT_INSTRUCTIONS),
-           untimed = sampling->free_instructions[false];
+           untimed = sampling->free_instructions[false], timed = sampling->free_instructions[true];
+    double factor = timed >= FAIR_SHARE * (timed + untimed) ? CORRECTED_FACTOR : UNCORRECTED_FACTOR;
     double traced = fmax(0, instructions - sampling->estimated_instructions);
-    double error = STANDARD_ERRORS * sqrt(sampling->instruction_variance) +
-                   LANDMARK_ERROR * sampling->free_instructions[true];
-    double least = fmax(traced, instructions - error - untimed * (1 - 1 / MODEL_FACTOR));
-    double most = instructions + error + untimed * (MODEL_FACTOR - 1);
+    double error = STANDARD_ERRORS * sqrt(sampling->instruction_variance) + MEASURED_ERROR * timed;
+    double least = fmax(traced, instructions - error - untimed * (1 - 1 / factor));
+    double most = instructions + error + untimed * (factor - 1);
     double slowdown = profile_slowdown(report, LANE_REFERENCE);
     double spread = ratio(STANDARD_ERRORS * sqrt(sampling->delay_variance),
                           profile_work_seconds(report, LANE_BASE));

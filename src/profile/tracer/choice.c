@@ -6,8 +6,11 @@
 /* Instructions between a landmark's runs: few enough to count many, too many to slow it. */
 enum { BEST_WAIT = 1000 };
 enum { MOST_TRIED = 64 };
+#define END_SHARE 0.02           /* of the window, that may go by at either end without a run */
 #define LONGEST_WAIT_SHARE 0.25  /* of the window, between two runs */
 #define LEAST_PROCESS_SHARE 0.05 /* of the window, for a process to stand for the others */
+/* Of the busiest thread's instructions. One that wakes by the clock says nothing of the others. */
+#define LEAST_THREAD_SHARE 0.1
 #define UNEVENNESS_WEIGHT 3.0
 
 struct candidate {
@@ -54,15 +57,17 @@ static struct block_runs runs_of_piece(const block_list *ran, size_t index, uint
 }
 
 static void add_candidates(struct arena *arena, const struct thread *thread, const block_list *ran,
-                           candidate_list *candidates)
+                           double least_work, candidate_list *candidates)
 {
     double own = (double)thread->space->measured, longest = LONGEST_WAIT_SHARE * own;
     for (size_t i = 0; i < ran->count; i++) {
         struct candidate candidate = {thread, ran->items[i]};
         struct block_runs runs = runs_of_piece(ran, i, &candidate.end);
         double span = (double)(runs.last - runs.first);
+        double at_an_end = fmax(END_SHARE * own, 2 * (double)runs.longest_wait);
         if (runs.count < LEAST_LANDMARK_RUNS || (double)runs.longest_wait > longest ||
-            span < own - 2 * longest)
+            span < own - 2 * fmin(at_an_end, longest) ||
+            (double)ran->items[i]->runs.thread->measured < least_work)
             continue;
         candidate.mean_wait = span / (double)(runs.count - 1);
         /* One on a path that the data picks runs unevenly, and its share of rounds may drift. */
@@ -77,20 +82,29 @@ struct choice choose_landmark(const struct tracer *tracer, double instructions)
 {
     struct arena *arena = arena_create();
     candidate_list candidates = {0};
+    double least_work = 0;
+    array_each(thread, &tracer->threads)
+        least_work = fmax(least_work, LEAST_THREAD_SHARE * (double)(*thread)->measured);
     array_each(thread, &tracer->threads) {
         struct space *space = (*thread)->space;
         if (!space || !space->measured)
             continue;
         block_list ran = {0};
-        array_each(traced, &space->blocks)
+        array_each(traced, &space->blocks) {
+            (*traced)->last_runs = (*traced)->runs.count;
             if ((*traced)->runs.count)
                 array_push(arena, &ran, *traced);
+        }
         array_sort(&ran, compare_addresses);
         if ((double)space->measured >= LEAST_PROCESS_SHARE * instructions)
-            add_candidates(arena, *thread, &ran, &candidates);
+            add_candidates(arena, *thread, &ran, least_work, &candidates);
         array_each(traced, &ran)
             (*traced)->runs.count = 0;
         space->measured = 0;
+    }
+    array_each(thread, &tracer->threads) {
+        (*thread)->measured = 0;
+        (*thread)->is_in_handler = false; /* it may have left by longjmp */
     }
     array_sort(&candidates, compare_candidates);
     struct choice choice = {0};

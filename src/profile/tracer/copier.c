@@ -1,117 +1,34 @@
 /* Making the copy of one block: its checks, its entry in the log, its instructions, its exits. */
 #include "profile/tracer/copier.h"
 
-#include "profile/tracer/emitter.h"
+#include "profile/tracer/writer.h"
 
-#define IN_AREA(member) offsetof(struct area, member)
-
-enum { WORD = sizeof(uint64_t), MOST_CODE_FOR_AN_INSTRUCTION = 192, FETCHED_BYTES = 16 };
-
-struct copier {
-    struct arena *arena;
-    waypoint_list *waypoints;
-    const struct copy_layout *layout;
-    struct copy *copy;
-    struct emitter code;
-    struct waypoint state; /* at the end of the code so far */
-    unsigned counted;      /* the block's instructions, in a counting copy; else 0 */
-};
-
-/* Says that `state` holds from here on. */
-static void mark(struct copier *copier)
-{
-    copier->state.offset = emitter_address(&copier->code) - copier->layout->code;
-    if (copier->waypoints->count && array_last(copier->waypoints).offset == copier->state.offset)
-        copier->waypoints->count--;
-    array_push(copier->arena, copier->waypoints, copier->state);
-}
-
-static void arrive(struct copier *copier, uint64_t address, unsigned done)
-{
-    copier->state.address = address;
-    copier->state.done = (uint8_t)(copier->counted ? ALL_DONE : done);
-    copier->state.prepaid =
-        (uint8_t)(copier->counted && done != ALL_DONE ? copier->counted - done : 0);
-    mark(copier);
-}
-
-static void borrow(struct copier *copier, unsigned number)
-{
-    emit_save(&copier->code, IN_AREA(borrowed), number);
-    copier->state.borrowed = (int8_t)number;
-    mark(copier);
-}
-
-static void give_back(struct copier *copier)
-{
-    emit_restore(&copier->code, (unsigned)copier->state.borrowed, IN_AREA(borrowed));
-    copier->state.borrowed = NOT_BORROWED;
-    mark(copier);
-}
-
-static void save_pair(struct copier *copier)
-{
-    emit_save(&copier->code, IN_AREA(rax), X86_RAX);
-    emit_save(&copier->code, IN_AREA(rcx), X86_RCX);
-    copier->state.has_saved_pair = true;
-    mark(copier);
-}
-
-static struct copier start(struct arena *arena, waypoint_list *waypoints,
-                           const struct copy_layout *layout, uint64_t offset, struct copy *copy)
-{
-    struct copier copier = {arena,
-                            waypoints,
-                            layout,
-                            copy,
-                            {copy->code, copy->code, layout->code + offset},
-                            .state = {.borrowed = NOT_BORROWED, .has_saved_pair = true}};
-    arrive(&copier, 0, ALL_DONE);
-    return copier;
-}
+enum { MOST_CODE_FOR_AN_INSTRUCTION = 192, FETCHED_BYTES = 16 };
 
 void copier_write_trap(struct arena *arena, waypoint_list *waypoints, struct copy *copy)
 {
     const struct copy_layout anywhere = {0};
-    struct copier copier = start(arena, waypoints, &anywhere, 0, copy);
-    borrow(&copier, X86_R11); /* which the instruction overwrites, as it does rcx */
-    EMIT(&copier.code, 0x0F, 0x05, 0x0F, 0x0B); /* syscall; ud2 */
-    copy->code_bytes = (size_t)(copier.code.next - copy->code);
+    struct writer writer = writer_start(arena, waypoints, &anywhere, 0, copy);
+    writer_borrow(&writer, X86_R11); /* which the instruction overwrites, as it does rcx */
+    EMIT(&writer.code, 0x0F, 0x05, 0x0F, 0x0B); /* syscall; ud2 */
+    copy->code_bytes = (size_t)(writer.code.next - copy->code);
 }
 
 /* ---- The way in */
 
-static void write_checks(struct copier *copier, const struct copy_order *order, size_t length)
-{
-    struct emitter *code = &copier->code;
-    uint64_t other = copier->layout->code + order->next_in_chain;
-    emit_restore(code, X86_RAX, IN_AREA(target));
-    emit_jump_unless_rax_is(code, order->address, other);
-    size_t width = WORD;
-    while (length && width > length)
-        width /= 2;
-    for (size_t end = 0; end < length;) {
-        uint64_t bytes = 0;
-        end = end + width < length ? end + width : length;
-        memcpy(&bytes, order->present + end - width, width);
-        emit_load_rax(code, order->address + end - width, width);
-        emit_jump_unless_rax_is(code, bytes, other);
-    }
-}
-
-static void write_entry(struct copier *copier, const struct copy_order *order)
+static void write_entry(struct writer *writer, const struct copy_order *order)
 {
     static const ZydisRegister logged[] = {[ENTRY_RSP] = ZYDIS_REGISTER_RSP,
                                            [ENTRY_RAX] = ZYDIS_REGISTER_RAX,
                                            [ENTRY_RDI] = ZYDIS_REGISTER_RDI,
                                            [ENTRY_RSI] = ZYDIS_REGISTER_RSI,
                                            [ENTRY_RDX] = ZYDIS_REGISTER_RDX};
-    struct emitter *code = &copier->code;
+    struct emitter *code = &writer->code;
     /* The log is full when the cursor's third byte is that of its end. */
     EMIT(code, 0x65, 0x0F, 0xB6, 0x0C, 0x25, IN_AREA(cursor) + 2, 0, 0, 0); /* movzx ecx, gs:[] */
-    EMIT(code, 0x8D, 0x49, (uint8_t)(0 - copier->layout->log_end / LOG_UNIT)); /* lea ecx, [rcx-] */
+    EMIT(code, 0x8D, 0x49, (uint8_t)(0 - writer->layout->log_end / LOG_UNIT)); /* lea ecx, [rcx-] */
     EMIT(code, 0xE3, 2, 0xEB, JUMP_BYTES); /* jrcxz to the trap's jump; jmp over it */
-    emit_jump(code, copier->layout->code);
+    emit_jump(code, writer->layout->code);
     emit_restore(code, X86_RCX, IN_AREA(cursor));
     emit_restore(code, X86_RAX, IN_AREA(rax));
     EMIT(code, 0x65, 0x48, 0xC7, 0x01); /* mov qword gs:[rcx], number */
@@ -120,46 +37,39 @@ static void write_entry(struct copier *copier, const struct copy_order *order)
     for (unsigned word = ENTRY_RSP; word < words; word++)
         emit_log(code, X86_RCX, (int32_t)(word * WORD), logged[word], false);
     EMIT(code, 0x48, 0x8D, 0x89); /* lea rcx, [rcx + bytes] */
-    emit_number(code, copier->copy->entry_words * WORD, sizeof(int32_t));
+    emit_number(code, writer->copy->entry_words * WORD, sizeof(int32_t));
     emit_save(code, IN_AREA(cursor), X86_RCX);
-    arrive(copier, order->address, 0);
+    writer_arrive(writer, order->address, 0);
     emit_restore(code, X86_RCX, IN_AREA(rcx));
-    copier->state.has_saved_pair = false;
+    writer->state.has_saved_pair = false;
 }
 
-static void write_target(struct copier *copier, uint64_t target)
+static void write_way_to_trap(struct writer *writer)
 {
-    save_pair(copier);
-    emit_constant(&copier->code, X86_RAX, target);
-    emit_save(&copier->code, IN_AREA(target), X86_RAX);
-}
-
-static void write_way_to_trap(struct copier *copier)
-{
-    write_target(copier, copier->state.address);
-    emit_jump(&copier->code, copier->layout->code);
+    writer_set_target(writer, writer->state.address);
+    emit_jump(&writer->code, writer->layout->code);
 }
 
 /* In place of an entry. The allowance is spent once its top byte, the sign, is not 0. */
-static void write_payment(struct copier *copier)
+static void write_payment(struct writer *writer)
 {
-    struct emitter *code = &copier->code;
-    borrow(copier, X86_RCX);
-    struct waypoint with_rcx_borrowed = copier->state;
+    struct emitter *code = &writer->code;
+    writer_borrow(writer, X86_RCX);
+    struct waypoint with_rcx_borrowed = writer->state;
     EMIT(code, 0x65, 0x0F, 0xB6, 0x0C, 0x25); /* movzx ecx, byte gs:[] */
     emit_number(code, IN_AREA(allowance) + WORD - 1, sizeof(int32_t));
     EMIT(code, 0xE3, 0); /* jrcxz over the way to the trap */
     uint8_t *after = code->next;
-    give_back(copier);
-    write_way_to_trap(copier);
+    writer_give_back(writer);
+    write_way_to_trap(writer);
     after[-1] = (uint8_t)(code->next - after);
-    copier->state = with_rcx_borrowed;
-    mark(copier);
+    writer->state = with_rcx_borrowed;
+    writer_mark(writer);
     emit_restore(code, X86_RCX, IN_AREA(allowance));
-    EMIT(code, 0x48, 0x8D, 0x49, (uint8_t)(0 - copier->counted)); /* lea rcx, [rcx - count] */
+    EMIT(code, 0x48, 0x8D, 0x49, (uint8_t)(0 - writer->counted)); /* lea rcx, [rcx - count] */
     emit_save(code, IN_AREA(allowance), X86_RCX);
-    arrive(copier, copier->state.address, 0);
-    give_back(copier);
+    writer_arrive(writer, writer->state.address, 0);
+    writer_give_back(writer);
 }
 
 static void write_deduction(struct emitter *code, int instructions)
@@ -170,31 +80,31 @@ static void write_deduction(struct emitter *code, int instructions)
 }
 
 /* A payment where the flags are dead. Returns its jump to the refund, which is out of line. */
-static struct emitter write_quick_payment(struct copier *copier)
+static struct emitter write_quick_payment(struct writer *writer)
 {
-    write_deduction(&copier->code, (int)copier->counted);
-    arrive(copier, copier->state.address, 0);
-    EMIT(&copier->code, 0x0F, 0x88); /* js */
-    return emit_open_distance(&copier->code);
+    write_deduction(&writer->code, (int)writer->counted);
+    writer_arrive(writer, writer->state.address, 0);
+    EMIT(&writer->code, 0x0F, 0x88); /* js */
+    return emit_open_distance(&writer->code);
 }
 
-static void write_refund(struct copier *copier, struct emitter jump, uint64_t address)
+static void write_refund(struct writer *writer, struct emitter jump, uint64_t address)
 {
-    emit_distance(&jump, emitter_address(&copier->code));
-    copier->state.has_saved_pair = false;
-    arrive(copier, address, 0);
-    write_deduction(&copier->code, -(int)copier->counted);
-    arrive(copier, address, ALL_DONE);
-    write_way_to_trap(copier);
+    emit_distance(&jump, emitter_address(&writer->code));
+    writer->state.has_saved_pair = false;
+    writer_arrive(writer, address, 0);
+    write_deduction(&writer->code, -(int)writer->counted);
+    writer_arrive(writer, address, ALL_DONE);
+    write_way_to_trap(writer);
 }
 
 /* ---- Instructions */
 
-static void write_probes(struct copier *copier, const struct probe_plan *plan)
+static void write_probes(struct writer *writer, const struct probe_plan *plan)
 {
     static const uint8_t spare[] = {X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSI, X86_RDI};
     _Static_assert(sizeof spare > MOST_PROBES, "one is always free");
-    if (!plan->probe_count || copier->counted)
+    if (!plan->probe_count || writer->counted)
         return;
     unsigned probed = 0, free = 0;
     for (unsigned i = 0; i < plan->probe_count; i++)
@@ -202,110 +112,66 @@ static void write_probes(struct copier *copier, const struct probe_plan *plan)
             probed |= 1U << ZydisRegisterGetId(plan->probes[i].name);
     while (probed >> spare[free] & 1)
         free++;
-    borrow(copier, spare[free]);
-    emit_restore(&copier->code, spare[free], IN_AREA(cursor));
+    writer_borrow(writer, spare[free]);
+    emit_restore(&writer->code, spare[free], IN_AREA(cursor));
     for (const struct probe *probe = plan->probes; probe < plan->probes + plan->probe_count;
          probe++)
-        emit_log(&copier->code, spare[free],
-                 ((int32_t)probe->word - (int32_t)copier->copy->entry_words) * WORD, probe->name,
+        emit_log(&writer->code, spare[free],
+                 ((int32_t)probe->word - (int32_t)writer->copy->entry_words) * WORD, probe->name,
                  plan->operands->elements > 16);
-    give_back(copier);
+    writer_give_back(writer);
 }
 
 /* For a string search, after it has run; and before, in case it is interrupted. */
-static void write_count_left(struct copier *copier, const struct probe_plan *plan)
+static void write_count_left(struct writer *writer, const struct probe_plan *plan)
 {
     if (plan->ends_early)
-        write_probes(copier, &(struct probe_plan){
+        write_probes(writer, &(struct probe_plan){
                                  1, .probes = {{ZYDIS_REGISTER_RCX, plan->probes->word + 1}}});
 }
 
-static const ZydisDecodedOperand *relative_operand(const struct x86_instruction *x86)
-{
-    for (unsigned i = 0; i < x86->decoded.operand_count; i++)
-        if (x86->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-            x86->operands[i].mem.base == ZYDIS_REGISTER_RIP)
-            return &x86->operands[i];
-    return NULL;
-}
-
-static bool uses_register(const struct x86_instruction *x86, ZydisRegister name)
-{
-    for (const ZydisDecodedOperand *operand = x86->operands;
-         operand < x86->operands + x86->decoded.operand_count; operand++) {
-        ZydisRegister used = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value
-                             : operand->type == ZYDIS_OPERAND_TYPE_MEMORY ? operand->mem.base
-                                                                          : ZYDIS_REGISTER_NONE;
-        if (ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, used) == name)
-            return true;
-    }
-    return false;
-}
-
-/* An operand that is relative to rip gets a base register that holds what rip would have held.
- * Which register a ModRM byte names depends on the prefixes, so the result is decoded to see. */
-static void write_rebased(struct copier *copier, const struct x86_instruction *x86,
+static void write_rebased(struct writer *writer, const struct x86_instruction *x86,
                           const uint8_t *bytes, unsigned done)
 {
-    enum { WITH_DISPLACEMENT = 0x80, REG_FIELD = 0x38 };
-    uint8_t changed[MOST_INSTRUCTION_BYTES], *modrm = changed + x86->decoded.raw.modrm.offset;
-    memcpy(changed, bytes, x86->decoded.length);
-    ZydisRegister base = ZYDIS_REGISTER_NONE;
-    for (unsigned rm = X86_RDI; !base || uses_register(x86, base); rm--) {
-        struct x86_instruction rebased;
-        if (rm == X86_RSP) /* stands for a further byte */
-            continue;
-        *modrm = (uint8_t)(WITH_DISPLACEMENT | (*modrm & REG_FIELD) | rm);
-        copier_decode(changed, x86->decoded.length, &rebased);
-        base = rebased.operands[relative_operand(x86) - x86->operands].mem.base;
-    }
-    uint64_t next = copier->state.address + x86->decoded.length;
-    borrow(copier, (unsigned)ZydisRegisterGetId(base));
-    emit_constant(&copier->code, (unsigned)copier->state.borrowed, next);
-    emit_bytes(&copier->code, changed, x86->decoded.length);
-    arrive(copier, next, done);
-    give_back(copier);
+    uint8_t changed[MOST_INSTRUCTION_BYTES];
+    uint64_t next = writer->state.address + x86->decoded.length;
+    writer_borrow(writer, (unsigned)rebase(x86, bytes, used_registers(x86), changed));
+    emit_constant(&writer->code, (unsigned)writer->state.borrowed, next);
+    emit_bytes(&writer->code, changed, x86->decoded.length);
+    writer_arrive(writer, next, done);
+    writer_give_back(writer);
 }
 
 /* ---- The ways out */
 
 /* The opcode and the open distance of a jump to `target`'s copy. */
-static struct emitter write_link(struct copier *copier, const uint8_t *opcode, size_t length,
+static struct emitter write_link(struct writer *writer, const uint8_t *opcode, size_t length,
                                  uint64_t target)
 {
-    struct emitter *code = &copier->code;
+    struct emitter *code = &writer->code;
     while ((emitter_address(code) + length) % FETCHED_BYTES > FETCHED_BYTES - sizeof(int32_t))
         EMIT(code, 0x90); /* nop, since a distance must be fetched in one piece to be patched */
     emit_bytes(code, opcode, length);
-    copier->copy->exits[copier->copy->exit_count++] =
-        (struct direct_exit){target, (uint32_t)(emitter_address(code) - copier->layout->code)};
+    writer->copy->exits[writer->copy->exit_count++] =
+        (struct direct_exit){target, (uint32_t)(emitter_address(code) - writer->layout->code)};
     return emit_open_distance(code);
 }
 
-static void write_exit_by_table(struct copier *copier, uint64_t target)
+static void write_exit(struct writer *writer, uint64_t target)
 {
-    copier->state.has_saved_pair = false;
-    arrive(copier, target, ALL_DONE);
-    write_target(copier, target);
-    EMIT(&copier->code, 0xFF, 0x25); /* jmp [rip + distance] */
-    emit_distance(&copier->code, copier->layout->table + target % TABLE_ENTRIES * WORD);
+    writer->state.has_saved_pair = false;
+    writer_arrive(writer, target, ALL_DONE);
+    if (writer->counted)
+        write_link(writer, (uint8_t[]){0xE9}, 1, target); /* jmp, for now to what follows */
+    writer_exit_by_table(writer, target);
 }
 
-static void write_exit(struct copier *copier, uint64_t target)
+static void write_exit_to_target(struct writer *writer)
 {
-    copier->state.has_saved_pair = false;
-    arrive(copier, target, ALL_DONE);
-    if (copier->counted)
-        write_link(copier, (uint8_t[]){0xE9}, 1, target); /* jmp, for now to what follows */
-    write_exit_by_table(copier, target);
-}
-
-static void write_exit_to_target(struct copier *copier)
-{
-    struct emitter *code = &copier->code;
-    arrive(copier, 0, ALL_DONE);
+    struct emitter *code = &writer->code;
+    writer_arrive(writer, 0, ALL_DONE);
     EMIT(code, 0x0F, 0xB7, 0xC8, 0x48, 0x8D, 0x05); /* movzx ecx, ax; lea rax, [rip + distance] */
-    emit_distance(code, copier->layout->table);
+    emit_distance(code, writer->layout->table);
     EMIT(code, 0xFF, 0x24, 0xC8); /* jmp [rax + 8 * rcx] */
 }
 
@@ -331,62 +197,61 @@ static void write_target_load(struct emitter *code, const struct x86_instruction
     emit_bytes(code, modrm + 1, (size_t)(bytes + decoded->length - modrm - 1));
 }
 
-static void write_branch(struct copier *copier, const struct x86_instruction *x86, uint64_t next,
+static void write_branch(struct writer *writer, const struct x86_instruction *x86, uint64_t next,
                          uint64_t target)
 {
-    enum { FIRST_WITHOUT_LONG_FORM = 0xE0 }; /* loop and jrcxz */
-    struct emitter *code = &copier->code;
+    struct emitter *code = &writer->code;
     uint8_t opcode = x86->decoded.opcode;
-    if (opcode < FIRST_WITHOUT_LONG_FORM) {
+    if (is_plain_jump(x86)) {
         struct emitter taken =
-            write_link(copier, (uint8_t[]){0x0F, 0x80 | (opcode & 0xF)}, 2, target);
-        write_exit(copier, next);
+            write_link(writer, (uint8_t[]){0x0F, 0x80 | (opcode & 0xF)}, 2, target);
+        write_exit(writer, next);
         emit_distance(&taken, emitter_address(code));
-        write_exit_by_table(copier, target);
+        writer_exit_by_table(writer, target);
         return;
     }
     if (x86->decoded.address_width == 32)
         EMIT(code, 0x67); /* they then count in ecx */
     EMIT(code, opcode, 0);
     uint8_t *after = code->next;
-    write_exit(copier, next);
+    write_exit(writer, next);
     after[-1] = (uint8_t)(code->next - after);
-    write_exit(copier, target);
+    write_exit(writer, target);
 }
 
-static void write_control(struct copier *copier, const struct x86_instruction *x86,
+static void write_control(struct writer *writer, const struct x86_instruction *x86,
                           const uint8_t *bytes)
 {
     ZydisInstructionCategory category = x86->decoded.meta.category;
-    uint64_t next = copier->state.address + x86->decoded.length;
+    uint64_t next = writer->state.address + x86->decoded.length;
     uint64_t immediate = x86->decoded.raw.imm[0].value.u;
     bool is_direct = x86->decoded.raw.imm[0].is_relative;
     if (category == ZYDIS_CATEGORY_COND_BR) {
-        write_branch(copier, x86, next, next + immediate);
+        write_branch(writer, x86, next, next + immediate);
         return;
     }
     if (!is_direct) {
-        save_pair(copier);
-        write_target_load(&copier->code, x86, bytes, next);
-        emit_save(&copier->code, IN_AREA(target), X86_RAX);
+        writer_save_pair(writer);
+        write_target_load(&writer->code, x86, bytes, next);
+        emit_save(&writer->code, IN_AREA(target), X86_RAX);
     }
     struct emitter pushed = {0};
     if (category == ZYDIS_CATEGORY_CALL) {
         /* One instruction, so that a thread has either made the call or has not. */
-        EMIT(&copier->code, 0xFF, 0x35); /* push [rip + distance] */
-        pushed = emit_open_distance(&copier->code);
+        EMIT(&writer->code, 0xFF, 0x35); /* push [rip + distance] */
+        pushed = emit_open_distance(&writer->code);
     }
     if (category == ZYDIS_CATEGORY_RET) {
-        EMIT(&copier->code, 0x48, 0x8D, 0xA4, 0x24); /* lea rsp, [rsp + bytes] */
-        emit_number(&copier->code, WORD + immediate, sizeof(int32_t));
+        EMIT(&writer->code, 0x48, 0x8D, 0xA4, 0x24); /* lea rsp, [rsp + bytes] */
+        emit_number(&writer->code, WORD + immediate, sizeof(int32_t));
     }
     if (is_direct)
-        write_exit(copier, next + immediate);
+        write_exit(writer, next + immediate);
     else
-        write_exit_to_target(copier);
+        write_exit_to_target(writer);
     if (pushed.next) {
-        emit_distance(&pushed, emitter_address(&copier->code));
-        emit_number(&copier->code, next, WORD);
+        emit_distance(&pushed, emitter_address(&writer->code));
+        emit_number(&writer->code, next, WORD);
     }
 }
 
@@ -457,29 +322,29 @@ static bool has_dead_flags(const struct planned *block, unsigned count)
     return false;
 }
 
-static void write_instructions(struct copier *copier, const struct copy_order *order,
+static void write_instructions(struct writer *writer, const struct copy_order *order,
                                const struct planned *block)
 {
-    const struct copy *copy = copier->copy;
+    const struct copy *copy = writer->copy;
     const uint8_t *bytes = order->bytes;
     for (unsigned i = 0; i < copy->instruction_count; bytes += copy->lengths[i++]) {
         const struct x86_instruction *x86 = &block[i].x86;
         uint64_t address = order->address + (uint64_t)(bytes - order->bytes);
-        arrive(copier, address, i);
-        write_probes(copier, &block[i].plan);
-        write_count_left(copier, &block[i].plan);
+        writer_arrive(writer, address, i);
+        write_probes(writer, &block[i].plan);
+        write_count_left(writer, &block[i].plan);
         if (profile_x86_is_control(x86)) {
-            write_control(copier, x86, bytes);
+            write_control(writer, x86, bytes);
             break;
         }
         if (relative_operand(x86))
-            write_rebased(copier, x86, bytes, i + 1);
+            write_rebased(writer, x86, bytes, i + 1);
         else
-            emit_bytes(&copier->code, bytes, copy->lengths[i]);
-        arrive(copier, address + copy->lengths[i], i + 1);
-        write_count_left(copier, &block[i].plan);
+            emit_bytes(&writer->code, bytes, copy->lengths[i]);
+        writer_arrive(writer, address + copy->lengths[i], i + 1);
+        write_count_left(writer, &block[i].plan);
         if (i + 1 == copy->instruction_count)
-            write_exit(copier, address + copy->lengths[i]);
+            write_exit(writer, address + copy->lengths[i]);
     }
 }
 
@@ -493,26 +358,23 @@ void copier_copy(struct arena *arena, waypoint_list *waypoints, const struct cop
     copy->code_bytes = 0;
     if (copy->handling != HANDLING_COPY)
         return;
-    struct copier copier = start(arena, waypoints, layout, order->offset, copy);
-    write_checks(&copier, order, order->is_fixed ? 0 : copy->byte_count);
+    struct writer writer = writer_start(arena, waypoints, layout, order->offset, copy);
+    writer_check(&writer, order, order->is_fixed ? 0 : copy->byte_count);
     struct emitter spent = {0};
     /* Only the log can tell how many rounds a repeated instruction takes. */
     if (order->only_counts && block->plan.operands->shape != SHAPE_REPEATED) {
-        copier.counted = copy->instruction_count;
-        emit_restore(&copier.code, X86_RAX, IN_AREA(rax));
-        emit_restore(&copier.code, X86_RCX, IN_AREA(rcx));
-        copier.state.has_saved_pair = false;
-        arrive(&copier, order->address, ALL_DONE);
-        copy->direct_entry = order->is_fixed ? (uint32_t)copier.state.offset : 0;
+        writer.counted = copy->instruction_count;
+        writer_restore_pair(&writer, order->address);
+        copy->direct_entry = order->is_fixed ? (uint32_t)writer.state.offset : 0;
         if (has_dead_flags(block, copy->instruction_count))
-            spent = write_quick_payment(&copier);
+            spent = write_quick_payment(&writer);
         else
-            write_payment(&copier);
+            write_payment(&writer);
     } else {
-        write_entry(&copier, order);
+        write_entry(&writer, order);
     }
-    write_instructions(&copier, order, block);
+    write_instructions(&writer, order, block);
     if (spent.next)
-        write_refund(&copier, spent, order->address);
-    copy->code_bytes = (size_t)(copier.code.next - copy->code);
+        write_refund(&writer, spent, order->address);
+    copy->code_bytes = (size_t)(writer.code.next - copy->code);
 }

@@ -13,6 +13,9 @@
  * have a table of their own, and jump straight to each other where they can (links.h). A spent
  * allowance leads to the trap.
  *
+ * A loop copy has all the blocks of a tight loop, which jump straight to each other and count their
+ * instructions in a register that the loop does not use. So it keeps the program's own speed.
+ *
  * For any point in a copy, a waypoint says what the program's true state is. So a thread can be
  * taken out wherever it stops: at the trap, at a fault, or for a signal.
  */
@@ -27,6 +30,8 @@ enum {
     MOST_COPIED_BYTES = MOST_COPIED_INSTRUCTIONS * MOST_INSTRUCTION_BYTES,
     MOST_COPY_BYTES = 1 << 14,
     MOST_DIRECT_EXITS = 2,
+    MOST_LOOP_BLOCKS = 32,
+    MOST_LOOP_BYTES = 1 << 10,
     TABLE_ENTRIES = 1 << 16, /* by the low bits of an address */
     LOG_UNIT = 1 << 16,      /* a log ends at a multiple of this, and its last entry runs over */
     LOG_OVERRUN = 1 << 14,
@@ -38,6 +43,8 @@ struct area {
     uint64_t target;   /* the program's next address */
     uint64_t cursor;   /* the end of the log's last entry, from the start of the area */
     int64_t allowance; /* of instructions, in counting copies */
+    uint64_t looped;   /* instructions, in loop copies */
+    uint64_t counter;  /* the own value of the register that counts those */
 };
 
 /* An entry of the log starts with these words, as they are at the block's start. */
@@ -52,6 +59,7 @@ struct waypoint {
     uint64_t offset;
     uint64_t address; /* of the program's next instruction; 0 where that is the area's `target` */
     int8_t borrowed;  /* the register whose value is in the area's `borrowed` */
+    int8_t counter;   /* the one that holds the area's `looped`, or NOT_BORROWED */
     bool has_saved_pair; /* rax and rcx are in the area */
     uint8_t done;        /* how many instructions of the log's last entry have run */
     uint8_t prepaid;     /* instructions that were taken from the allowance, and have yet to run */
@@ -107,6 +115,12 @@ struct copy {
 void copier_write_trap(struct arena *arena, waypoint_list *waypoints, struct copy *copy);
 void copier_copy(struct arena *arena, waypoint_list *waypoints, const struct copy_layout *layout,
                  const struct copy_order *order, struct copy *copy);
+
+/* It is entered at the first block, whose order also gives its place. Each must end in a direct
+ * jump, a branch or neither. False where the loop leaves too few registers. */
+bool copier_copy_loop(struct arena *arena, waypoint_list *waypoints,
+                      const struct copy_layout *layout, const struct copy_order *blocks,
+                      unsigned count, struct copy *copy);
 
 /* False where the bytes are no whole instruction. */
 static inline bool copier_decode(const uint8_t *bytes, size_t length, struct x86_instruction *x86)

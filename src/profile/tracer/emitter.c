@@ -28,6 +28,12 @@ void emit_constant(struct emitter *emitter, unsigned into, uint64_t value)
     emit_number(emitter, value, sizeof value);
 }
 
+uint8_t *emit_add(struct emitter *emitter, unsigned into)
+{
+    EMIT(emitter, rex(into, into), 0x8D, modrm(1, into, into), 0); /* lea into, [into + byte] */
+    return emitter->next - 1;
+}
+
 void emit_save(struct emitter *emitter, size_t offset, unsigned from)
 {
     EMIT(emitter, GS, rex(from, 0), STORE, modrm(0, from, X86_RSP), ABSOLUTE);

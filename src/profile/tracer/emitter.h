@@ -51,6 +51,9 @@ static inline struct emitter emit_open_distance(struct emitter *emitter)
 void emit_jump(struct emitter *emitter, uint64_t target);
 void emit_constant(struct emitter *emitter, unsigned into, uint64_t value);
 
+/* Adds to a register other than rsp and r12. Returns the byte that says how much, which is 0. */
+uint8_t *emit_add(struct emitter *emitter, unsigned into);
+
 /* Moves between a general register and gs:[offset]. */
 void emit_save(struct emitter *emitter, size_t offset, unsigned from);
 void emit_restore(struct emitter *emitter, unsigned into, size_t offset);

@@ -96,6 +96,12 @@ bool landmark_set(struct space *space, const struct traced_block *traced, uint64
     return false;
 }
 
+uint64_t landmark_place_of(const struct space *space, uint64_t address)
+{
+    const struct landmark *landmark = &space->landmark;
+    return address - (landmark->counter - PAD_BYTES / 2) < STUB_BYTES ? landmark->address : address;
+}
+
 uint64_t landmark_count(const struct space *space)
 {
     uint64_t count = 0;

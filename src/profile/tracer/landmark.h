@@ -27,6 +27,8 @@ struct traced_block;
 /* Makes one of a block's instructions before `end` the landmark. False where none of them can be
  * moved. */
 bool landmark_set(struct space *space, const struct traced_block *traced, uint64_t end);
+/* The landmark's own address, for one in its stub. Any other is left as it is. */
+uint64_t landmark_place_of(const struct space *space, uint64_t address);
 uint64_t landmark_count(const struct space *space);
 void landmark_lift(struct space *space);
 

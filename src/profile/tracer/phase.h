@@ -6,15 +6,22 @@
 
 /* Start one as `{{arena}}`. */
 struct phase {
-    struct map last_windows; /* in which each function ran */
+    struct map last_windows; /* in which each piece of code ran */
     uint32_t window;
+    unsigned looks, looks_inside; /* at threads that were at work, since that window */
 };
 
 /* For a window that has just closed, whose blocks still have their runs. */
 void phase_begin(struct phase *phase, const struct tracer *tracer);
 
-/* By the threads that threads_stop_running has just stopped: some are at work, and none of them in
- * a function that ran in the window. */
-bool phase_is_left(const struct phase *phase, struct tracer *tracer);
+/* Looks at the threads that threads_stop_running has just stopped, and counts those of `timed`.
+ * Returns whether some are at work, and none of them in the window's code. */
+bool phase_is_left(struct phase *phase, struct tracer *tracer, const struct space *timed);
+
+/* Of the time since the window, by those looks. It began inside. */
+static inline double phase_share(const struct phase *phase)
+{
+    return (phase->looks_inside + 1.0) / (phase->looks + 1);
+}
 
 #endif

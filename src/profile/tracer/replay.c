@@ -57,13 +57,16 @@ NEVER_INLINE void follow_allocator(struct tracer *tracer, struct thread *thread,
                                                          : entry[ENTRY_RDX];
 }
 
-static void count_run(struct block_runs *runs, uint64_t now)
+static void count_run(struct block_runs *runs, struct thread *thread, uint64_t instructions)
 {
+    uint64_t now = thread->space->measured += instructions;
+    thread->measured += instructions;
     if (!runs->count++)
         *runs = (struct block_runs){1, now, now};
     if (now - runs->last > runs->longest_wait)
         runs->longest_wait = now - runs->last;
     runs->last = now;
+    runs->thread = thread;
 }
 
 /* A library's block has sites of its own for each line that it works for, while there is room. */
@@ -132,8 +135,8 @@ ALWAYS_INLINE enum treatment replay_entry(struct tracer *tracer, struct thread *
                                            block->instruction_count, entry[ENTRY_RSP]);
     if (treatment == TREAT_IGNORE || RARELY(tracer->record->progress.stop))
         return TREAT_IGNORE;
-    if (tracer->counts_runs && treatment == TREAT_MEASURE)
-        count_run(&traced->runs, thread->space->measured += block->instruction_count);
+    if (tracer->counts_runs && treatment == TREAT_MEASURE && !thread->is_in_handler)
+        count_run(&traced->runs, thread, block->instruction_count);
     const struct memory_operand *end = traced->operands + traced->operand_count;
     while (RARELY(block != traced->block) && end > traced->operands &&
            end[-1].instruction >= block->instruction_count)

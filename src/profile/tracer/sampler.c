@@ -4,8 +4,7 @@
 #include "base/control.h"
 #include "base/random.h"
 #include "profile/model/estimate.h"
-#include "profile/tracer/choice.h"
-#include "profile/tracer/phase.h"
+#include "profile/tracer/stopwatch.h"
 
 #include <math.h>
 
@@ -18,12 +17,6 @@ enum {
     WARMING_SLICE = 1000000,
     MOST_WARMING_SLICES = 8,
     RARE_MISSES_A_SLICE = 100,
-    /* A landmark slows a loop whose rounds are shorter than this in the model, unless they prove to
-     * be much longer on the processor. */
-    LEAST_CYCLES_A_RUN = 16,
-    LEAST_MEASURED_CYCLES_A_RUN = 48,
-    CHEAP_CYCLES_A_RUN = 200, /* so that it may stay for TIMED_SHARE of the stretch */
-    MOST_TIMING_TICKS = 25,
     LEAST_SAMPLED_TICKS = 3,
     /* A stretch ends early once the program is out of its phase at so many looks in a row. That may
      * happen a few times, and then after one window in several. */
@@ -37,15 +30,14 @@ enum {
  * has taken this much of our time. */
 #define MEASURING_SECONDS 0.04
 #define WARMING_SECONDS 0.08
-#define TIMING_SECONDS 0.0015
-#define TIMED_SHARE 0.75
+#define TIMED_SHARE 0.75 /* of the stretch, for which a cheap landmark stays */
 #define LEAST_STRETCH_SECONDS 0.003
 #define STRETCH_GROWTH 0.25    /* of the free time so far */
 #define STRETCH_BY_WINDOW 10.0 /* at most, in the time that a window takes */
-/* A landmark that shows a time further than this from the model's has met another phase. Only page
- * faults make the same code slower still. */
-#define FASTEST_RATIO 0.25
-#define SLOWEST_RATIO 16.0
+/* Page faults say nothing of other code, and a short stretch cannot show that it had none. So the
+ * model counts as having been right for a while before the first window. */
+#define LEAST_TYPICAL_USER_SHARE 0.9
+#define PRIOR_SECONDS 0.25
 #define ALLOCATIONS_A_SECOND 1000
 #define KERNEL_TICK_SECONDS 0.004
 
@@ -55,7 +47,6 @@ struct window {
     double instructions;
     double seconds, slower_seconds; /* predicted, on all cores; and with REFERENCE_NS more */
     double native_seconds;          /* for the same instructions; 0 where it was not timed */
-    double instructions_a_run;      /* of its landmark */
 };
 
 struct sampler {
@@ -67,20 +58,16 @@ struct sampler {
     /* When the stage began. */
     uint64_t effort, instructions, outside_instructions, fills;
     double began_at; /* in our own CPU time, as `opened_at` is */
-    unsigned steps;
 
     struct phase phase;
     unsigned ticks, looks_outside, early_windows;
 
     struct window window, last_window;
-    /* Where the landmark is. Processes get unequal shares of the processors, so that one's own
-     * instructions and its own time give the rate. */
-    struct space *timed;
-    pid_t timed_process;
-    double timed_since; /* in its CPU time */
+    struct stopwatch watch;
     struct cpu_time closed_time, stretch;
     double opened_at, closed_at, stretch_seconds;
-    double log_ratios; /* of native to predicted time, over the windows that were timed */
+    double typical_seconds; /* of the stretches that were timed, and hardly in the kernel */
+    double log_ratios;      /* of their native to their predicted times, weighted by those */
     double last_rate;
 };
 
@@ -99,22 +86,26 @@ static void begin(struct sampler *sampler, enum stage stage)
 {
     struct tracer *tracer = sampler->tracer;
     sampler->stage = stage;
-    sampler->steps = 0;
     sampler->began_at = clock_thread_seconds();
     sampler->effort = tracer->effort;
     sampler->instructions = tracer->record->progress.instructions;
-    tracer->scope.is_tracing = stage == STAGE_MEASURE || stage == STAGE_WARM;
+    tracer->counts_loops = stage == STAGE_TIME && sampler->watch.method == BY_LOOPS;
+    tracer->scope.is_tracing =
+        stage == STAGE_MEASURE || stage == STAGE_WARM || tracer->counts_loops;
     tracer->scope.is_open = tracer->counts_runs = stage == STAGE_MEASURE;
     tracer->scope.outside = stage == STAGE_WARM ? TREAT_WARM : TREAT_IGNORE;
 }
 
 /* ---- What a window weighs */
 
+static bool is_kernel_share_known(struct cpu_time time)
+{
+    return time.sampled >= LEAST_SAMPLED_TICKS * KERNEL_TICK_SECONDS;
+}
+
 static double kernel_share(struct cpu_time time)
 {
-    return time.sampled >= LEAST_SAMPLED_TICKS * KERNEL_TICK_SECONDS
-               ? time.sampled_in_kernel / time.sampled
-               : 0;
+    return is_kernel_share_known(time) ? time.sampled_in_kernel / time.sampled : 0;
 }
 
 static void end_stretch(struct sampler *sampler)
@@ -128,21 +119,35 @@ static void end_stretch(struct sampler *sampler)
         sampler->stretch.seconds * kernel_share(sampler->stretch);
 }
 
-/* Instructions for each second of the stretch. Without a landmark the model's time must do, as
- * corrected by the windows that had one. */
+/* 0 for a time that is far longer than the model's, where the kernel did not take it. */
+static double native_seconds_of(struct sampler *sampler)
+{
+    double seconds = stopwatch_read(&sampler->watch, &sampler->phase);
+    double in_program = seconds * (1 - kernel_share(sampler->stretch));
+    return is_kernel_share_known(sampler->stretch) &&
+                   in_program > SLOWEST_RATIO * sampler->window.seconds
+               ? 0
+               : seconds;
+}
+
+/* Instructions for each second of the stretch. Where the window was not timed, the model's time
+ * must do, as corrected by those that were. */
 static double rate_of(struct sampler *sampler)
 {
     const struct window *window = &sampler->window;
     double user_share = 1 - kernel_share(sampler->stretch);
-    double timed = (double)sampler->results->timed_windows;
-    double usual_ratio = timed ? exp(sampler->log_ratios / timed) : 1;
+    double usual_ratio = exp(sampler->log_ratios / (PRIOR_SECONDS + sampler->typical_seconds));
     if (!window->native_seconds)
         return user_share * window->instructions / (window->seconds * usual_ratio);
     /* A processor that has been much slower than the model does not suddenly beat it. */
     double seconds =
         fmax(window->native_seconds, window->seconds * fmin(1, FASTEST_RATIO * usual_ratio));
     sampler->results->timed_windows++;
-    sampler->log_ratios += log(fmax(FASTEST_RATIO, user_share * seconds / window->seconds));
+    if (user_share >= LEAST_TYPICAL_USER_SHARE) {
+        sampler->typical_seconds += sampler->stretch.seconds;
+        sampler->log_ratios += sampler->stretch.seconds *
+                               log(fmax(FASTEST_RATIO, user_share * seconds / window->seconds));
+    }
     return window->instructions / seconds;
 }
 
@@ -166,6 +171,7 @@ static void extend_window(struct sampler *sampler)
     struct progress *progress = &sampler->tracer->record->progress;
     if (!sampler->window.seconds)
         return;
+    sampler->window.native_seconds = native_seconds_of(sampler);
     double rate = rate_of(sampler), free = rate * sampler->stretch.seconds;
     double counted = (double)(progress->outside_instructions - sampler->outside_instructions);
     double factor = (free + counted) / sampler->window.instructions;
@@ -174,54 +180,6 @@ static void extend_window(struct sampler *sampler)
     add_variances(sampler, rate, factor);
     profile_estimator_extend(sampler->estimator, factor);
     sampler->window = (struct window){0};
-}
-
-/* ---- Landmarks */
-
-/* 0 for one that has gone. */
-static double process_seconds(pid_t process)
-{
-    struct cpu_time time;
-    return tracee_process_time(process, &time) ? time.seconds : 0;
-}
-
-static void set_landmark(struct sampler *sampler)
-{
-    struct choice choice = choose_landmark(sampler->tracer, sampler->window.instructions);
-    if (!choice.thread)
-        return;
-    sampler->timed = choice.thread->space;
-    sampler->timed->users++;
-    sampler->timed_process = choice.thread->process;
-    sampler->timed_since = process_seconds(sampler->timed_process);
-    sampler->window.instructions_a_run = choice.instructions_a_run;
-}
-
-static double predicted_cycles_a_run(const struct sampler *sampler)
-{
-    const struct timing_settings *timing = &sampler->tracer->record->settings.timing;
-    const struct window *window = &sampler->window;
-    return window->seconds / (timing->tick_seconds * timing->ticks_per_cycle) *
-           window->instructions_a_run / window->instructions;
-}
-
-static void read_landmark(struct sampler *sampler, double seconds, bool is_in_phase)
-{
-    struct window *window = &sampler->window;
-    double runs = (double)landmark_count(sampler->timed);
-    landmark_lift(sampler->timed);
-    space_release(sampler->timed);
-    sampler->timed = NULL;
-    if (runs < LEAST_LANDMARK_RUNS)
-        return;
-    double native = seconds * window->instructions / (runs * window->instructions_a_run);
-    double predicted = predicted_cycles_a_run(sampler);
-    if (predicted < LEAST_CYCLES_A_RUN &&
-        predicted * native / window->seconds < LEAST_MEASURED_CYCLES_A_RUN)
-        return;
-    if (native >= FASTEST_RATIO * window->seconds &&
-        (native <= SLOWEST_RATIO * window->seconds || is_in_phase))
-        window->native_seconds = native;
 }
 
 /* ---- The stages */
@@ -255,7 +213,7 @@ static void close_window(struct sampler *sampler)
     sampler->outside_instructions = progress->outside_instructions;
     phase_begin(&sampler->phase, tracer);
     sampler->looks_outside = 0;
-    set_landmark(sampler);
+    sampler->watch = stopwatch_start(tracer, sampler->window.instructions, sampler->window.seconds);
     sampler->closed_time = threads_time(tracer);
     sampler->closed_at = clock_seconds();
     double longest = STRETCH_BY_WINDOW * (clock_thread_seconds() - sampler->opened_at);
@@ -263,39 +221,36 @@ static void close_window(struct sampler *sampler)
     /* Uneven stretches cannot fall into step with the program. */
     sampler->stretch_seconds = fmin(grown, longest) * (0.5 + random_fraction(&sampler->random));
     tracer->allocations_left = 0;
-    if (sampler->timed)
+    if (sampler->watch.method != BY_NOTHING)
         begin(sampler, STAGE_TIME);
     else
         run_free(sampler);
 }
 
+/* While a landmark counts, each tick has a look for its sake. */
 static bool has_left_phase(struct sampler *sampler)
 {
     if (sampler->looks_outside == LOOKS_TO_LEAVE)
         return true;
-    if (++sampler->ticks % TICKS_BETWEEN_LOOKS ||
-        sampler->early_windows >= FIRST_EARLY_WINDOWS + sampler->results->windows / EARLY_ONE_IN)
+    bool may_leave =
+        ++sampler->ticks % TICKS_BETWEEN_LOOKS == 0 &&
+        sampler->early_windows < FIRST_EARLY_WINDOWS + sampler->results->windows / EARLY_ONE_IN;
+    bool is_outside = (may_leave || sampler->stage == STAGE_TIME) &&
+                      stopwatch_look(&sampler->watch, &sampler->phase);
+    if (!may_leave)
         return false;
-    threads_stop_running(sampler->tracer);
-    bool is_outside = phase_is_left(&sampler->phase, sampler->tracer);
     sampler->looks_outside = is_outside ? sampler->looks_outside + 1 : 0;
     sampler->early_windows += sampler->looks_outside == LOOKS_TO_LEAVE;
     return sampler->looks_outside == LOOKS_TO_LEAVE;
 }
 
-/* The longer it counts, the more of the stretch's slow spells are in the rate. */
-static void time_landmark(struct sampler *sampler)
+/* The longer a landmark counts, the more of the stretch's slow spells are in the rate. */
+static bool is_timing_over(struct sampler *sampler, bool is_tick)
 {
-    bool is_cheap = predicted_cycles_a_run(sampler) >= CHEAP_CYCLES_A_RUN;
-    if (is_cheap && clock_seconds() - sampler->closed_at < TIMED_SHARE * sampler->stretch_seconds &&
-        !has_left_phase(sampler))
-        return;
-    threads_stop_running(sampler->tracer);
-    double seconds = process_seconds(sampler->timed_process) - sampler->timed_since;
-    if (seconds >= 0 && seconds < TIMING_SECONDS && ++sampler->steps < MOST_TIMING_TICKS)
-        return;
-    read_landmark(sampler, seconds, !phase_is_left(&sampler->phase, sampler->tracer));
-    run_free(sampler);
+    bool stays = stopwatch_is_cheap(&sampler->watch) &&
+                 clock_seconds() - sampler->closed_at < TIMED_SHARE * sampler->stretch_seconds;
+    return (!stays || (is_tick && has_left_phase(sampler))) &&
+           stopwatch_try_stop(&sampler->watch, &sampler->phase, is_tick);
 }
 
 static bool is_stretch_over(struct sampler *sampler)
@@ -361,8 +316,8 @@ void sampler_review(struct sampler *sampler, bool is_tick)
             close_window(sampler);
         break;
     case STAGE_TIME:
-        if (is_tick)
-            time_landmark(sampler);
+        if (is_timing_over(sampler, is_tick))
+            run_free(sampler);
         break;
     case STAGE_FREE:
         if (is_tick && is_stretch_over(sampler))
@@ -379,7 +334,5 @@ void sampler_finish(struct sampler *sampler)
 {
     if (sampler->stage == STAGE_TIME || sampler->stage == STAGE_FREE)
         end_stretch(sampler);
-    if (sampler->timed)
-        read_landmark(sampler, sampler->stretch.seconds, false);
     extend_window(sampler);
 }

@@ -215,19 +215,26 @@ struct traced_block *space_block_at(struct space *space, uint64_t address)
     return add_block(space, address, present, length);
 }
 
-uint64_t space_counting_copy(struct space *space, struct traced_block *traced)
+static struct copy_layout counting_layout(const struct space *space)
 {
-    struct copy copy;
     struct copy_layout layout = space->layout;
     layout.table += TABLE_BYTES;
-    /* Half of the room is kept for the copies that will be measured. */
-    if (traced->counting_copy || space->code_bytes > space->most_code_bytes / 2)
-        return traced->counting_copy;
-    if (!space->counting_chains && !(space->counting_chains = start_table(space, layout.table)))
-        return 0;
+    return layout;
+}
+
+/* Half of the room is kept for the copies that will be measured. */
+static bool can_count(struct space *space)
+{
+    return space->code_bytes <= space->most_code_bytes / 2 &&
+           (space->counting_chains ||
+            (space->counting_chains = start_table(space, counting_layout(space).table)));
+}
+
+static struct copy_order counting_order(const struct space *space,
+                                        const struct traced_block *traced)
+{
     const struct block_source *source = &traced->block->source;
-    const struct mapping *mapping = profile_address_map_find(&space->map, traced->address);
-    struct copy_order order = {traced->address,
+    return (struct copy_order){traced->address,
                                source->bytes,
                                traced->present,
                                source->byte_count,
@@ -236,15 +243,46 @@ uint64_t space_counting_copy(struct space *space, struct traced_block *traced)
                                traced->origin.marks & MARK_ALLOCATOR,
                                space->code_bytes,
                                space->counting_chains[traced->address % TABLE_ENTRIES],
-                               .only_counts = true,
-                               mapping && *mapping->path && mapping->is_private &&
-                                   !mapping->is_writable};
+                               .only_counts = true};
+}
+
+static bool add_counting_code(struct space *space, struct traced_block *traced,
+                              const struct copy_order *order, const struct copy *copy)
+{
+    if (!add_code(space, copy))
+        return false;
+    start_chain(space, counting_layout(space).table, space->counting_chains, order);
+    traced->counting_copy = space->layout.code + order->offset;
+    return true;
+}
+
+uint64_t space_counting_copy(struct space *space, struct traced_block *traced, bool may_fix)
+{
+    if (traced->counting_copy || !can_count(space))
+        return traced->counting_copy;
+    struct copy copy;
+    struct copy_layout layout = counting_layout(space);
+    struct copy_order order = counting_order(space, traced);
+    const struct mapping *mapping = profile_address_map_find(&space->map, traced->address);
+    order.is_fixed =
+        may_fix && mapping && *mapping->path && mapping->is_private && !mapping->is_writable;
     copier_copy(space->arena, &space->waypoints, &layout, &order, &copy);
-    if (!add_code(space, &copy))
-        return 0;
-    start_chain(space, layout.table, space->counting_chains, &order);
-    links_add(space, &order, &copy, mapping);
-    return traced->counting_copy = layout.code + order.offset;
+    if (add_counting_code(space, traced, &order, &copy))
+        links_add(space, &order, &copy, mapping);
+    return traced->counting_copy;
+}
+
+bool space_add_loop(struct space *space, struct traced_block *const *blocks, unsigned count)
+{
+    if (!count || !can_count(space))
+        return false;
+    struct copy copy;
+    struct copy_layout layout = counting_layout(space);
+    struct copy_order orders[MOST_LOOP_BLOCKS];
+    for (unsigned i = 0; i < count; i++)
+        orders[i] = counting_order(space, blocks[i]);
+    return copier_copy_loop(space->arena, &space->waypoints, &layout, orders, count, &copy) &&
+           add_counting_code(space, *blocks, orders, &copy);
 }
 
 void space_drop_counting_copies(struct space *space)

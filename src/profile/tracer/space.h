@@ -25,7 +25,10 @@ struct traced_block {
     /* When it ran in the open window, by its space's `measured`. */
     struct block_runs {
         uint64_t count, first, last, longest_wait;
+        const struct thread *thread; /* of the last */
     } runs;
+    uint64_t last_runs; /* in the last window of its space */
+    uint64_t loop_key;  /* of the blocks of the loop copy that it last led into */
     struct origin origin;
     uint32_t number;
     uint64_t copy, counting_copy; /* their addresses; the second is 0 until it is needed */
@@ -75,8 +78,12 @@ void space_furnish(struct space *space, pid_t thread, bool has_few_addresses);
  * NULL where the space or the record is full. */
 struct traced_block *space_block_at(struct space *space, uint64_t address);
 
-/* The address of the counting copy of a block that has a copy; 0 where there is no room for one. */
-uint64_t space_counting_copy(struct space *space, struct traced_block *traced);
+/* The address of the counting copy of a block that has a copy; 0 where there is no room for one.
+ * Code can be taken for fixed only while the tracer sees every system call. */
+uint64_t space_counting_copy(struct space *space, struct traced_block *traced, bool may_fix);
+
+/* Makes a loop copy the counting copy of the first of its blocks. False where it cannot. */
+bool space_add_loop(struct space *space, struct traced_block *const *blocks, unsigned count);
 
 /* For when fixed code may have changed. No thread may be running them. */
 void space_drop_counting_copies(struct space *space);

@@ -37,6 +37,8 @@ static int64_t allowance_at(struct tracer *tracer, const struct thread *thread,
                             const struct traced_block *traced)
 {
     uint64_t left = scope_left_to_count(&tracer->scope), threads = tracer->threads.count;
+    if (tracer->counts_loops)
+        return LOOP_ALLOWANCE;
     if (left < 2 * threads * SHARED_ALLOWANCE || thread->allocation.frame)
         return 0;
     if (traced->origin.marks & MARK_ALLOCATOR && tracer->allocations_left) {
@@ -62,7 +64,8 @@ static bool enter_copies(struct tracer *tracer, struct thread *thread, struct tr
     struct space *space = thread->space;
     thread_registers *registers = &thread->registers;
     thread->allowance = allowance_at(tracer, thread, traced);
-    uint64_t counting_copy = thread->allowance ? space_counting_copy(space, traced) : 0;
+    uint64_t counting_copy =
+        thread->allowance ? space_counting_copy(space, traced, !tracer->counts_loops) : 0;
     if (counting_copy)
         thread->callers.is_followed = false;
     else if (!thread->callers.is_followed)
@@ -101,6 +104,11 @@ static bool leave_copies(struct tracer *tracer, struct thread *thread)
     }
     if (waypoint->borrowed != NOT_BORROWED)
         *tracee_register(registers, (unsigned)waypoint->borrowed) = area.borrowed;
+    if (waypoint->counter != NOT_BORROWED) {
+        area.looped = *tracee_register(registers, (unsigned)waypoint->counter);
+        *tracee_register(registers, (unsigned)waypoint->counter) = area.counter;
+    }
+    tracer->looped += area.looped;
     bool was_checking = !waypoint->address;
     registers->rip = was_checking ? area.target : waypoint->address;
     registers->gs_base = thread->own_gs_base;
@@ -347,6 +355,7 @@ static void on_signal(struct tracer *tracer, struct thread *thread, int number, 
         undo_interruption(tracer, thread);
         resume(tracer, thread, NEED_NOTHING);
     } else if (disposition == SIGNAL_CAUGHT && must_be_traced(tracer, thread)) {
+        thread->is_in_handler = true;
         go_on_changed(thread, PTRACE_SINGLESTEP, number); /* which stops at the handler */
     } else {
         run_free(tracer, thread, number);

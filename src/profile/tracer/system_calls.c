@@ -29,6 +29,7 @@ void system_call_start(struct tracer *tracer, struct thread *thread)
         .number = registers->orig_rax, {registers->rdi, registers->rsi}, .is_open = true};
     if (traced && replay_own(tracer, thread, traced))
         thread->call.started = tracee_thread_seconds(thread->id);
+    thread->is_in_handler &= thread->call.number != SYS_rt_sigreturn;
     if (thread->call.number != SYS_futex || !thread->core)
         return;
     struct futex *futex = futex_of(tracer, thread);

@@ -219,6 +219,7 @@ bool threads_interrupted_at(struct tracer *tracer, const struct thread *thread,
         !WIFSTOPPED(thread->status) || trace(PTRACE_GETREGS, thread->id, 0, (long)&registers) != 0)
         return false;
     struct address_map *map = &thread->space->map;
+    registers.rip = landmark_place_of(thread->space, registers.rip);
     map->process = thread->id;
     *origin = profile_origin_of(tracer->origins, profile_address_map_find(map, registers.rip),
                                 registers.rip);

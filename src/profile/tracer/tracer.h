@@ -9,7 +9,7 @@
  *     replay.c        from a log to the engine
  *     system_calls.c  what a system call means to the models
  *     sampler.c       the windows of a long run
- *     choice.c        the landmark that times each
+ *     stopwatch.c     the native time of each, by a landmark (choice.c) or a tight loop (loops.c)
  *     phase.c         whether the program has moved on from the last
  *     hot.c           --hot, which only asks running threads where they are
  */
@@ -44,7 +44,9 @@ struct thread {
     int64_t allowance; /* that it was given for counting copies */
     struct addressing addressing;
 
-    struct core *core; /* NULL until it is first traced */
+    struct core *core;  /* NULL until it is first traced */
+    uint64_t measured;  /* instructions, in the open window */
+    bool is_in_handler; /* of a signal, which may follow the clock, so gets no landmark */
     struct model_time born;
     struct visit visit;
     struct callers callers;
@@ -62,6 +64,8 @@ struct thread {
 };
 
 enum { FUTEX_SLOTS = 256 };
+/* Of instructions outside a loop copy: few, so that a thread that has left it soon stops. */
+enum { LOOP_ALLOWANCE = 1 << 15 };
 
 struct tracer {
     struct arena *arena;
@@ -75,6 +79,8 @@ struct tracer {
     ARRAY(struct core *) free_cores;
     struct cpu_time ended_time; /* of the processes that have ended */
     bool has_captured;          /* the free threads, since tracing last began */
+    bool counts_loops;          /* in loop copies, and all else in counting copies */
+    uint64_t looped;            /* instructions so far, of threads that have left those */
     unsigned allocations_left;  /* that may still stop a free thread */
     uint64_t effort; /* of tracing so far, in measured instructions that would take as long */
 
