@@ -57,8 +57,10 @@ NEVER_INLINE void follow_allocator(struct tracer *tracer, struct thread *thread,
                                                          : entry[ENTRY_RDX];
 }
 
-static void count_run(struct block_runs *runs, struct thread *thread, uint64_t instructions)
+NEVER_INLINE void count_run(struct block_runs *runs, struct thread *thread, uint64_t instructions)
 {
+    if (thread->is_in_handler)
+        return;
     uint64_t now = thread->space->measured += instructions;
     thread->measured += instructions;
     if (!runs->count++)
@@ -135,7 +137,7 @@ ALWAYS_INLINE enum treatment replay_entry(struct tracer *tracer, struct thread *
                                            block->instruction_count, entry[ENTRY_RSP]);
     if (treatment == TREAT_IGNORE || RARELY(tracer->record->progress.stop))
         return TREAT_IGNORE;
-    if (tracer->counts_runs && treatment == TREAT_MEASURE && !thread->is_in_handler)
+    if (RARELY(tracer->counts_runs) && treatment == TREAT_MEASURE)
         count_run(&traced->runs, thread, block->instruction_count);
     const struct memory_operand *end = traced->operands + traced->operand_count;
     while (RARELY(block != traced->block) && end > traced->operands &&
