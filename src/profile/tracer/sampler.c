@@ -24,6 +24,7 @@ enum {
     LOOKS_TO_LEAVE = 4,
     FIRST_EARLY_WINDOWS = 6,
     EARLY_ONE_IN = 4,
+    THREADS_A_TICK = 4, /* that are looked at, at most */
 };
 
 /* Where tracing is slow, as in a program with much code, a stage ends after half a slice once it
@@ -227,16 +228,18 @@ static void close_window(struct sampler *sampler)
         run_free(sampler);
 }
 
-/* While a landmark counts, each tick has a look for its sake. */
+/* A landmark needs more looks than leaving does. Each holds up every thread, for longer the more
+ * there are, and tells as much more. */
 static bool has_left_phase(struct sampler *sampler)
 {
     if (sampler->looks_outside == LOOKS_TO_LEAVE)
         return true;
+    unsigned gap = 1 + (unsigned)sampler->tracer->threads.count / THREADS_A_TICK;
     bool may_leave =
-        ++sampler->ticks % TICKS_BETWEEN_LOOKS == 0 &&
+        ++sampler->ticks % (gap > TICKS_BETWEEN_LOOKS ? gap : TICKS_BETWEEN_LOOKS) == 0 &&
         sampler->early_windows < FIRST_EARLY_WINDOWS + sampler->results->windows / EARLY_ONE_IN;
-    bool is_outside = (may_leave || sampler->stage == STAGE_TIME) &&
-                      stopwatch_look(&sampler->watch, &sampler->phase);
+    bool is_due = may_leave || (sampler->stage == STAGE_TIME && sampler->ticks % gap == 0);
+    bool is_outside = is_due && stopwatch_look(&sampler->watch, &sampler->phase);
     if (!may_leave)
         return false;
     sampler->looks_outside = is_outside ? sampler->looks_outside + 1 : 0;
