@@ -23,12 +23,6 @@ struct candidate {
 typedef ARRAY(struct candidate) candidate_list;
 typedef ARRAY(struct traced_block *) block_list;
 
-static int compare_addresses(const void *left, const void *right)
-{
-    return COMPARE((*(const struct traced_block *const *)left)->address,
-                   (*(const struct traced_block *const *)right)->address);
-}
-
 static int compare_candidates(const void *left, const void *right)
 {
     return COMPARE(((const struct candidate *)left)->unfitness,
@@ -86,25 +80,16 @@ struct choice choose_landmark(const struct tracer *tracer, double instructions)
     array_each(thread, &tracer->threads)
         least_work = fmax(least_work, LEAST_THREAD_SHARE * (double)(*thread)->measured);
     array_each(thread, &tracer->threads) {
-        struct space *space = (*thread)->space;
-        if (!space || !space->measured)
+        const struct space *space = (*thread)->space;
+        if (!space || (*thread)->id != (*thread)->process ||
+            (double)space->measured < LEAST_PROCESS_SHARE * instructions)
             continue;
         block_list ran = {0};
-        array_each(traced, &space->blocks) {
-            (*traced)->last_runs = (*traced)->runs.count;
+        array_each(traced, &space->blocks)
             if ((*traced)->runs.count)
                 array_push(arena, &ran, *traced);
-        }
-        array_sort(&ran, compare_addresses);
-        if ((double)space->measured >= LEAST_PROCESS_SHARE * instructions)
-            add_candidates(arena, *thread, &ran, least_work, &candidates);
-        array_each(traced, &ran)
-            (*traced)->runs.count = 0;
-        space->measured = 0;
-    }
-    array_each(thread, &tracer->threads) {
-        (*thread)->measured = 0;
-        (*thread)->is_in_handler = false; /* it may have left by longjmp */
+        array_sort(&ran, compare_block_addresses);
+        add_candidates(arena, *thread, &ran, least_work, &candidates);
     }
     array_sort(&candidates, compare_candidates);
     struct choice choice = {0};

@@ -11,7 +11,7 @@ struct choice {
     double instructions_a_run;
 };
 
-/* For a window of so many instructions, which has just closed. It also clears the blocks' runs. */
+/* For a window of so many instructions, which has just closed. */
 struct choice choose_landmark(const struct tracer *tracer, double instructions);
 
 #endif

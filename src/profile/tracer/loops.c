@@ -7,13 +7,7 @@
 
 static double instructions_in(const struct traced_block *traced)
 {
-    return (double)traced->last_runs * traced->block->instruction_count;
-}
-
-static int compare_addresses(const void *left, const void *right)
-{
-    return COMPARE((*(const struct traced_block *const *)left)->address,
-                   (*(const struct traced_block *const *)right)->address);
+    return (double)traced->runs.count * traced->block->instruction_count;
 }
 
 /* In the program's order, from the first that ran half as often as any: most likely the head. */
@@ -21,10 +15,10 @@ static void arrange(struct traced_block **found, unsigned count, struct traced_b
 {
     uint64_t most_runs = 0;
     unsigned head = 0;
-    qsort(found, count, sizeof(struct traced_block *), compare_addresses);
+    qsort(found, count, sizeof(struct traced_block *), compare_block_addresses);
     for (unsigned i = 0; i < count; i++)
-        most_runs = found[i]->last_runs > most_runs ? found[i]->last_runs : most_runs;
-    while (2 * found[head]->last_runs < most_runs)
+        most_runs = found[i]->runs.count > most_runs ? found[i]->runs.count : most_runs;
+    while (2 * found[head]->runs.count < most_runs)
         head++;
     for (unsigned i = 0; i < count; i++)
         loop[i] = found[(head + i) % count];

@@ -71,6 +71,20 @@ NEVER_INLINE void count_run(struct block_runs *runs, struct thread *thread, uint
     runs->thread = thread;
 }
 
+void replay_forget_runs(struct tracer *tracer)
+{
+    array_each(thread, &tracer->threads) {
+        struct space *space = (*thread)->space;
+        (*thread)->measured = 0;
+        (*thread)->is_in_handler = false; /* it may have left by longjmp */
+        if (!space || !space->measured)
+            continue;
+        space->measured = 0;
+        array_each(traced, &space->blocks)
+            (*traced)->runs.count = 0;
+    }
+}
+
 /* A library's block has sites of its own for each line that it works for, while there is room. */
 ALWAYS_INLINE struct block *block_to_measure(struct tracer *tracer, const struct thread *thread,
                                              struct traced_block *traced)

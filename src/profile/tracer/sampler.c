@@ -215,6 +215,7 @@ static void close_window(struct sampler *sampler)
     phase_begin(&sampler->phase, tracer);
     sampler->looks_outside = 0;
     sampler->watch = stopwatch_start(tracer, sampler->window.instructions, sampler->window.seconds);
+    replay_forget_runs(tracer);
     sampler->closed_time = threads_time(tracer);
     sampler->closed_at = clock_seconds();
     double longest = STRETCH_BY_WINDOW * (clock_thread_seconds() - sampler->opened_at);

@@ -27,13 +27,19 @@ struct traced_block {
         uint64_t count, first, last, longest_wait;
         const struct thread *thread; /* of the last */
     } runs;
-    uint64_t last_runs; /* in the last window of its space */
-    uint64_t loop_key;  /* of the blocks of the loop copy that it last led into */
+    uint64_t loop_key; /* of the blocks of the loop copy that it last led into */
     struct origin origin;
     uint32_t number;
     uint64_t copy, counting_copy; /* their addresses; the second is 0 until it is needed */
     const uint8_t *present;       /* what that checks the program's bytes against */
 };
+
+/* For sorting pointers to them. */
+static inline int compare_block_addresses(const void *left, const void *right)
+{
+    return COMPARE((*(const struct traced_block *const *)left)->address,
+                   (*(const struct traced_block *const *)right)->address);
+}
 
 struct space {
     struct arena *arena;

@@ -12,6 +12,8 @@ enum { TURN_BYTES = 128 << 10, VISIT_BYTES = 8 << 10 };
 /* Of instructions in counting copies. What other threads have used of theirs is not yet known, so
  * with several it is small. */
 enum { LONE_ALLOWANCE = 1 << 24, SHARED_ALLOWANCE = 1 << 20 };
+/* Of instructions outside a loop copy: few, so that a thread that has left it soon stops. */
+enum { LOOP_ALLOWANCE = 1 << 15 };
 /* As tracer->effort counts. */
 enum { STOP_EFFORT = 250, NEW_BLOCK_EFFORT = 1000 };
 

@@ -64,8 +64,6 @@ struct thread {
 };
 
 enum { FUTEX_SLOTS = 256 };
-/* Of instructions outside a loop copy: few, so that a thread that has left it soon stops. */
-enum { LOOP_ALLOWANCE = 1 << 15 };
 
 struct tracer {
     struct arena *arena;
@@ -128,6 +126,8 @@ void replay_log(struct tracer *tracer, struct thread *thread, uint64_t end, unsi
                 uint64_t next_address);
 /* What the other threads have logged, while they run on. */
 void replay_others(struct tracer *tracer, const struct thread *thread);
+/* Clears what was counted while `counts_runs` held. */
+void replay_forget_runs(struct tracer *tracer);
 /* An instruction that the thread runs on its own code. Returns whether it is measured. */
 bool replay_own(struct tracer *tracer, struct thread *thread, struct traced_block *traced);
 
