@@ -33,6 +33,8 @@ function(add_engine target)
   add_library(${target} STATIC ${ARGN})
   target_include_directories(${target} PUBLIC .. ${PROJECT_SOURCE_DIR}/include)
   target_compile_options(${target} PRIVATE -Wno-psabi) # no wide vector crosses a call
+  # Left to chance, where the replay loops start changes their speed by a tenth.
+  target_compile_options(${target} PUBLIC -falign-functions=64 -falign-loops=64)
   target_link_libraries(${target} PUBLIC ${ZYDIS_LIBRARY} m)
 endfunction()
 
